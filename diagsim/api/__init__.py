@@ -1,0 +1,1 @@
+"""The public functions and their results. Each imports the heavy libraries that it needs."""

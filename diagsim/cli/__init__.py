@@ -1,0 +1,1 @@
+"""The `diagsim` command: parses, calls the API, prints."""

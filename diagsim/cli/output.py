@@ -1,0 +1,49 @@
+"""Printing: results to standard output, progress and notices to standard error."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from diagsim.common import progress
+
+if TYPE_CHECKING:
+    from diagsim.api.result import Result
+    from diagsim.common.summary import Summary
+
+
+def show(result: Result, as_json: bool) -> None:
+    if as_json:
+        sys.stdout.write(json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n")
+    else:
+        say(result.summary())
+
+
+def say(summary: Summary) -> None:
+    from rich.console import Console
+
+    from diagsim.report.text import renderable
+
+    # A file or a pipe has no width to wrap at.
+    Console(width=None if sys.stdout.isatty() else 10_000).print(renderable(summary))
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    """Show the progress of the work in the block, where standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeRemainingColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
+        token = progress.display.set(bars)
+        try:
+            yield
+        finally:
+            progress.display.reset(token)

@@ -1,0 +1,16 @@
+"""Short names for array types."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+Words: TypeAlias = NDArray[np.uint64]
+
+# A structured array and one of its rows. Numba reads their fields as attributes, which no
+# static type expresses.
+Records: TypeAlias = Any
+Record: TypeAlias = Any

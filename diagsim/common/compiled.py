@@ -1,0 +1,102 @@
+"""The decorators for compiled code, and its cache on disk."""
+
+import hashlib
+import logging
+import shutil
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from filelock import FileLock
+from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+CACHES_KEPT = 3
+_SHARED = {"error_model": "numpy", "nogil": True}
+_INTERNAL = {**_SHARED, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def inlined(function: Function) -> Function:
+    """Compile a step of a hot loop into its caller.
+
+    Reference counting on arguments would cost more than the step, so it is off: the step may not
+    allocate, nor return an array.
+    """
+    return cast(Function, numba.njit(**_INTERNAL, forceinline=True, _nrt=False)(function))
+
+
+def outlined(function: Function) -> Function:
+    """Like `inlined`, but compiled once and called: for large or rarely taken steps."""
+    return cast(Function, numba.njit(**_INTERNAL, _nrt=False)(function))
+
+
+def allocating(function: Function) -> Function:
+    """Compile a function that only compiled code calls, and that may allocate."""
+    return cast(Function, numba.njit(**_INTERNAL)(function))
+
+
+def entry_point(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    dispatcher = numba.njit(**_SHARED, no_cfunc_wrapper=True)(function)
+    folder = _cache_folder(Path(function.__code__.co_filename).parent)
+    if folder is not None and not numba.config.DISABLE_JIT:
+        _cache_in(folder, dispatcher)
+    return cast(Function, dispatcher)
+
+
+def _cache_in(folder: Path, dispatcher: Any) -> None:
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    dispatcher.enable_caching()
+    numba.config.CACHE_DIR = users_folder
+    compile_unguarded = dispatcher.compile
+
+    # Numba writes its index and its code as separate files, which two processes could interleave.
+    def compile_alone(signature: Any) -> Any:
+        with global_compiler_lock, FileLock(folder / "lock", is_singleton=True):
+            return compile_unguarded(signature)
+
+    dispatcher.compile = compile_alone
+
+
+@cache
+def _cache_folder(package: Path) -> Path | None:
+    """Name a package's cache after its sources, since Numba misses changes in called files."""
+    digest = hashlib.sha256(f"{package} {sys.version} {numba.__version__}".encode())
+    for path in (*sorted(Path(__file__).parent.glob("*.py")), *sorted(package.glob("*.py"))):
+        source = path.read_bytes()
+        if any(mark in source for mark in (b"compiled import", b"import numba", b"record(")):
+            digest.update(source)
+    root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir()) / "diagsim" / package.name
+    folder = root / digest.hexdigest()[:16]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "lock").touch()
+    except OSError:
+        return None  # With nowhere to write, every run compiles.
+    by_last_use = sorted(root.glob("*/lock"), key=lambda lock: lock.stat().st_mtime, reverse=True)
+    for lock in by_last_use[CACHES_KEPT:]:
+        shutil.rmtree(lock.parent, ignore_errors=True)
+    return folder
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the wait, once, when something has to be compiled."""
+
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.given and started.data["dispatcher"].__module__.startswith("diagsim."):
+            self.given = True
+            logging.getLogger("diagsim").info("Compiling for this machine. Later runs reuse it.")
+
+    def on_end(self, ended: Any) -> None:
+        """Nothing to add: the result follows."""
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,107 @@
+"""95% intervals for means, from moments that can be merged batch by batch."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from diagsim.common.estimates import Estimate
+
+TAIL = 0.025
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Of one quantity or of an array of them, over `count` independent samples."""
+
+    count: int
+    mean: Any
+    squares: Any  # The sum of squared distances from the mean.
+    least: Any
+    most: Any
+
+    @classmethod
+    def of(cls, samples: ArrayLike) -> Moments:
+        """Samples run along the first axis."""
+        values = np.asarray(samples, dtype=float)
+        mean = values.mean(axis=0)
+        distances = values - mean
+        squares = np.einsum("i...,i...->...", distances, distances)
+        return cls(len(values), mean, squares, values.min(axis=0), values.max(axis=0))
+
+    def __add__(self, other: Moments) -> Moments:
+        count, step = self.count + other.count, other.mean - self.mean
+        return Moments(
+            count,
+            self.mean + step * (other.count / count),
+            self.squares + other.squares + step**2 * (self.count * other.count / count),
+            np.minimum(self.least, other.least),
+            np.maximum(self.most, other.most),
+        )
+
+    def __getitem__(self, at: Any) -> Moments:
+        return Moments(self.count, self.mean[at], self.squares[at], self.least[at], self.most[at])
+
+    @property
+    def variance_of_mean(self) -> Any:
+        return self.squares / max(self.count - 1, 1) / self.count
+
+    def estimate(self) -> Estimate:
+        """Student's interval, widened by one more sample at each extreme seen, for skew."""
+        mean = float(self.mean)
+        half = _student(self.count) * math.sqrt(self.variance_of_mean)
+        below, above = (mean - self.least) / self.count, (self.most - mean) / self.count
+        return Estimate(mean, float(mean - half - below), float(mean + half + above))
+
+    def nonnegative(self, ceiling: float | None = None) -> Estimate:
+        """An interval for a quantity that is often 0 and sometimes large.
+
+        It is the gamma interval of Fay and Feuer (1997), whose upper end allows for one more
+        large sample. That sample is the largest seen or, the fewer samples carry the mean, the
+        nearer to `ceiling`, the largest possible. A count has no ceiling, and takes 1 at least.
+        """
+        mean, variance = max(float(self.mean), 0.0), float(self.variance_of_mean)
+        if self.count == 1:
+            return Estimate(mean, 0.0, ceiling or _gamma_quantile(mean + 1, (mean + 1) ** 2, 1 - TAIL))
+        variance *= (_student(self.count) / special.ndtri(1 - TAIL)) ** 2
+        carriers = self.count * mean**2 / (self.squares / self.count + mean**2) if mean**2 else 0.0
+        unseen = max(float(self.most), 1.0 if ceiling is None else 0.0)
+        if ceiling is not None:
+            unseen = ceiling * (unseen / ceiling) ** (carriers / (carriers + 1))
+        step = max(unseen - mean, 0.0) / self.count
+        low = _gamma_quantile(mean, variance, TAIL)
+        high = _gamma_quantile(mean + step, variance + step**2, 1 - TAIL)
+        return Estimate(mean, min(low, mean), max(mean, min(high, ceiling or math.inf)))
+
+
+def ratio(numerators: ArrayLike, denominators: ArrayLike) -> Estimate:
+    """The ratio of two totals over independent histories, by the delta method."""
+    above, below = np.asarray(numerators, float), np.asarray(denominators, float)
+    if not below.any():
+        return Estimate.exact(0.0)
+    value = above.sum() / below.sum()
+    error = Moments.of((above - value * below) / below.mean()).estimate()
+    return Estimate(float(value), float(value + min(error.low, 0)), float(value + max(error.high, 0)))
+
+
+def proportion(successes: int, trials: int) -> Estimate:
+    """Clopper and Pearson's interval."""
+    failures = trials - successes
+    low = special.betaincinv(successes, failures + 1, TAIL) if successes else 0.0
+    high = special.betaincinv(successes + 1, failures, 1 - TAIL) if failures else 1.0
+    return Estimate(successes / trials, float(low), float(high))
+
+
+def _student(count: int) -> float:
+    return float(special.stdtrit(max(count - 1, 1), 1 - TAIL))
+
+
+def _gamma_quantile(mean: float, variance: float, level: float) -> float:
+    if variance <= (mean * 1e-9) ** 2 or not mean:
+        return mean
+    return float(special.gammaincinv(mean**2 / variance, level) * variance / mean)

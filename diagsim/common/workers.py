@@ -1,0 +1,91 @@
+"""Running independent jobs on this machine's cores or on a Dask cluster, with results in order."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from diagsim.common.errors import InputError
+
+Job = TypeVar("Job")
+Answer = TypeVar("Answer")
+
+MOST_WORKERS = 1024
+CONNECT_SECONDS = 8
+
+
+@dataclass(frozen=True)
+class Workers:
+    count: int = 1
+    submit: Callable[..., Future[Any]] | None = None  # None runs each job in the caller.
+
+    def map(self, work: Callable[[Job], Answer], jobs: Iterable[Job]) -> Generator[Answer]:
+        """Yield each job's answer in order, holding only a few at a time.
+
+        For a cluster, `work` and the jobs must be picklable.
+        """
+        if self.submit is None:
+            yield from map(work, jobs)
+            return
+        pending: deque[Future[Answer]] = deque()
+        try:
+            for job in jobs:
+                pending.append(self.submit(work, job))
+                if len(pending) > 2 * self.count:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()
+
+
+@contextmanager
+def hire(count: int | None = None, cluster: str | None = None) -> Iterator[Workers]:
+    """Provide `count` threads (default: one a core), or the workers of a Dask scheduler."""
+    if count is not None and not 1 <= count <= MOST_WORKERS:
+        raise InputError(f"workers must be from 1 to {MOST_WORKERS}, not {count}.")
+    if cluster is not None:
+        with _connect(cluster) as workers:
+            yield workers
+    elif (count := count or _cores()) == 1:
+        yield Workers()
+    else:
+        with ThreadPoolExecutor(count) as threads:
+            yield Workers(count, threads.submit)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def _connect(address: str) -> Iterator[Workers]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            '--cluster needs Dask. In diagsim\'s folder, run: pip install ".[cluster]"'
+        ) from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"--cluster {address}: no Dask scheduler answers there ({error}). "
+            "Start one with `dask scheduler`, and give the address that it prints."
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except TimeoutError:
+            raise InputError(
+                f"--cluster {address}: the scheduler has no workers. "
+                f"Start some with `dask worker {address}`."
+            ) from None
+        threads = sum(client.nthreads().values())
+        yield Workers(threads, lambda work, job: client.submit(work, job, pure=False))

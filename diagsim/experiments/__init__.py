@@ -1,0 +1,29 @@
+"""Studies that a scenario can ask for. Each is a module with `Settings` and `run`.
+
+Reading a scenario imports its studies for their settings, so they import Numba's packages and
+pandas only inside their functions. A study's figures are in `report.studies`, under the same name.
+"""
+
+from importlib import import_module
+from types import ModuleType
+
+from diagsim.scenario.reader import Studies
+
+KINDS = (
+    "closed_loop",
+    "complexity_surface",
+    "description_length",
+    "frontier",
+    "information_gain",
+    "learning_curve",
+    "network",
+    "stock_comparison",
+    "sweep",
+)
+
+
+def study(kind: str) -> ModuleType:
+    return import_module(f"{__name__}.{kind}")
+
+
+STUDIES = Studies(KINDS, lambda kind: study(kind).Settings)

@@ -1,0 +1,24 @@
+"""What a study is given, and what it returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from diagsim.common.workers import Workers
+
+
+@dataclass(frozen=True)
+class Context:
+    seed: int
+    workers: Workers
+    learners: tuple[str, ...] = ()  # The user's own, to add to those that a study compares.
+
+
+@dataclass(frozen=True)
+class Outcome:
+    findings: list[str]  # Plain sentences, computed from the tables.
+    tables: dict[str, pd.DataFrame]  # By the suffix of the file's name. The main one's is "".

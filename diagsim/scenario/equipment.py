@@ -1,0 +1,171 @@
+"""Reading the parts and the components."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from diagsim.common.errors import InputError, quote
+from diagsim.scenario import limits
+from diagsim.scenario.distributions import Distribution
+from diagsim.scenario.document import Place
+from diagsim.scenario.keys import ComponentKeys, LifeKeys, PartKeys
+from diagsim.scenario.model import Component, Maintenance, Part
+from diagsim.scenario.problems import Problems, Report
+
+
+def read_parts(problems: Problems, given: Any) -> dict[str, Part]:
+    parts = {}
+    for place, name, entry in problems.named_entries(given, ("parts",)):
+        keys = problems.validate(PartKeys, entry or {}, place) or PartKeys()
+        if "@" in name:
+            problems.add(place, "a part's name may not hold @, which marks a site. Rename it.")
+        if isinstance(entry, dict):
+            for key, message in _supply_problems(keys, entry):
+                problems.add((*place, key), message)
+        parts[name] = Part(
+            name=name,
+            life=_life(keys, place, problems.add),
+            replace_time=keys.replace_time,
+            stock=keys.stock,
+            turnaround=keys.turnaround,
+            discard=keys.discard,
+            lead_time=keys.lead_time,
+            reorder=keys.reorder and (keys.reorder.at, keys.reorder.quantity),
+            cost=keys.cost,
+            failure_cost=keys.failure_cost,
+            maintenance=_maintenance(keys, (*place, "preventive"), problems),
+        )
+    return parts
+
+
+def _supply_problems(keys: PartKeys, written: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Judged by which keys are written, since a bad value has been reported and dropped."""
+    has = {key for key, value in written.items() if value is not None}
+    if keys.discard and "turnaround" in has:
+        yield "discard", "a discarded unit has no turnaround. Keep one of the two."
+    if keys.stock is not None and not keys.discard and "turnaround" not in has:
+        yield "stock", "needs either `turnaround` or `discard: true`. Add one."
+    if "lead_time" in has and not keys.discard:
+        yield "lead_time", "only discarded parts are re-ordered. Add `discard: true`."
+    if "reorder" in has and "lead_time" not in has:
+        yield "reorder", "needs `lead_time`. Add it."
+
+
+def _maintenance(part: PartKeys, place: Place, problems: Problems) -> Maintenance | None:
+    keys = part.preventive
+    if keys is None:
+        return None
+    if (keys.age is None) == (keys.every is None):
+        problems.add(place, "needs either `age` or `every`.")
+    interval = keys.age or keys.every or 1.0
+    duration = keys.duration or part.replace_time
+    return Maintenance("age" if keys.age else "calendar", interval, duration, keys.cost)
+
+
+def _life(keys: LifeKeys, place: Place, report: Report) -> Distribution | None:
+    written = [key for key in LifeKeys.__pydantic_fields__ if getattr(keys, key) is not None]
+    if len(written) > 1:
+        report((*place, written[1]), f"`{written[0]}` already gives the life. Keep one.")
+    mean = keys.mttf or (keys.failure_rate and 1 / keys.failure_rate)
+    return Distribution.exponential(mean) if mean else keys.life
+
+
+def read_components(problems: Problems, given: Any, parts: dict[str, Part], utilisation: float) -> list[Component]:
+    if not given:
+        problems.add(("components",), "the scenario has none. List them, or name a table of them.")
+        return []
+    entries = _from_table(problems, given) if isinstance(given, str) else _from_list(problems, given)
+    components: dict[str, Component] = {}
+    weights: list[float | None] = []
+    unweighted: tuple[Report, Place] | None = None
+    for place, ids, keys, report in entries:
+        if keys.part is not None and keys.part not in parts:
+            report((*place, "part"), problems.unknown("part", keys.part, parts))
+        part = parts.get(keys.part or "")
+        life = _life(keys, place, report) or (part.life if part else None)
+        attributes = {name: str(v) for name, v in keys.attributes.items() if v is not None}
+        repeated = [name for name in ids if name in components]
+        if repeated or len(set(ids)) < len(ids):
+            twice = quote((repeated or ids)[0])
+            report((*place, "id"), f"{twice} is defined twice. Give each component its own id.")
+        for name in [name for name in dict.fromkeys(ids) if name not in components]:
+            components[name] = Component(name, keys.part, attributes, life, 0.0, keys.utilisation)
+            weights.append(keys.probability)
+        if keys.probability is None:
+            unweighted = unweighted or (report, place)
+        if len(components) > limits.COMPONENTS:
+            report(place, f"more than {limits.COMPONENTS:,} components. Model fewer.")
+            problems.raise_any()
+    if unweighted and any(weight is not None for weight in weights):
+        unweighted[0](unweighted[1], "has no `probability`. Give one to all components or none.")
+    return _with_shares(problems, list(components.values()), weights, utilisation)
+
+
+def _with_shares(
+    problems: Problems, components: list[Component], given: list[float | None], usual: float
+) -> list[Component]:
+    if None not in given:
+        weights = [weight or 0.0 for weight in given]
+    elif all(component.life for component in components):
+        # Lives are operating time, so a component that runs less fails less.
+        weights = [(c.utilisation or usual) / c.life.mean for c in components if c.life]
+    else:
+        weights = [1.0] * len(components)
+    total = sum(weights)
+    if components and not total:
+        problems.add(("components",), "every probability is 0. Make at least one positive.")
+    return [
+        replace(component, probability=weight / (total or 1))
+        for component, weight in zip(components, weights, strict=True)
+    ]
+
+
+_Entries = Iterator[tuple[Place, list[str], ComponentKeys, Report]]
+
+
+def _from_list(problems: Problems, given: Any) -> _Entries:
+    for place, entry in problems.entries(given, ("components",)):
+        written = {"id": entry} if isinstance(entry, str) else entry
+        if keys := problems.validate(ComponentKeys, written, place):
+            yield place, problems.names(keys.id, (*place, "id")), keys, problems.add
+
+
+def _from_table(problems: Problems, name: str) -> _Entries:
+    """Columns named like a component's keys are those keys, and the others are attributes."""
+    from diagsim.tables.cells import merge_spellings
+    from diagsim.tables.reader import read_table
+    from diagsim.tables.values import Spelling, by_row, number_values
+
+    try:
+        table = read_table(problems.input(name), role="components", expected=["id"])
+        id_column = table.require("id")
+        ids = table.ids(id_column)
+        if not 0 < len(ids) <= limits.COMPONENTS:
+            raise InputError(f"{table.source}: needs from 1 to {limits.COMPONENTS:,} rows.")
+        wanted = ("part", "mttf", "failure_rate", "probability", "utilisation", "life")
+        key_of = {column: key for key in wanted if (column := table.find(key))}
+        cells: dict[str, list[Any]] = {}
+        for column in table.columns.keys() - {id_column}:
+            if column not in key_of:
+                table.columns[column] = merge_spellings(table.columns[column])
+            cells[column] = table.texts(column)
+            if key_of.get(column) in ("mttf", "probability", "utilisation"):
+                numbers = by_row(table, column, number_values(table, column, Spelling())).tolist()
+                cells[column] = [n if n == n else t for n, t in zip(numbers, cells[column], strict=True)]
+    except InputError as error:
+        problems.add(("components",), str(error))
+        return
+
+    def report(place: Place, message: str) -> None:
+        column = f", column {place[1]!r}" if len(place) > 1 else ""
+        problems.add(("components",), f"{table.source}, row {place[0]}{column}: {message}")
+
+    others = [column for column in table.columns if column in cells and column not in key_of]
+    for at, row in enumerate(table.rows):
+        written = {key: cells[c][at] for c, key in key_of.items() if cells[c][at] != ""}
+        attributes = {column: cells[column][at] or None for column in others}
+        written |= {"id": ids[at], "attributes": attributes}
+        if keys := problems.validate(ComponentKeys, written, (row,), report):
+            yield (row,), [ids[at]], keys, report

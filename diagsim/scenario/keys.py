@@ -1,0 +1,143 @@
+"""Every key of a scenario file, with its type. This is also the source of the JSON Schema.
+
+Entries of lists are validated one at a time (`SkipValidation` here), so that one bad entry does
+not hide what is wrong with the others.
+"""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, SkipValidation, WithJsonSchema
+
+from diagsim.scenario import limits
+from diagsim.scenario.distributions import INSTANT, Delay, Life
+from diagsim.scenario.settings import Amount, Count, Keys, Name, Share, Units
+from diagsim.scenario.units import Duration, PositiveDuration, Rate
+
+
+def _about(description: str, default: Any = None) -> Any:
+    return Field(default_factory=lambda: default, description=description)
+
+
+Utilisation = Annotated[Share, Field(ge=1e-9)]
+Stock = Annotated[
+    Units | None,
+    BeforeValidator(lambda given: None if str(given).lower() == "unlimited" else given),
+    WithJsonSchema({"anyOf": [{"type": "integer", "minimum": 0}, {"const": "unlimited"}]}),
+]
+Names = SkipValidation[list[Name] | Name]
+
+
+class LifeKeys(Keys):
+    mttf: PositiveDuration | None = _about("The mean of an exponential life, in operating time.")
+    failure_rate: Rate | None = _about("The rate of an exponential life, with its unit.")
+    life: Life | None = _about("The distribution of a life, in operating time.")
+
+
+class ReorderKeys(Keys):
+    at: int = Field(ge=-1, le=limits.STOCK, description="Order when the position falls to this.")
+    quantity: Count = Field(description="Units in each order.")
+
+
+class PreventiveKeys(Keys):
+    age: PositiveDuration | None = _about("Replace a unit at this operating age.")
+    every: PositiveDuration | None = _about("Replace all units at each multiple of this period.")
+    duration: Delay | None = _about("How long it takes. Default: replace_time.")
+    cost: Amount = _about("The cost of one planned replacement.", 0.0)
+
+
+class PartKeys(LifeKeys):
+    replace_time: Delay = _about("Time to fit a spare. Default: none.", INSTANT)
+    stock: Stock = _about("Spares on the shelf at the start. Default: unlimited.")
+    turnaround: Delay | None = _about("From removal until the unit is back on the shelf.")
+    discard: bool = _about("Failed units are thrown away.", False)
+    lead_time: Delay | None = _about("With discard: from an order until it arrives.")
+    reorder: ReorderKeys | None = _about("With lead_time: order in batches.")
+    cost: Amount | None = _about("The price of a spare.")
+    failure_cost: Amount = _about("The cost of one failure, apart from the spare.", 0.0)
+    preventive: PreventiveKeys | None = _about("Planned replacement, by age or by calendar.")
+
+
+class ComponentKeys(LifeKeys):
+    id: Name = Field(description="Its name, or a range such as m{1..50}.")
+    part: Name | None = _about("The part whose spares it takes.")
+    attributes: dict[str, Name | None] = _about("What learners may group it by.", {})
+    probability: Amount | None = _about("Its relative weight in diagnosis.")
+    utilisation: Utilisation | None = _about("The share of time that it operates.")
+
+
+class KOfNKeys(Keys):
+    k: Count = Field(description="How many members must work.")
+    of: SkipValidation[list[Name | BlockKeys] | Name]
+
+
+class StandbyKeys(KOfNKeys):
+    k: Count = _about("How many members are on duty.", 1)
+    start_failure: Share = _about("The probability that a member fails when called.", 0.0)
+
+
+class NetworkKeys(Keys):
+    edges: SkipValidation[list[tuple[Name, Name]]]
+
+
+class BlockKeys(Keys):
+    series: SkipValidation[list[Name | BlockKeys] | Name | None] = _about("All must work.")
+    parallel: SkipValidation[list[Name | BlockKeys] | Name | None] = _about("One must work.")
+    k_of_n: KOfNKeys | None = _about("At least k must work.")
+    standby: StandbyKeys | None = _about("k are on duty, and the rest do not age until called.")
+    network: NetworkKeys | None = _about("Working components must join `in` to `out`.")
+
+
+class TestKeys(Keys):
+    id: Name
+    each: dict[str, Name | list[Name]] = _about("Repeat the test, as in {k: 1..100}.", {})
+    covers: Names | None = _about("It fails if one of these is faulty.")
+    probe: Name | None = _about("It covers this component and all upstream of it.")
+    duration: Delay | None = _about("How long it takes.")
+    cost: Amount | None = _about("On all tests or none. Default: the mean duration, or 1.")
+    instruction: str = _about("Text for the technician.", "")
+    miss: Share = _about("The probability that it passes a fault that it covers.", 0.0)
+    false_alarm: Share = _about("The probability that it fails otherwise.", 0.0)
+
+
+class LocalRepairKeys(Keys):
+    share: Share = Field(description="The share of failed units repaired at the site.")
+    turnaround: Delay
+
+
+class SiteKeys(Keys):
+    name: Name
+    systems: int = Field(1, ge=1, le=limits.SYSTEMS, description="How many systems it runs.")
+    stock: dict[str, Units] = _about("Its own spares, by part. Default: 0.", {})
+    shipping: Delay = _about("Time from the depot. Default: none.", INSTANT)
+    local_repair: SkipValidation[LocalRepairKeys | dict[str, LocalRepairKeys] | None] = _about(
+        "Repair at the site, for all parts or by part."
+    )
+    utilisation: Utilisation | None = _about("The share of time that its units operate.")
+
+
+class ScenarioKeys(Keys):
+    """A diagsim scenario."""
+
+    name: str = _about("Default: the file's name.", "")
+    description: str = ""
+    horizon: PositiveDuration | None = _about("The length of one history.")
+    warm_up: Duration = _about("A time before the horizon that is not counted.", 0.0)
+    utilisation: Utilisation = _about("The share of time that units operate.", 1.0)
+    ageing: Literal["always", "system_up"] = _about("When working units age.", "always")
+    crews: Count | None = _about("Replacements at once, at each site. Default: no limit.")
+    workbenches: Count | None = _about("Depot repairs at once. Default: no limit.")
+    workbench_cost: Amount | None = _about("The price of a workbench, for optimize.")
+    technicians: Count | None = _about("Troubleshooting jobs at once, at each site.")
+    parts: SkipValidation[dict[str, PartKeys | None] | None] = _about("Kinds of spare, by name.")
+    components: SkipValidation[list[ComponentKeys | Name] | str | None] = _about(
+        "A list, or the path of a table."
+    )
+    structure: SkipValidation[BlockKeys | Name | None] = _about("Default: all in series.")
+    signal_paths: SkipValidation[list[list[Name] | Name] | None] = _about("Each feeds the next.")
+    tests: SkipValidation[list[TestKeys] | None] = _about("What a technician can check.")
+    matrix: str | None = _about("The path of a table of components by tests.")
+    symptoms: SkipValidation[dict[str, list[Name] | Name] | None] = _about("Causes, by symptom.")
+    sites: SkipValidation[list[SiteKeys] | None] = _about("Where the fleet's systems run.")
+    experiments: SkipValidation[list[Any] | None] = _about("What `diagsim run` does.")

@@ -1,0 +1,152 @@
+"""Collecting everything that is wrong with a file, so that one error can list it all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pydantic import ValidationError
+
+from diagsim.common.errors import InputError, quote, unknown
+from diagsim.scenario import limits
+from diagsim.scenario.changes import SET_BY_OPTION
+from diagsim.scenario.document import Place, dotted, line_of
+from diagsim.scenario.ranges import Variables, expand
+from diagsim.scenario.settings import Keys
+
+if TYPE_CHECKING:
+    from pydantic_core import ErrorDetails
+
+Model = TypeVar("Model", bound=Keys)
+Report = Callable[[Place, str], None]
+
+MOST_PROBLEMS = 100
+# Searching a long list of ids for the nearest takes a while, so only so many names are compared.
+NAMES_COMPARED = 300_000
+
+
+class Problems:
+    def __init__(self, path: Path, document: Any) -> None:
+        self.path = path
+        self.document = document
+        self.inputs = [path]
+        self.found: dict[str, int] = {}  # Each message, with the line that it is sorted by.
+        self.names_left = limits.NAMES
+        self.comparisons_left = NAMES_COMPARED
+
+    def add(self, place: Place, message: str) -> None:
+        self.add_at_line(line_of(self.document, place), f"{dotted(place)}: {message}")
+
+    def add_at_line(self, line: int | None, message: str) -> None:
+        where = "" if line is None else ", --set" if line == SET_BY_OPTION else f", line {line}"
+        self.found[f"{self.path}{where}: {message}"] = line or 0
+        if len(self.found) >= MOST_PROBLEMS:
+            self.raise_any("The check stopped here. Fix these to see the rest.")
+
+    def unknown(self, noun: str, name: str, valid: Collection[str]) -> str:
+        self.comparisons_left -= len(valid)
+        if self.comparisons_left > 0:
+            return unknown(noun, name, valid)
+        return f"unknown {noun} {quote(name)}. Define it, or correct the name."
+
+    def input(self, name: str) -> Path:
+        """The path of a table that the file names."""
+        self.inputs.append(self.path.parent / name.replace("\0", ""))
+        return self.inputs[-1]
+
+    def raise_any(self, *closing: str) -> None:
+        messages = sorted(self.found, key=self.found.__getitem__)
+        if len(messages) > 1:
+            messages.insert(0, f"{len(messages)} problems in {self.path}")
+        if messages:
+            raise InputError("\n".join([*messages, *closing]))
+
+    def validate(
+        self, model: type[Model], given: Any, place: Place, report: Report | None = None
+    ) -> Model | None:
+        """Report each bad key, and return what is left without them, so checks can go on."""
+        try:
+            return model.model_validate(given)
+        except ValidationError as error:
+            details = error.errors(include_url=False)
+        for detail in details:
+            steps = [step for step in detail["loc"] if not _names_a_type(step)]
+            (report or self.add)((*place, *steps), _message(detail))
+        if not isinstance(given, dict):
+            return None
+        bad = {detail["loc"][0] for detail in details if detail["loc"]}
+        try:
+            return model.model_validate({key: given[key] for key in given.keys() - bad})
+        except ValidationError:
+            return None
+
+    def entries(self, given: Any, place: Place) -> Iterator[tuple[Place, Any]]:
+        """The entries of what must be a list."""
+        if isinstance(given, list):
+            yield from (((*place, at), entry) for at, entry in enumerate(given))
+        elif given is not None:
+            self.add(place, "must be a list. Start each entry with `- `, or write [a, b].")
+
+    def named_entries(self, given: Any, place: Place) -> Iterator[tuple[Place, str, Any]]:
+        """The entries of what must be a mapping by name."""
+        if isinstance(given, dict):
+            yield from (((*place, name), name, entry) for name, entry in given.items())
+        elif given is not None:
+            self.add(place, "must be a mapping, with a `name: ...` for each entry.")
+
+    def names(
+        self, pattern: Any, place: Place, variables: Variables | None = None, most: int = limits.COMPONENTS
+    ) -> list[str]:
+        """The names that one id or range stands for."""
+        if not isinstance(pattern, str | int) or pattern == "":
+            self.add(place, f"{quote(pattern)} is not an id. Write one, in quotes if it has braces.")
+            return []
+        try:
+            names = expand(str(pattern), variables or {}, most)
+        except ValueError as error:
+            self.add(place, str(error))
+            return []
+        self.names_left -= len(names)
+        if self.names_left < 0:
+            self.add(place, f"the file names more than {limits.NAMES:,} ids. Use probes or a matrix.")
+            self.raise_any()
+        return names
+
+    def positions(
+        self, given: Any, place: Place, index: Mapping[str, int], variables: Variables | None = None
+    ) -> list[int]:
+        """The positions of the components that an id, a range or a list of those names."""
+        found: list[int] = []
+        for at, pattern in self.entries(given, place) if isinstance(given, list) else [(place, given)]:
+            names = self.names(pattern, at, variables)
+            try:
+                found += [index[name] for name in names]
+            except KeyError as missing:
+                found += [0] * len(names)  # Keeps counts right for the checks that follow.
+                if index:  # Otherwise the components' own problem has been reported.
+                    self.add(at, self.unknown("component", missing.args[0], index))
+        return found
+
+
+def _names_a_type(step: str | int) -> bool:
+    """Pydantic adds the alternative that it tried to a place."""
+    return isinstance(step, str) and (step in ("constrained-str", "bool") or "[" in step)
+
+
+def _message(detail: ErrorDetails) -> str:
+    kind, given = detail["type"], detail["input"]
+    if kind == "extra_forbidden":
+        return unknown("key", detail["loc"][-1], given.valid)
+    if kind == "missing":
+        return "this key is missing. Add it."
+    if kind == "value_error":
+        return str(detail["ctx"]["error"])
+    if kind in ("model_type", "dict_type"):
+        return f"must be a mapping of `key: value` pairs, not {quote(given)}."
+    if kind == "string_pattern_mismatch":
+        return f"{quote(given)} may hold only letters, digits, spaces, - and _ (at most 80)."
+    if kind == "literal_error":
+        return unknown("value", given, detail["ctx"]["expected"].split("'")[1::2])
+    rule = detail["msg"].split(", unable")[0].replace("Input should", "must")
+    return f"{rule}, not {quote(given)}."

@@ -1,0 +1,80 @@
+"""The base of every mapping that a scenario file can hold, and the types that they share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+
+from diagsim.scenario import limits
+
+if TYPE_CHECKING:
+    from diagsim.scenario.model import Scenario
+
+
+def _from_percent(value: object) -> object:
+    if isinstance(value, str) and value.endswith("%"):
+        try:
+            return float(value[:-1]) / 100
+        except ValueError:
+            return value
+    return value
+
+
+Name = Annotated[str, Field(min_length=1), WithJsonSchema({"type": ["string", "number"]})]
+Amount = Annotated[float, Field(ge=0, le=limits.AMOUNT)]
+Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_from_percent)]
+Count = Annotated[int, Field(ge=1, le=limits.STOCK)]
+Units = Annotated[int, Field(ge=0, le=limits.STOCK)]
+
+
+@dataclass(frozen=True)
+class UnknownKey:
+    """Stands in for the value of an unknown key, so that its error can suggest a valid one."""
+
+    valid: tuple[str, ...]
+
+
+class Keys(BaseModel):
+    """A mapping with fixed keys. Any other key is an error, and an empty one is left out."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _mark_unknown_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        fields = cls.__pydantic_fields__
+        return {
+            key: value if key in fields else UnknownKey(tuple(fields))
+            for key, value in given.items()
+            if value is not None or key not in fields
+        }
+
+
+class ExperimentSettings(Keys):
+    """What every experiment has. Each study adds its own settings."""
+
+    kind: str
+    name: str | None = Field(
+        None,
+        pattern=r"^\w[\w -]{0,79}$",
+        description="The start of its files' names. Default: the kind.",
+    )
+
+    @property
+    def label(self) -> str:
+        return self.name or self.kind
+
+    def problems(self, scenario: Scenario) -> Iterator[tuple[str, str]]:
+        """Yield a key and a message for each setting that does not fit the scenario."""
+        return iter(())

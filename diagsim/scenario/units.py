@@ -1,0 +1,95 @@
+"""Durations and failure rates, as people write them."""
+
+import math
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
+
+from diagsim.common.errors import quote, unknown
+from diagsim.scenario import limits
+
+YEAR = 8760.0
+_HOURS_IN = {
+    unit: hours
+    for units, hours in {
+        "s sec secs second seconds": 1 / 3600,
+        "min mins minute minutes": 1 / 60,
+        "h hr hrs hour hours": 1.0,
+        "d day days": 24.0,
+        "w wk wks week weeks": 168.0,
+        "mo month months": YEAR / 12,
+        "y yr yrs year years": YEAR,
+    }.items()
+    for unit in units.split()
+}
+_PER_HOUR = {"fpmh": 1e-6, "fit": 1e-9}
+_QUANTITY = re.compile(r"([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)\s*([a-z/][a-z/ ]*)?")
+
+
+def _split(value: object, example: str) -> tuple[float, str]:
+    is_scalar = isinstance(value, str | int | float) and not isinstance(value, bool)
+    text = " ".join(str(value).lower().replace("_", "").split()) if is_scalar else ""
+    match = _QUANTITY.fullmatch(text) if len(text) < 100 else None
+    if not match or not math.isfinite(number := float(match[1])):
+        raise ValueError(f"{quote(value)} is not {example}.")
+    if number < 0:
+        raise ValueError(f"{quote(value)} is negative. Write 0 or more.")
+    return number, match[2] or ""
+
+
+def _hours_in(unit: str) -> float:
+    if unit not in _HOURS_IN:
+        units = ("seconds", "min", "h", "days", "weeks", "months", "years")
+        raise ValueError(unknown("unit", unit, units))
+    return _HOURS_IN[unit]
+
+
+def hours(value: object) -> float:
+    number, unit = _split(value, "a duration. Write a number of hours, or text such as `2 days`")
+    total = number * _hours_in(unit or "h")
+    if total > limits.HOURS:
+        raise ValueError(f"{quote(value)} is past the limit of {limits.HOURS:g} hours. Shorten it.")
+    return total
+
+
+def per_hour(value: object) -> float:
+    examples = "`25 FPMH`, `2000 FIT` or `0.2 per year`"
+    number, unit = _split(value, f"a failure rate. Write it like {examples}")
+    if per := re.fullmatch(r"(?:failures )?(?:per |/ ?)(.+)", unit):
+        rate = number / _hours_in(per[1])
+    elif unit in _PER_HOUR:
+        rate = number * _PER_HOUR[unit]
+    else:
+        raise ValueError(f"{quote(value)} needs a unit, as in {examples}.")
+    if not 1 / limits.HOURS <= rate <= limits.HOURS:
+        raise ValueError(f"{quote(value)} is out of range. Write a rate such as {examples}.")
+    return rate
+
+
+def positive(duration: float) -> float:
+    if duration < 1 / limits.HOURS:
+        raise ValueError("must be longer than 0, or the clock would never advance.")
+    return duration
+
+
+def readable(duration: float) -> str:
+    """A duration in the largest unit that it is a whole number of."""
+    for unit in "year", "day":
+        count = duration / _HOURS_IN[unit]
+        if count >= 1 and count.is_integer():
+            return f"{count:,.0f} {unit}{'s' * (count > 1)}"
+    return f"{duration:,.6g} h"
+
+
+Duration = Annotated[
+    float,
+    BeforeValidator(hours),
+    WithJsonSchema({"type": ["number", "string"], "minimum": 0, "examples": [24, "2 days"]}),
+]
+PositiveDuration = Annotated[Duration, AfterValidator(positive)]
+Rate = Annotated[
+    float,
+    BeforeValidator(per_hour),
+    WithJsonSchema({"type": "string", "examples": ["25 FPMH", "2000 FIT", "0.2 per year"]}),
+]

@@ -1,0 +1,1 @@
+"""The plant's rules, the compiled loop, the SimPy field and exact solutions."""

@@ -1,0 +1,67 @@
+"""How working units use up their lives.
+
+With `ageing: system_up` each system has a clock that stops while it is down, and a tree of timers
+in that clock's time. Stopping it then moves one timer of the main tree, however many units it has.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from diagsim.common.arrays import Record
+from diagsim.common.compiled import inlined, outlined
+from diagsim.simulation.agenda import earliest, schedule, set_timer
+from diagsim.simulation.draws import LIFE, draw
+from diagsim.simulation.layout import Plant
+
+
+@inlined
+def new_life(plant: Plant, position: Record) -> float:
+    """Fit a new unit, and return how long until it fails or is due for service."""
+    position.unit += 1
+    life = draw(plant.laws[position.life], position, LIFE)
+    position.after_service = life - position.service_age
+    return float(min(life, position.service_age))
+
+
+@inlined
+def run_for(plant: Plant, index: Any, hours: float) -> None:
+    """Set a working unit's next event after so many hours of ageing, and cancel any other."""
+    clock, position = plant.clock[0], plant.positions[index]
+    time = np.inf
+    if position.active_places == 0:
+        position.due = hours
+    else:
+        position.due = time = ageing_time(plant, position) + hours
+    if clock.ages_while_down:
+        schedule(plant, index, time)
+    else:
+        set_system_timer(plant, index, time)
+
+
+@inlined
+def ageing_time(plant: Plant, position: Record) -> float:
+    clock, system = plant.clock[0], plant.systems[position.system]
+    if clock.ages_while_down:
+        return float(clock.now)
+    return float(max((system.stopped_at if system.down else clock.now) - system.paused, 0.0))
+
+
+@outlined
+def set_system_timer(plant: Plant, index: Any, time: float) -> None:
+    """Move a position's timer to its system's tree."""
+    number = plant.positions[index].system
+    system = plant.systems[number]
+    slot = np.int64(index) - np.int64(system.first_position)
+    set_timer(plant.agenda, system.first_timer, plant.clock[0].system_leaves, slot, time)
+    schedule(plant, index, np.inf)
+    sync_system(plant, number)
+
+
+@inlined
+def sync_system(plant: Plant, number: Any) -> None:
+    """Show the system's earliest timer in the main tree, in calendar time."""
+    system = plant.systems[number]
+    due, _ = earliest(plant.agenda, system.first_timer)
+    time = np.inf if system.down else max(due + system.paused, plant.clock[0].now)
+    schedule(plant, len(plant.positions) + len(plant.rounds) + number, time)

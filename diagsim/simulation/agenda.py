@@ -1,0 +1,102 @@
+"""What happens next: timers that can be moved or cancelled, deliveries under way, and queues."""
+
+from typing import Any
+
+import numpy as np
+
+from diagsim.common.arrays import Record, Records
+from diagsim.common.compiled import inlined
+from diagsim.common.records import NONE
+from diagsim.simulation.layout import Plant
+
+
+@inlined
+def set_timer(agenda: Records, first: Any, leaves: Any, slot: Any, time: float) -> None:
+    """Set one leaf of the tournament tree at `first`. Of equal times, the lower slot wins.
+
+    Unlike a heap, the tree replays a fixed path with no branch to mispredict.
+    """
+    one = np.uint64(1)
+    root, node = np.uint64(first), np.uint64(leaves) + np.uint64(slot)
+    best, winner = np.float64(time).view(np.int64), np.int64(slot)
+    agenda[root + node].time = best
+    while node > one:
+        rival = agenda[root + (node ^ one)]
+        rival_time, rival_slot = rival.time, rival.slot
+        loses = np.int64(rival_time - np.int64(node & one) < best)
+        winner ^= (winner ^ rival_slot) & -loses
+        best = min(best, rival_time)
+        node >>= one
+        parent = agenda[root + node]
+        parent.time, parent.slot = best, winner
+
+
+@inlined
+def earliest(agenda: Records, first: Any) -> tuple[float, Any]:
+    top = agenda[first + 1]
+    return np.int64(top.time).view(np.float64), np.uint32(top.slot)
+
+
+@inlined
+def schedule(plant: Plant, slot: Any, time: float) -> None:
+    """The main tree has a slot for each position, then each maintenance round, then each system."""
+    set_timer(plant.agenda, 0, plant.clock[0].leaves, slot, time)
+
+
+@inlined
+def send(plant: Plant, pool: Any, hours: float, quantity: int, frees_bench: bool) -> None:
+    """Add a delivery to their binary heap."""
+    clock, heap = plant.clock[0], plant.deliveries
+    time, hole = clock.now + hours, clock.deliveries
+    clock.deliveries += 1
+    while hole > 0 and heap[np.uint32((hole - 1) >> 1)].time > time:
+        heap[np.uint32(hole)] = heap[np.uint32((hole - 1) >> 1)]
+        hole = (hole - 1) >> 1
+    delivery = heap[np.uint32(hole)]
+    delivery.time, delivery.pool = time, pool
+    delivery.quantity, delivery.frees_bench = quantity, frees_bench
+
+
+@inlined
+def drop_first_delivery(plant: Plant) -> None:
+    clock, heap = plant.clock[0], plant.deliveries
+    clock.deliveries -= 1
+    last, hole, child = heap[np.uint32(clock.deliveries)], 0, 1
+    while child < clock.deliveries:
+        child += heap[np.uint32(child + 1)].time < heap[np.uint32(child)].time
+        if heap[np.uint32(child)].time >= last.time:
+            break
+        heap[np.uint32(hole)] = heap[np.uint32(child)]
+        hole, child = child, 2 * child + 1
+    heap[np.uint32(hole)] = last
+    last.time = np.inf  # An empty heap then needs no test.
+
+
+@inlined
+def join(plant: Plant, queue: Record, who: Any, hours: float) -> None:
+    clock = plant.clock[0]
+    number = clock.free_ticket
+    if number == NONE:
+        number = clock.tickets_issued
+        clock.tickets_issued += 1
+    else:
+        clock.free_ticket = plant.tickets[number].next
+    ticket = plant.tickets[number]
+    ticket.who, ticket.hours = who, hours
+    if queue.length:
+        plant.tickets[queue.last].next = number
+    else:
+        queue.first = number
+    queue.last = number
+    queue.length += 1
+
+
+@inlined
+def leave(plant: Plant, queue: Record) -> tuple[Any, float]:
+    """Who has waited longest, and the hours that they joined with."""
+    clock, number = plant.clock[0], queue.first
+    ticket = plant.tickets[number]
+    queue.first = ticket.next
+    queue.length -= 1
+    ticket.next, clock.free_ticket = clock.free_ticket, number
+    return ticket.who, ticket.hours

@@ -1,0 +1,69 @@
+"""Whether a system is up. A change climbs the structure only as far as it changes a block."""
+
+from typing import Any
+
+from diagsim.common.arrays import Record
+from diagsim.common.compiled import inlined, outlined
+from diagsim.common.records import NONE
+from diagsim.simulation.downtime import settle_blame, switch_system
+from diagsim.simulation.layout import NETWORK, STANDBY, WORKING, Plant
+from diagsim.simulation.standby import reassign_duty
+
+
+@inlined
+def switch_position(plant: Plant, position: Record, state: int) -> None:
+    """Take a working position down, or bring one that is down back to work."""
+    settle_blame(plant, position)
+    position.state = state
+    index = position.first_place
+    while index != NONE:
+        if _climb(plant, index, state != WORKING):
+            switch_system(plant, position.system, not plant.systems[position.system].down)
+        index = plant.nodes[index].next_place
+
+
+@inlined
+def _climb(plant: Plant, index: Any, down: bool) -> bool:
+    """Change a node and the blocks that follow from it. True if the top block changed."""
+    nodes = plant.nodes
+    while True:
+        node = nodes[index]
+        node.down = down
+        if node.parent == NONE:
+            return True
+        block = nodes[node.parent]
+        node.mark = block.credit
+        block.down_members += 1 if down else -1
+        block_down = block.down_members > block.tolerance
+        if block.kind == STANDBY:
+            reassign_duty(plant, index)
+        elif block.kind == NETWORK:
+            block_down = block.down
+            # A failure off the known path, or a repair while a path stands, changes nothing.
+            if block.down != down and (block.down or node.on_path):
+                block_down = not _find_path(nodes, plant.details, plant.links, node.parent)
+        if block_down == block.down:
+            return False
+        index = node.parent
+
+
+@outlined
+def _find_path(nodes: Any, details: Any, links: Any, network: Any) -> bool:
+    """Search breadth first from `in`, which the block's own node stands for, and mark a path."""
+    for member in range(network + 1, nodes[network].end):
+        nodes[member].on_path = False
+        details[member].came_from = NONE
+    current = last = network
+    while not details[current].touches_out:
+        for link in range(details[current].first_link, details[current].end_link):
+            neighbour = links[link]
+            if not nodes[neighbour].down and details[neighbour].came_from == NONE:
+                details[neighbour].came_from = current
+                nodes[last].trail = last = neighbour
+        if current == last:
+            return False
+        current = nodes[current].trail
+    while current != network:
+        nodes[current].on_path = True
+        current = details[current].came_from
+    return True

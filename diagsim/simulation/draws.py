@@ -1,0 +1,68 @@
+"""Random times. Each depends only on the seed, run, position, unit and purpose, so two designs
+meet the same lives, and no result depends on the order in which histories run."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from diagsim.common.arrays import Record
+from diagsim.common.compiled import inlined, outlined
+from diagsim.common.hashing import keyed
+from diagsim.simulation.layout import EXPONENTIAL, FIXED, GAMMA, LOGNORMAL, WEIBULL
+
+LIFE, REPLACEMENT, REFILL, SHIPPING, REPAIR_PLACE, START = range(6)
+_PURPOSES = 8
+
+
+@inlined
+def bits_for(position: Record, purpose: int) -> Any:
+    return keyed(position.stream, np.int64(position.unit) * _PURPOSES + purpose)
+
+
+@inlined
+def uniform(bits: Any) -> float:
+    """Strictly between 0 and 1."""
+    return float((np.int64(bits >> np.uint64(12)) + 0.5) * 2.0**-52)
+
+
+@inlined
+def draw(law: Record, position: Record, purpose: int) -> float:
+    standard = 0.0
+    if law.kind == EXPONENTIAL:
+        standard = -math.log(uniform(bits_for(position, purpose)))
+    elif law.kind != FIXED:
+        standard = _standard(law.kind, law.shape, bits_for(position, purpose))
+    return float(law.location + law.scale * standard)
+
+
+@outlined
+def _standard(kind: int, shape: float, bits: Any) -> float:
+    if kind == WEIBULL:
+        return math.exp(math.log(-math.log(uniform(bits))) / shape)
+    if kind == LOGNORMAL:
+        return math.exp(shape * _normal(bits))
+    if kind == GAMMA:
+        return _gamma(shape, bits)
+    return uniform(bits)
+
+
+@inlined
+def _normal(bits: Any) -> float:
+    radius = math.sqrt(-2 * math.log(uniform(bits)))
+    return radius * math.cos(2 * math.pi * uniform(keyed(bits, 0)))
+
+
+@inlined
+def _gamma(shape: float, bits: Any) -> float:
+    """Marsaglia and Tsang (2000). A shape below 1 is raised by 1, and the draw scaled back."""
+    shrink = math.exp(math.log(uniform(bits)) / shape) if shape < 1 else 1.0
+    centre = shape + (shape < 1) - 1 / 3
+    attempt = 0
+    while True:
+        attempt += 2
+        normal = _normal(keyed(bits, attempt))
+        cube = (1 + normal / math.sqrt(9 * centre)) ** 3
+        threshold = normal * normal / 2 + centre * (1 - cube + math.log(max(cube, 1e-300)))
+        if cube > 0 and math.log(uniform(keyed(bits, attempt + 1))) < threshold:
+            return centre * cube * shrink

@@ -1,0 +1,162 @@
+"""The plant's one entry point, which both clocks call: it starts, runs and closes histories."""
+
+from typing import Any
+
+import numpy as np
+
+from diagsim.common.arrays import Records
+from diagsim.common.compiled import entry_point, inlined, outlined
+from diagsim.common.hashing import keyed
+from diagsim.common.records import NONE
+from diagsim.simulation.ageing import new_life, run_for
+from diagsim.simulation.agenda import schedule, send
+from diagsim.simulation.downtime import count_outage, settle_blame, site_downtime
+from diagsim.simulation.layout import (
+    BREAK,
+    BUFFER_FULL,
+    BY_ORDER,
+    CAUSES,
+    CURVE_BINS,
+    DELIVER,
+    FINISHED,
+    REACHED,
+    REMOVE,
+    WORKING,
+    Books,
+    Plant,
+)
+from diagsim.simulation.rules import advance
+from diagsim.simulation.supply import reorder
+
+
+@entry_point
+def play(
+    plant: Plant,
+    fresh: Plant,
+    books: Books,
+    until: float,
+    budget: int,
+    command: int,
+    subject: int,
+    units: int,
+) -> int:
+    """Carry out a command, then go on until a time, the batch's end, or a reason to return."""
+    _obey(plant, command, np.uint32(subject), units)
+    return _play(plant, fresh, books, until, plant.clock[0].events + budget)
+
+
+@inlined
+def _play(plant: Plant, fresh: Plant, books: Books, until: float, last_event: int) -> int:
+    clock = plant.clock[0]
+    end = clock.warm_up + clock.horizon
+    while clock.run < clock.end_run:
+        if not clock.started:
+            _start(plant, fresh)
+        sample_time = np.inf
+        if clock.sample_every > 0:
+            sample_time = clock.warm_up + (clock.samples_taken + 1) * clock.sample_every
+            if end < sample_time < end * (1 + 1e-12):  # Rounding must not lose the last sample.
+                sample_time = end
+        stop = min(until, sample_time, end)
+        status = advance(plant, stop, last_event)
+        if status != REACHED:
+            return status
+        if stop == sample_time:
+            _sample(plant, books)
+            if clock.sample_rows == len(books.shelves):
+                return BUFFER_FULL
+        elif stop == until:
+            return REACHED
+        else:
+            _close(plant, books)
+    return FINISHED
+
+
+@outlined
+def _obey(plant: Plant, command: int, subject: Any, units: int) -> None:
+    if command == DELIVER:
+        plant.pools[plant.pools[subject].source].stock_position += units
+        send(plant, subject, 0.0, units, False)
+    elif command == REMOVE or command == BREAK:  # noqa: SIM109
+        position = plant.positions[subject]
+        position.pulled, position.after_service = command == REMOVE, 0.0
+        schedule(plant, subject, plant.clock[0].now)
+
+
+@inlined
+def _copy(source: Records, target: Records) -> None:
+    for at in range(len(source)):
+        target[at] = source[at]
+
+
+@outlined
+def _start(plant: Plant, fresh: Plant) -> None:
+    """Every unit is new and every shelf is full."""
+    _copy(fresh.positions, plant.positions)
+    _copy(fresh.nodes, plant.nodes)
+    _copy(fresh.details, plant.details)
+    _copy(fresh.systems, plant.systems)
+    _copy(fresh.sites, plant.sites)
+    _copy(fresh.pools, plant.pools)
+    _copy(fresh.rounds, plant.rounds)
+    _copy(fresh.agenda, plant.agenda)
+    clock = plant.clock[0]
+    clock.now = clock.counted = 0.0
+    clock.started, clock.counting = True, clock.warm_up == 0
+    clock.deliveries = clock.tickets_issued = clock.samples_taken = clock.bench_queue.length = 0
+    clock.free_ticket, clock.free_benches = NONE, fresh.clock[0].free_benches
+    plant.deliveries[0].time = np.inf
+    run_key = keyed(clock.seed_key, clock.run)
+    for index in range(len(plant.positions)):
+        position = plant.positions[index]
+        position.stream = keyed(run_key, position.stream)
+        source = plant.pools[position.pool].source
+        if plant.pools[source].refill == BY_ORDER:
+            reorder(plant, source, position)
+        run_for(plant, np.uint32(index), new_life(plant, position))
+    for number in range(len(plant.rounds)):
+        schedule(plant, len(plant.positions) + number, plant.rounds[number].period)
+
+
+@outlined
+def _sample(plant: Plant, books: Books) -> None:
+    clock = plant.clock[0]
+    first_row = clock.sample_rows * len(plant.systems)
+    for number in range(len(plant.systems)):
+        books.states[first_row + number, 0] = not plant.systems[number].down
+    for index in range(len(plant.positions)):
+        position = plant.positions[index]
+        books.states[first_row + position.system, 1 + position.component] = position.state == WORKING
+    for index in range(len(plant.pools)):
+        books.shelves[clock.sample_rows, index] = plant.pools[index].shelf
+    clock.samples_taken += 1
+    clock.sample_rows += 1
+
+
+@outlined
+def _close(plant: Plant, books: Books) -> None:
+    """End every spell that is still open, and enter the history in the books."""
+    clock = plant.clock[0]
+    row = clock.run - clock.first_run
+    for index in range(len(plant.positions)):
+        position = plant.positions[index]
+        settle_blame(plant, position)
+        for cause in range(len(CAUSES)):
+            books.blame[position.component, cause] += position.blame[cause]
+    for index in range(len(plant.pools)):
+        pool = plant.pools[index]
+        pool.backorder_hours += pool.waiting.length * clock.counted
+        if pool.shelf == 0:
+            pool.empty_hours += clock.counted
+            pool.downtime_while_empty += site_downtime(clock, plant.sites[pool.site])
+        books.pools[row, index] = pool
+    for number in range(len(plant.systems)):
+        system = plant.systems[number]
+        if system.down:
+            count_outage(clock, system, plant.sites[system.site])
+    for number in range(len(plant.sites)):
+        books.sites[row, number] = plant.sites[number]
+    for at in range(CURVE_BINS):
+        books.curve[row, at], clock.curve[at] = clock.curve[at], 0.0
+    clock.run += 1
+    clock.started = False

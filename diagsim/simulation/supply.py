@@ -1,0 +1,93 @@
+"""Where spares come from, and where removed units go."""
+
+from typing import Any
+
+from diagsim.common.arrays import Record
+from diagsim.common.compiled import inlined, outlined
+from diagsim.simulation.agenda import join, leave, send
+from diagsim.simulation.downtime import site_downtime
+from diagsim.simulation.draws import REFILL, REPAIR_PLACE, SHIPPING, bits_for, draw, uniform
+from diagsim.simulation.layout import BY_ORDER, BY_REPAIR, Plant
+
+
+@inlined
+def change_shelf(plant: Plant, pool: Record, units: int) -> None:
+    emptied = (pool.shelf + units == 0) - (pool.shelf == 0)
+    pool.shelf += units
+    # Each spell is its end minus its start, so the totals need no note of when it began.
+    clock = plant.clock[0]
+    pool.empty_hours -= emptied * clock.counted
+    pool.downtime_while_empty -= emptied * site_downtime(clock, plant.sites[pool.site])
+
+
+@inlined
+def take_or_wait(plant: Plant, pool: Record, who: Any, hours: float) -> bool:
+    """Take a spare from the shelf, or else place a backorder and return False."""
+    if pool.shelf > 0:
+        change_shelf(plant, pool, -1)
+        return True
+    clock = plant.clock[0]
+    pool.stockouts += clock.counting
+    pool.backorder_hours -= clock.counted
+    join(plant, pool.waiting, who, hours)
+    return False
+
+
+@inlined
+def fill_backorder(plant: Plant, pool: Record) -> tuple[Any, float]:
+    pool.backorder_hours += plant.clock[0].counted
+    return leave(plant, pool.waiting)
+
+
+@inlined
+def send_away(plant: Plant, position: Record) -> None:
+    """Send the unit just removed for repair, or order its successor."""
+    pool = plant.pools[position.pool]
+    if pool.source != position.pool and not _send_to_depot(plant, position):
+        return
+    source, clock = plant.pools[pool.source], plant.clock[0]
+    if source.refill == BY_REPAIR:
+        hours = draw(plant.laws[source.refill_time], position, REFILL)
+        if clock.free_benches > 0:
+            clock.free_benches -= 1
+            send(plant, pool.source, hours, 1, True)
+        else:
+            join(plant, clock.bench_queue, pool.source, hours)
+    elif source.refill == BY_ORDER:
+        source.stock_position -= 1
+        reorder(plant, pool.source, position)
+
+
+@outlined
+def _send_to_depot(plant: Plant, position: Record) -> bool:
+    """At a site, repair the unit locally and return False, or else order one from the depot."""
+    pool = plant.pools[position.pool]
+    if uniform(bits_for(position, REPAIR_PLACE)) < pool.local_share:
+        hours, to_depot = draw(plant.laws[pool.local_turnaround], position, REFILL), False
+    else:
+        hours, to_depot = draw(plant.laws[pool.shipping], position, SHIPPING), True
+    if not to_depot or take_or_wait(plant, plant.pools[pool.source], position.pool, hours):
+        send(plant, position.pool, hours, 1, False)
+    return to_depot
+
+
+@outlined
+def reorder(plant: Plant, index: Any, position: Record) -> None:
+    """Order enough batches to lift the stock position above the re-order point."""
+    pool = plant.pools[index]
+    if pool.stock_position <= pool.reorder_at:
+        batches = (pool.reorder_at - pool.stock_position) // pool.order_quantity + 1
+        quantity = batches * pool.order_quantity
+        pool.stock_position += quantity
+        pool.ordered += quantity * plant.clock[0].counting
+        send(plant, index, draw(plant.laws[pool.refill_time], position, REFILL), quantity, False)
+
+
+@inlined
+def free_bench(plant: Plant) -> None:
+    clock = plant.clock[0]
+    if clock.bench_queue.length:
+        pool, hours = leave(plant, clock.bench_queue)
+        send(plant, pool, hours, 1, True)
+    else:
+        clock.free_benches += 1

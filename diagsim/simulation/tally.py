@@ -1,0 +1,67 @@
+"""What histories add up to, in memory that does not grow with their number."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from diagsim.common.arrays import Floats
+from diagsim.common.estimates import Estimate
+from diagsim.common.intervals import Moments
+from diagsim.simulation.layout import CURVE_BINS, Books
+from diagsim.simulation.model import Model
+
+
+def unavailabilities(model: Model, books: Books) -> Floats:
+    """Of each history."""
+    downtime: Floats = books.sites["downtime"].sum(axis=1)
+    return np.minimum(downtime / (model.horizon * model.systems), 1.0)
+
+
+@dataclass(frozen=True)
+class Tally:
+    measures: dict[str, Moments]
+    blame: Floats  # Total hours, by component and cause.
+
+    @classmethod
+    def of(cls, model: Model, books: Books) -> Tally:
+        runs, sites, hours = len(books.sites), len(model.sites), model.horizon
+        pools = books.pools.reshape(runs, -1, len(model.parts))
+        by_part = {
+            field: pools[field][:, :sites].sum(axis=1)
+            for field in ("failures", "stockouts", "maintained", "maintenance_skipped", "good_removed")
+        }
+        prices = np.array(
+            [
+                (part.failure_cost, part.maintenance.cost if part.maintenance else 0, part.cost or 0)
+                for part in model.parts
+            ]
+        )
+        counts = by_part["failures"], by_part["maintained"], pools["ordered"][:, -1]
+        systems = np.array([site.systems for site in model.sites])
+        samples = {
+            "unavailability": unavailabilities(model, books),
+            "outages": books.sites["outages"].sum(axis=1) / model.systems,
+            "running_cost": sum((count * price).sum(axis=1) for count, price in zip(counts, prices.T, strict=True)),
+            "curve": books.curve * (CURVE_BINS / hours / model.systems),
+            "site_unavailability": books.sites["downtime"] / (hours * systems),
+            "backorders": pools["backorder_hours"][:, :sites].sum(axis=1) / hours,
+            "pool_backorders": books.pools["backorder_hours"] / hours,
+            "pool_empty": books.pools["empty_hours"] / hours,
+            "pool_empty_downtime": books.pools["downtime_while_empty"],
+            **by_part,
+        }
+        return cls({name: Moments.of(values) for name, values in samples.items()}, books.blame)
+
+    def __add__(self, other: Tally) -> Tally:
+        measures = {name: own + other.measures[name] for name, own in self.measures.items()}
+        return Tally(measures, self.blame + other.blame)
+
+    @property
+    def runs(self) -> int:
+        return self.measures["unavailability"].count
+
+    @property
+    def unavailability(self) -> Estimate:
+        return self.measures["unavailability"].nonnegative(ceiling=1.0)

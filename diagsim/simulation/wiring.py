@@ -1,0 +1,83 @@
+"""One system's structure as nodes, in the order and form that the plant climbs them."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from diagsim.common.records import NONE, Index
+from diagsim.scenario.model import IN, OUT, Block, Network, Structure
+from diagsim.scenario.structure import places
+from diagsim.simulation.layout import COUNTING, DETAIL, NETWORK, NODE, STANDBY
+
+
+class Wiring:
+    def __init__(self, structure: Structure, components: int) -> None:
+        top = Block("series", 1, (structure,)) if isinstance(structure, int) else structure
+        size = _count_nodes(top)
+        self.nodes = np.zeros(size, NODE)
+        self.details = np.zeros(size, DETAIL)
+        self.nodes["position"] = self.nodes["next_place"] = NONE
+        self.links: list[int] = []
+        self.first_place = np.full(components, NONE)
+        self.active_places = np.zeros(components, int)
+        self.size = 0
+        self._add(top, int(NONE), resting=0)
+        # A component outside the structure has no place in which to rest.
+        self.active_places[self.first_place == NONE] = 1
+
+    def _add(self, structure: Structure, parent: int, resting: int) -> None:
+        index, self.size = self.size, self.size + 1
+        node = self.nodes[index]
+        node["parent"] = parent
+        self.details["resting_blocks"][index] = resting
+        if isinstance(structure, Block):
+            self._add_block(structure, index, resting)
+        elif isinstance(structure, Network):
+            self._add_network(structure, index, resting)
+        else:
+            node["position"], node["next_place"] = structure, self.first_place[structure]
+            self.first_place[structure] = index
+            self.active_places[structure] += not resting
+        node["end"] = self.size
+
+    def _add_block(self, block: Block, index: int, resting: int) -> None:
+        is_standby = block.kind == "standby"
+        self.nodes["kind"][index] = STANDBY if is_standby else COUNTING
+        self.nodes["tolerance"][index] = len(block.members) - block.k
+        self.details["start_failure"][index] = block.start_failure
+        for rank, member in enumerate(block.members):
+            on_duty = rank < block.k or not is_standby
+            self.nodes["on_duty"][self.size] = on_duty
+            self._add(member, index, resting + (not on_duty))
+
+    def _add_network(self, network: Network, index: int, resting: int) -> None:
+        self.nodes["kind"][index] = NETWORK
+        node_of = {IN: index}
+        for component in places(network):
+            node_of[component] = self.size
+            self.nodes["on_path"][self.size] = True  # No path is known yet, so any failure searches.
+            self._add(component, index, resting)
+        neighbours = defaultdict(list)
+        for edge in network.edges:
+            for start, end in edge, edge[::-1]:
+                neighbours[start].append(end)
+        for end, node in node_of.items():
+            detail = self.details[node]
+            detail["touches_out"] = OUT in neighbours[end]
+            detail["first_link"] = len(self.links)
+            self.links += [node_of[other] for other in neighbours[end] if other >= 0]
+            detail["end_link"] = len(self.links)
+
+
+def _count_nodes(structure: Structure) -> int:
+    if isinstance(structure, Block):
+        return 1 + sum(map(_count_nodes, structure.members))
+    return 1 if isinstance(structure, int) else 1 + sum(1 for _ in places(structure))
+
+
+def repeated(indices: Any, copies: int, step: int) -> Any:
+    """One system's indices for each of several systems, with NONE left as it is."""
+    own = np.asarray(indices, np.int64)
+    shifted = own + step * np.arange(copies)[:, None]
+    return np.where(own == NONE, NONE, shifted).astype(Index).ravel()

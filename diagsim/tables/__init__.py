@@ -1,0 +1,1 @@
+"""Users' CSV, Excel and Parquet files in, result tables out. The only reader of tables."""

@@ -1,0 +1,105 @@
+"""A column of cells as tidy text: a categorical, in which an empty cell is missing.
+
+Work is done once for each distinct value, so its cost hardly grows with the rows.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+# A spreadsheet runs a cell that starts like this, so `writer` puts an apostrophe before it.
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, str):
+        text = value.strip().strip("\0")
+        if not text.isascii():
+            text = unicodedata.normalize("NFC", text)
+        return text[1:] if text.startswith("'") and FORMULA.match(text) else text
+    if value is None:
+        return ""
+    if isinstance(value, float | np.floating):
+        return str(int(value)) if float(value).is_integer() and abs(value) < 1e18 else str(value)
+    if isinstance(value, datetime | date):
+        return value.isoformat().removesuffix("T00:00:00")
+    return str(value)
+
+
+def translate(codes: Any, lookup: Any) -> Any:
+    """`lookup[codes]`, without NumPy's widening of small codes to eight bytes each."""
+    if codes.itemsize > 1 or lookup.itemsize > 1:
+        return lookup[codes]
+    unchanged = lookup == np.arange(len(lookup))
+    if codes.min(initial=0) >= 0 and unchanged[: int(codes.max(initial=0)) + 1].all():
+        return codes.view(lookup.dtype)
+    by_byte = np.full(256, lookup[-1])
+    by_byte[: len(lookup)] = lookup[:256]
+    return np.frombuffer(bytearray(codes.data).translate(by_byte.tobytes()), lookup.dtype)
+
+
+def recode(codes: Any, texts: Sequence[str]) -> pd.Categorical:
+    """The column in which code i stands for `texts[i]`. Equal texts merge, and "" is missing."""
+    merged = {text: code for code, text in enumerate(dict.fromkeys(filter(None, texts)))}
+    if len(merged) < len(texts):
+        smallest = np.min_scalar_type(-len(texts) - 1)
+        lookup = np.array([*(merged.get(text, -1) for text in texts), -1], smallest)
+        codes = translate(codes, lookup)
+    kind = pd.CategoricalDtype(pd.Index(list(merged), dtype=object))
+    return pd.Categorical.from_codes(codes, dtype=kind, validate=False)
+
+
+def text_column(cells: Any) -> pd.Categorical:
+    """Tidy a Series or an array of any type."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        categorical = cells.array if isinstance(cells, pd.Series) else cells
+        codes, values = categorical.codes, categorical.categories
+    else:
+        codes, values = pd.factorize(cells)
+    return recode(codes, [as_text(value) for value in values.tolist()])
+
+
+def joined(pieces: Sequence[tuple[Any, Sequence[str]]]) -> pd.Categorical:
+    """One column from pieces that each have their own codes and texts."""
+    known: dict[str, int] = {}
+    lookups = [
+        [*(known.setdefault(text, len(known)) for text in texts), -1] for _, texts in pieces
+    ]
+    smallest = np.min_scalar_type(-len(known) - 1)
+    parts = [
+        translate(codes, np.array(lookup, smallest))
+        for lookup, (codes, _) in zip(lookups, pieces, strict=True)
+    ]
+    return recode(np.concatenate(parts or [np.empty(0, smallest)]), list(known))
+
+
+def merge_spellings(column: pd.Categorical) -> pd.Categorical:
+    """Merge values that differ only in letter case, or in a ".0", under the commonest spelling."""
+    texts = list(column.categories)
+    keys = [fold(text) for text in texts]
+    if len(set(keys)) == len(keys):
+        return column
+    uses = np.bincount(column.codes[column.codes >= 0], minlength=len(texts))
+    commonest = {keys[code]: texts[code] for code in np.argsort(uses, kind="stable")}
+    return recode(column.codes, [commonest[key] for key in keys])
+
+
+def fold(text: str) -> str:
+    """What remains of a name when differences that people do not mean are dropped."""
+    folded = text.casefold()
+    return folded[:-2] if folded.endswith(".0") and folded[:-2].isdigit() else folded
+
+
+def natural_order(texts: Iterable[str]) -> list[str]:
+    """Sort so that m2 comes before m10."""
+
+    def key(text: str) -> tuple[list[str], str]:
+        pieces = re.split(r"([0-9]+)", text.casefold())
+        return [piece.zfill(20) if at % 2 else piece for at, piece in enumerate(pieces)], text
+
+    return sorted(texts, key=key)

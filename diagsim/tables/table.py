@@ -1,0 +1,100 @@
+"""A user's table once it is read: named columns of text, and where each row stood."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from diagsim.common.arrays import Bools, Ints
+from diagsim.common.errors import InputError, quote, unknown
+from diagsim.tables.cells import fold, translate
+
+
+def column_key(name: str) -> str:
+    """Column names match whatever their letter case, spaces and underscores."""
+    return re.sub(r"[\s_]+", "", name).casefold()
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str  # The file, or what the DataFrame stands for.
+    columns: dict[str, pd.Categorical]
+    rows: pd.Index[int]  # Row numbers, as a spreadsheet shows them.
+    separator: str = ""
+    notes: tuple[str, ...] = ()  # What was left out, for the user to know.
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def find(self, *names: str) -> str | None:
+        """The first of these columns that the table has, as the table spells it."""
+        spelled = {column_key(name): name for name in self.columns}
+        for name in names:
+            if name in self.columns:
+                return name
+            if column_key(name) in spelled:
+                return spelled[column_key(name)]
+        return None
+
+    def require(self, name: str, remedy: str = "") -> str:
+        found = self.find(name)
+        if found is None:
+            problem = unknown("column", name, self.columns)
+            raise InputError(f"{self.source}, header row: {problem} {remedy}".rstrip())
+        return found
+
+    def values(self, column: str) -> list[str]:
+        """The column's distinct texts, in the order of its codes."""
+        return list(self.columns[column].categories)
+
+    def texts(self, column: str) -> list[str]:
+        texts = np.array([*self.values(column), ""], dtype=object)
+        return list(texts[self.columns[column].codes])
+
+    def matching(self, column: str, accepts: Callable[[str], object]) -> Bools:
+        """Which rows have a text that the function accepts. An empty cell is ""."""
+        accepted = np.array([bool(accepts(text)) for text in (*self.values(column), "")])
+        rows: Bools = translate(self.columns[column].codes, accepted)
+        return rows
+
+    def keep(self, rows: Bools | Ints, note: str = "") -> Table:
+        columns = {
+            name: column[rows].remove_unused_categories() for name, column in self.columns.items()
+        }
+        notes = (*self.notes, f"{self.source}: {note}") if note else self.notes
+        return replace(self, columns=columns, rows=self.rows[rows], notes=notes)
+
+    def refuse(self, bad: Bools, column: str, problem: str) -> None:
+        """Raise an error about the first bad row, if there is one. `{}` stands for its cell."""
+        if bad.any():
+            first, others = int(bad.argmax()), int(bad.sum()) - 1
+            cell = self.columns[column][first]
+            message = problem.replace("{}", "an empty cell" if pd.isna(cell) else quote(cell), 1)
+            more = f" ({others:,} more rows have this problem.)" if others else ""
+            place = f"{self.source}, row {self.rows[first]}, column {quote(column)}"
+            raise InputError(f"{place}: {message}{more}")
+
+    def ids(self, column: str) -> list[str]:
+        """A column that must name each row, once."""
+        cells = self.columns[column]
+        self.refuse(cells.codes < 0, column, "the id is empty. Fill it in, or delete the row.")
+        repeated = pd.Series(cells.codes).duplicated().to_numpy()
+        if repeated.any():
+            earlier = self.rows[int(np.argmax(cells.codes == cells.codes[repeated.argmax()]))]
+            self.refuse(repeated, column, f"{{}} is also in row {earlier}. Give each id one row.")
+        return self.texts(column)
+
+    def positions(self, column: str, ids: Sequence[str]) -> Ints:
+        """Where each row's id stands among `ids`, or -1. Letter case counts only if it must."""
+        exact = {name: at for at, name in enumerate(ids)}
+        found = [exact.get(text, -1) for text in self.values(column)]
+        if -1 in found:
+            folded: dict[str, int] = {}
+            for name, at in exact.items():
+                folded[fold(name)] = -1 if fold(name) in folded else at
+            found = [exact.get(text, folded.get(fold(text), -1)) for text in self.values(column)]
+        return np.array([*found, -1])[self.columns[column].codes]
