@@ -14,6 +14,7 @@ import platformdirs
 from filelock import FileLock
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,6 +32,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(**_INTERNAL, forceinline=True, _nrt=False)(function))
 
 
+def merged(function: Function) -> Function:
+    """Like `inlined`, for a large step with one caller, which would otherwise be optimised twice."""
+    return cast(Function, numba.njit(**_INTERNAL, inline="always")(function))
+
+
 def outlined(function: Function) -> Function:
     """Like `inlined`, but compiled once and called: for large or rarely taken steps."""
     return cast(Function, numba.njit(**_INTERNAL, _nrt=False)(function))
@@ -41,9 +47,24 @@ def allocating(function: Function) -> Function:
     return cast(Function, numba.njit(**_INTERNAL)(function))
 
 
+def formula(function: Function) -> Function:
+    """Leave a function as it is for Python, and let compiled code call it too."""
+    register_jitable(error_model="numpy")(function)
+    return function
+
+
 def entry_point(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    dispatcher = numba.njit(**_SHARED, no_cfunc_wrapper=True)(function)
+    return _cached(function, nrt=True)
+
+
+def hot_entry_point(function: Function) -> Function:
+    """An `entry_point` with the limits, and the speed, of `inlined`."""
+    return _cached(function, nrt=False)
+
+
+def _cached(function: Function, *, nrt: bool) -> Function:
+    dispatcher = numba.njit(**_SHARED, no_cfunc_wrapper=True, _nrt=nrt)(function)
     folder = _cache_folder(Path(function.__code__.co_filename).parent)
     if folder is not None and not numba.config.DISABLE_JIT:
         _cache_in(folder, dispatcher)
@@ -70,7 +91,7 @@ def _cache_folder(package: Path) -> Path | None:
     digest = hashlib.sha256(f"{package} {sys.version} {numba.__version__}".encode())
     for path in (*sorted(Path(__file__).parent.glob("*.py")), *sorted(package.glob("*.py"))):
         source = path.read_bytes()
-        if any(mark in source for mark in (b"compiled import", b"import numba", b"record(")):
+        if any(mark in source for mark in (b"compiled import", b"numba", b"record(")):
             digest.update(source)
     root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir()) / "diagsim" / package.name
     folder = root / digest.hexdigest()[:16]

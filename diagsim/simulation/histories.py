@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from diagsim.common.arrays import Records
-from diagsim.common.compiled import entry_point, inlined, outlined
+from diagsim.common.compiled import hot_entry_point, inlined, outlined
 from diagsim.common.hashing import keyed
 from diagsim.common.records import NONE
 from diagsim.simulation.ageing import new_life, run_for
@@ -29,7 +29,7 @@ from diagsim.simulation.rules import advance
 from diagsim.simulation.supply import reorder
 
 
-@entry_point
+@hot_entry_point
 def play(
     plant: Plant,
     fresh: Plant,
@@ -42,12 +42,8 @@ def play(
 ) -> int:
     """Carry out a command, then go on until a time, the batch's end, or a reason to return."""
     _obey(plant, command, np.uint32(subject), units)
-    return _play(plant, fresh, books, until, plant.clock[0].events + budget)
-
-
-@inlined
-def _play(plant: Plant, fresh: Plant, books: Books, until: float, last_event: int) -> int:
     clock = plant.clock[0]
+    last_event = clock.events + budget
     end = clock.warm_up + clock.horizon
     while clock.run < clock.end_run:
         if not clock.started:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from diagsim.common.arrays import Record
-from diagsim.common.compiled import inlined, outlined
+from diagsim.common.compiled import inlined, merged, outlined
 from diagsim.simulation.ageing import new_life, run_for, set_system_timer
 from diagsim.simulation.agenda import drop_first_delivery, earliest, join, leave, schedule, send
 from diagsim.simulation.blocks import switch_position
@@ -38,7 +38,7 @@ from diagsim.simulation.supply import (
 )
 
 
-@inlined
+@merged
 def advance(plant: Plant, until: float, last_event: int) -> int:
     """Run the events up to and including `until`, and return why it stopped."""
     clock, status = plant.clock[0], REACHED
@@ -73,7 +73,7 @@ def _set_clock(clock: Record, time: float) -> None:
     clock.counting = time >= clock.warm_up
 
 
-@inlined
+@merged
 def _timer_rings(plant: Plant, index: Any) -> int:
     clock, position = plant.clock[0], plant.positions[index]
     clock.subject = index

@@ -1,0 +1,1 @@
+"""Probabilities and tests to the next test, or to a whole plan."""

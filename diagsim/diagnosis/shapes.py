@@ -1,0 +1,103 @@
+"""Plans that are optimal at once, because of the shape that the tests have."""
+
+import numpy as np
+
+from diagsim.common.arrays import Bools, Floats, Ints, Records
+from diagsim.common.compiled import entry_point
+from diagsim.diagnosis.plan import Problem, grow
+from diagsim.diagnosis.search import distinct_tests
+
+_MOST_PAIRS = 200_000_000
+_LONGEST_PATH = 2500
+_LONGEST_PATH_OF_EQUAL_COSTS = 5000
+
+
+def solve_by_shape(problem: Problem) -> Records | None:
+    groups, costs = problem.groups, problem.coverage.tests["cost"]
+    if len(groups) * len(costs) > _MOST_PAIRS:
+        return None
+    covers = problem.coverage.matrix(groups)
+    tests = distinct_tests(covers, costs)
+    if len(tests) > len(groups):
+        return None
+    covers = covers.take(tests, axis=1)
+    nodes = _one_test_each(problem, covers, tests)
+    return _along_a_path(problem, covers, tests) if nodes is None else nodes
+
+
+def _one_test_each(problem: Problem, covers: Bools, tests: Ints) -> Records | None:
+    """Where each test singles out one group, test by falling probability per cost (Smith's rule).
+
+    One group is left to be found by elimination, and each is tried in that role.
+    """
+    groups = problem.groups
+    sizes = np.count_nonzero(covers, axis=0)
+    if not ((sizes == 1) | (sizes == len(groups) - 1)).all():
+        return None
+    singled_out = np.argmax(covers == (sizes == 1), axis=0)
+    test_of, costs = np.full(len(groups), -1), np.zeros(len(groups))
+    test_of[singled_out], costs[singled_out] = tests, problem.coverage.tests["cost"][tests]
+    order = np.argsort(-problem.probabilities[groups] / np.maximum(costs, 1e-200), kind="stable")
+    chances, costs = problem.probabilities[groups[order]], costs[order]
+    # Moving a group to the end spares all from it on its test, and makes it wait for theirs.
+    saved = costs * np.cumsum(chances[::-1])[::-1] - chances * (costs.sum() - np.cumsum(costs))
+    last = int(np.argmax(np.where(test_of[order] < 0, np.inf, saved)))
+    order = np.append(np.delete(order, last), order[last])
+
+    def decide(span: range) -> tuple[int, range, range] | int:
+        group, test = int(groups[order[span.start]]), int(test_of[order[span.start]])
+        if len(span) == 1:
+            return group
+        found, others = span[:1], span[1:]
+        fails = problem.coverage.covered_by(test, group)
+        return (test, others, found) if fails else (test, found, others)
+
+    return grow(range(len(groups)), decide)
+
+
+def _along_a_path(problem: Problem, covers: Bools, tests: Ints) -> Records | None:
+    """Where the tests cut one line of groups, as probes on a signal path do, suspects stay a span."""
+    count, costs = len(problem.groups), problem.coverage.tests["cost"][tests]
+    equal_costs = bool(costs.min() == costs.max())
+    if len(tests) != count - 1 or count > (_LONGEST_PATH_OF_EQUAL_COSTS if equal_costs else _LONGEST_PATH):
+        return None
+    # On a line, the group that differs most from any other is at an end.
+    end = np.argmax(np.count_nonzero(covers != covers[0], axis=1))
+    beyond = covers != covers[end]
+    order = np.argsort(np.count_nonzero(beyond, axis=1))
+    cuts = np.argsort(-np.count_nonzero(beyond, axis=0))
+    if not np.array_equal(beyond[order].take(cuts, axis=1), np.tri(count, count - 1, -1, bool)):
+        return None
+    groups = problem.groups[order]
+    best_cut = _best_cuts(np.append(0, np.cumsum(problem.probabilities[groups])), costs[cuts], equal_costs)
+
+    def decide(span: range) -> tuple[int, range, range] | int:
+        if len(span) == 1:
+            return int(groups[span.start])
+        cut = int(best_cut[span.start, span.stop - 1])
+        near, far = range(span.start, cut + 1), range(cut + 1, span.stop)
+        test = int(tests[cuts[cut]])
+        return (test, far, near) if covers[order[cut], cuts[cut]] else (test, near, far)
+
+    return grow(range(count), decide)
+
+
+@entry_point
+def _best_cuts(cumulative: Floats, costs: Floats, equal_costs: bool) -> Records:
+    """Dynamic programming over spans. With equal costs the best cut moves one way (Knuth, 1971)."""
+    count = len(cumulative) - 1
+    # Each span's cost is also stored mirrored, so that both of its parts are read along a row.
+    least, best_cut = np.zeros((count, count)), np.zeros((count, count), np.int16)
+    for first in range(count - 2, -1, -1):
+        for last in range(first + 1, count):
+            low, high = first, last - 1
+            if equal_costs and last > first + 1:
+                left, right = best_cut[first, last - 1], best_cut[first + 1, last]
+                low, high = min(left, right), max(left, right)
+            mass, best = cumulative[last + 1] - cumulative[first], np.inf
+            for cut in range(low, high + 1):
+                cost = costs[cut] * mass + least[first, cut] + least[last, cut + 1]
+                if cost < best:
+                    best, best_cut[first, last] = cost, cut
+            least[first, last] = least[last, first] = best
+    return best_cut

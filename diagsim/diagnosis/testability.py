@@ -1,0 +1,51 @@
+"""How well a set of tests can detect and isolate faults."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from diagsim.common.arrays import Floats, Ints
+from diagsim.diagnosis.coverage import Coverage
+
+
+@dataclass(frozen=True)
+class Testability:
+    __test__ = False  # Keeps pytest from collecting it.
+
+    detected: float  # The share of faults that fail some test.
+    isolated: float  # The share of faults that the tests narrow down to one component.
+    undetected: Ints
+    ambiguity_groups: list[Ints]
+    redundant_tests: Ints  # Without all of these, detection and isolation are the same.
+
+
+def testability(coverage: Coverage, probabilities: Floats) -> Testability:
+    seen = coverage.bits.any(axis=1)[coverage.group_of]
+    alone = (np.bincount(coverage.group_of) == 1)[coverage.group_of]
+    return Testability(
+        detected=min(float(probabilities[seen].sum()), 1.0),
+        isolated=min(float(probabilities[alone].sum()), 1.0),
+        undetected=np.flatnonzero(~seen),
+        ambiguity_groups=[members for members in coverage.members if len(members) > 1],
+        redundant_tests=_redundant_tests(coverage),
+    )
+
+
+def _redundant_tests(coverage: Coverage) -> Ints:
+    """Those that tell apart nothing, "no fault" included, that cheaper or earlier tests do not."""
+    bits = coverage.bits
+    if bits.any(axis=1).all():
+        bits = np.vstack([bits, np.zeros_like(bits[:1])])
+    rows, classes = np.arange(len(bits)), np.zeros(len(bits), np.int64)
+    redundant = []
+    for test in np.argsort(coverage.tests["cost"], kind="stable").tolist():
+        fails = (bits[rows, test >> 6] >> np.uint64(test & 63) & np.uint64(1)).astype(np.int64)
+        sizes = np.bincount(2 * classes + fails, minlength=2 * len(rows)).reshape(-1, 2)
+        if not sizes.all(axis=1).any():
+            redundant.append(test)
+            continue
+        # A fault that is told apart from all others needs no more tests.
+        shared = sizes.ravel() > 1
+        refined = 2 * classes + fails
+        rows, classes = rows[shared[refined]], (np.cumsum(shared) - 1)[refined[shared[refined]]]
+    return np.sort(np.array(redundant, np.int64))

@@ -1,0 +1,108 @@
+"""Finding one fault, a test at a time, by Bayes' rule."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from diagsim.common.arrays import Bools, Floats, Ints, Records
+from diagsim.diagnosis.coverage import Coverage
+from diagsim.diagnosis.entropy import next_test
+from diagsim.diagnosis.plan import NO_TEST, Problem
+
+_LIKELIEST_KEPT = 1500  # Of each side of a pair.
+
+
+class Troubleshooter:
+    """Assumes one faulty component, and results that are independent given the fault."""
+
+    def __init__(
+        self,
+        coverage: Coverage,
+        probabilities: Floats,
+        *,
+        confidence: float,
+        suspects: Bools | None = None,
+        plan: Records | None = None,
+    ) -> None:
+        """With the nodes of a `plan`, it follows that plan. Otherwise it chooses by entropy."""
+        self.coverage, self.prior, self.confidence, self.plan = coverage, probabilities, confidence, plan
+        self.suspects = np.ones(len(probabilities), bool) if suspects is None else suspects.copy()
+        self.likelihood = np.ones(len(coverage.bits))
+        self.usable = np.arange(len(coverage.tests))
+        self.results: list[tuple[int, bool]] = []
+        self.is_reliable = coverage.is_reliable
+        self.node = 0
+
+    def record(self, test: int, failed: bool) -> None:
+        self.results.append((test, failed))
+        self.likelihood *= self.chances(test, failed, self.coverage.covered_by(test))
+        self.likelihood /= self.likelihood.max() or 1
+        if self.plan is not None:
+            self.node = self.plan[self.node]["on_fail" if failed else "on_pass"]
+
+    def chances(self, test: int, failed: bool, covered: Bools) -> Floats:
+        """The probability of a result, where the test covers a fault and where it does not."""
+        _, miss, false_alarm = self.coverage.tests[test].tolist()
+        return np.where(covered, 1 - miss, false_alarm) if failed else np.where(covered, miss, 1 - false_alarm)
+
+    def skip(self, test: int) -> None:
+        self.usable = self.usable[self.usable != test]
+
+    def clear(self, component: int) -> None:
+        """It has been replaced, and the fault is still there."""
+        self.suspects[component] = False
+
+    def posterior(self) -> tuple[Ints, Floats]:
+        """The components that can explain the results, and their probabilities."""
+        likelihood = self.likelihood[self.coverage.group_of] * self.suspects
+        possible = np.flatnonzero(likelihood)
+        weights = likelihood[possible] * self.prior[possible]
+        # A component of probability 0 is still found, once no other can be the fault.
+        weights = weights if weights.any() else likelihood[possible]
+        return possible, weights / weights.sum() if len(possible) else weights
+
+    def next_test(self) -> int | None:
+        """None once one ambiguity group is left, or is likely enough, or no test can help."""
+        if self.plan is not None:
+            test = int(self.plan[self.node]["test"])
+            return None if test == NO_TEST else test
+        possible, chances = self.posterior()
+        groups = self.coverage.group_of[possible]
+        by_group = np.bincount(groups, chances, len(self.likelihood)).astype(float)
+        if not len(possible) or (not self.is_reliable and by_group.max() >= self.confidence):
+            return None
+        problem = Problem(self.coverage, by_group, np.flatnonzero(np.bincount(groups)))
+        test = next_test(problem, self.usable)
+        return None if test == NO_TEST else test
+
+    def by_elimination(self, component: int) -> bool:
+        """Whether no test that covers it has failed."""
+        group = self.coverage.group_of[component]
+        return not any(failed and self.coverage.covered_by(test, group) for test, failed in self.results)
+
+    def likeliest_pairs(self, most: int) -> list[tuple[int, int, float]]:
+        """Pairs of faults that explain the results, with their shares among all such pairs.
+
+        One of a pair causes the symptom, and the other can be anything.
+        """
+        group_of = self.coverage.group_of
+        covered = [self.coverage.covered_by(test)[group_of] for test, _ in self.results]
+        weights = np.maximum(self.prior, 1e-12)
+        signs = np.zeros(len(weights))
+        for (test, failed), covers in zip(self.results, covered, strict=True):
+            signs += covers * failed
+            if not failed and self.coverage.tests[test]["miss"] == 0:
+                weights = weights * ~covers
+        # Those that explain a failed test or the symptom come first, if the list has to be cut.
+        order = np.lexsort((-weights, ~(self.suspects & ~self.suspects.all()) & (signs == 0)))
+        kept = np.sort(order[weights[order] > 0][:_LIKELIEST_KEPT])
+        joint = np.triu(np.outer(weights[kept], weights[kept]), 1)
+        joint *= self.suspects[kept] | self.suspects[kept, None]
+        for (test, failed), covers in zip(self.results, covered, strict=True):
+            joint *= self.chances(test, failed, covers[kept] | covers[kept, None])
+        best = np.argsort(-joint, axis=None, kind="stable")[:most]
+        return [
+            (int(kept[first]), int(kept[second]), float(joint[first, second] / joint.sum()))
+            for first, second in (divmod(at, len(kept)) for at in best.tolist())
+            if joint[first, second] > 0
+        ]

@@ -1,0 +1,1 @@
+"""An inventory and its faults to probabilities. One learner a file."""

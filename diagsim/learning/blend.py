@@ -1,0 +1,120 @@
+"""The default learner: a Bayesian average over many models of the fault rate."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from diagsim.common.arrays import Floats
+from diagsim.learning.evidence import Evidence
+from diagsim.learning.rate_model import RateModel, Term
+from diagsim.tables.categories import Categories
+
+_HALF_LIVES = (1 / 2, 1 / 6, 1 / 18, 1 / 54)  # As shares of the log's period.
+_ORIGINS = (0.6, 0.8, 1.0)  # The log is cut here to try half-lives on what follows.
+_FEWEST_ROWS_FOR_DRIFT = 60
+_EXPOSURE_RANGES = 6
+
+
+@dataclass(frozen=True)
+class Influence:
+    """What an attribute, a pair of them or a component's own record does to the fault rate."""
+
+    name: str
+    probability: float  # That it matters at all.
+    highest: tuple[str, float]  # A value, and its rate over the average.
+    lowest: tuple[str, float]
+
+
+class Blend:
+    """Attributes, their pairs, repeat offenders and drift, each as strong as the faults show."""
+
+    half_life = np.inf
+    model: RateModel | None = None
+
+    def fit(self, evidence: Evidence) -> Floats:
+        self.evidence, self.model, self.half_life = evidence, None, np.inf
+        if not evidence.faults.any():
+            return evidence.exposure
+        inventory = evidence.inventory
+        # The order of the columns must not change the answer.
+        self.attributes = sorted(inventory.attributes, key=lambda attribute: attribute.name.casefold())
+        # Where one or two attributes single out every component, they are its own record.
+        self.own = len(self.attributes) > 2 or inventory.cells[0].shape[1] < len(inventory)
+        self.attributes += _exposure_ranges(inventory.exposure)
+        self.half_life = self._best_half_life()
+        self.model = self._model(evidence, self.half_life)
+        weights: Floats = self.model.rates * evidence.exposure
+        return weights
+
+    def _model(self, evidence: Evidence, half_life: float) -> RateModel:
+        return RateModel(self.attributes, *evidence.discounted(half_life), own=self.own)
+
+    def _best_half_life(self) -> float:
+        """Forget faster for as long as that clearly predicts the log's own later faults better."""
+        best = np.inf
+        if not self.evidence.span or len(self.evidence.count) < _FEWEST_ROWS_FOR_DRIFT:
+            return best
+        score = self._forecast_score(best)
+        for share in _HALF_LIVES:
+            trial = self._forecast_score(share * self.evidence.span)
+            if trial < score + 1:
+                break
+            best, score = share * self.evidence.span, trial
+        return best
+
+    def _forecast_score(self, half_life: float) -> float:
+        evidence, score = self.evidence, 0.0
+        cuts = [round(origin * len(evidence.count)) for origin in _ORIGINS]
+        for start, end in zip(cuts, cuts[1:], strict=False):  # noqa: RUF007
+            earlier = evidence.first(start)
+            if earlier.faults.any():
+                rates = self._model(earlier, half_life).rates
+                chances = rates[evidence.component[start:end]] / (rates @ earlier.exposure)
+                score += evidence.count[start:end] @ np.log(chances)
+        return float(score)
+
+    def uncertainty(self) -> Floats:
+        """Each probability's variance over its square."""
+        if self.model is None:
+            return np.ones(len(self.evidence.inventory))
+        return np.maximum(self.model.spread - 1, 1e-12)
+
+    def influences(self) -> list[Influence]:
+        """Most certain first."""
+        if self.model is None:
+            return []
+        by_name: dict[str, list[Term]] = {}
+        for term in (*self.model.terms, *([self.model.own] if self.model.own else [])):
+            name = " with ".join(attribute.name for attribute in term.attributes) or "own record"
+            by_name.setdefault(name, []).append(term)
+        found = [self._influence(name, terms) for name, terms in by_name.items()]
+        return sorted(found, key=lambda i: (-round(i.probability, 2), -i.highest[1] / i.lowest[1]))
+
+    def _influence(self, name: str, terms: list[Term]) -> Influence:
+        effect = np.prod([term.levels["effect"] for term in terms], axis=0)
+        exposure = np.bincount(terms[0].codes, self.evidence.inventory.exposure, len(effect))
+        effect = np.where(exposure > 0, effect * exposure.sum() / (effect @ exposure), np.nan)
+        attributes = terms[0].attributes
+
+        def describe(level: int) -> tuple[str, float]:
+            if not attributes:
+                return self.evidence.inventory.ids[level], float(effect[level])
+            codes = np.unravel_index(level, [len(attribute.states) for attribute in attributes])
+            states = (a.states[code] for a, code in zip(attributes, codes, strict=True))
+            return " and ".join(states), float(effect[level])
+
+        probability = 1 - np.prod([1 - term.matters for term in terms])
+        ends = describe(int(np.nanargmax(effect))), describe(int(np.nanargmin(effect)))
+        return Influence(name, float(probability), *ends)
+
+
+def _exposure_ranges(exposure: Floats) -> list[Categories]:
+    """Faults need not grow in proportion to exposure, so its size is an attribute too."""
+    if exposure.min() == exposure.max():
+        return []
+    edges = np.quantile(exposure, np.linspace(0, 1, _EXPOSURE_RANGES + 1)[1:], method="lower")
+    tops, codes = np.unique(edges[np.searchsorted(edges, exposure)], return_inverse=True)
+    states = tuple(f"up to {top:.4g}" for top in tops)
+    return [Categories("size of exposure", states, codes, len(states))] if len(tops) > 1 else []

@@ -1,0 +1,159 @@
+"""How much each level of a grouping multiplies the fault rate, averaged over hypotheses.
+
+Under a hypothesis, a level's effect is exactly 1 or, with probability `share`, has a gamma prior.
+So the hypotheses run from "no level differs", through "one stands out", which is a tree with one
+split, to "all differ" by a little or a lot, which is a term of a log-linear model. Faults are
+Poisson, so the evidence has a closed form but for the overall rate, where Laplace's method serves.
+"""
+
+import math
+
+import numpy as np
+
+from diagsim.common.arrays import Floats, Record, Records
+from diagsim.common.compiled import entry_point, inlined, outlined
+from diagsim.common.records import record
+
+HYPOTHESIS = record(share=float, shape=float, rate=float, prior=float, posterior=float, scale=float)
+LEVEL = record(
+    faults=float,
+    expected=float,  # From all else in the model.
+    effect=float,
+    square=float,  # The effect's second moment.
+    # What of `faults` and `expected` still tells about the rest of the model, given this effect.
+    telling_faults=float,
+    telling_expected=float,
+)
+
+_SHAPES = (30.0, 10.0, 3.0, 1.0, 0.3)  # The effects' standard deviation is 1 / sqrt(shape).
+_SCALE_STEPS = 4
+_NEGLIGIBLE = 1e-9
+
+
+def hypotheses(levels: int, prior_on: float, breadth: float) -> Records:
+    """The first is "no level differs". `breadth` multiplies the variances where all differ."""
+    shapes = [shape / breadth for shape in _SHAPES]
+    table = np.zeros(len(shapes) + 2, HYPOTHESIS)
+    table["share"] = 0, min(1 / levels, 0.5), *[1] * len(shapes)
+    # A level that stands out may be near 0 or tens of times the others.
+    table["shape"], table["rate"] = (1, 0.25, *shapes), (1, 0.05, *shapes)
+    table["prior"] = 1 - prior_on, *[prior_on / (len(shapes) + 1)] * (len(shapes) + 1)
+    return table
+
+
+@entry_point
+def weigh(levels: Records, table: Records) -> None:
+    """Fill in the hypotheses' posteriors and the levels' effects. `expected` adds up to `faults`."""
+    best, total = -np.inf, 0.0
+    for at in range(len(table)):
+        table[at].posterior = math.log(table[at].prior) + _log_evidence(levels, table[at])
+        best = max(best, table[at].posterior)
+    for at in range(len(table)):
+        table[at].posterior = math.exp(table[at].posterior - best)
+        total += table[at].posterior
+    for index in range(len(levels)):
+        level = levels[index]
+        level.effect = level.square = level.telling_faults = level.telling_expected = 0.0
+    for at in range(len(table)):
+        table[at].posterior /= total
+        if table[at].posterior > _NEGLIGIBLE:
+            _add_effects(levels, table[at])
+
+
+@inlined
+def _log_odds(hypothesis: Record, faults: float, expected: float) -> float:
+    """Of the faults under the gamma prior, against an effect of 1."""
+    shape, rate = hypothesis.shape, hypothesis.rate
+    odds = expected - shape * math.log(1 + expected / rate)
+    if faults > 0:
+        odds += math.lgamma(shape + faults) - math.lgamma(shape) - faults * math.log(rate + expected)
+    return float(odds)
+
+
+@inlined
+def _differs(hypothesis: Record, faults: float, expected: float) -> float:
+    """The posterior probability that a level's effect is not 1."""
+    share: float = hypothesis.share
+    if share == 0 or share == 1:  # noqa: SIM109
+        return share
+    return share / (share + (1 - share) * math.exp(-_log_odds(hypothesis, faults, expected)))
+
+
+@inlined
+def _telling(hypothesis: Record, differs: float, faults: float, expected: float) -> tuple[float, float]:
+    damping = differs / (hypothesis.rate + expected)
+    return (
+        faults * (1 - differs + damping * hypothesis.rate),
+        expected * (1 - differs + damping * hypothesis.shape),
+    )
+
+
+@outlined
+def _log_evidence(levels: Records, hypothesis: Record) -> float:
+    scale = 1.0
+    for _ in range(_SCALE_STEPS if hypothesis.share else 1):
+        faults = expected = 1e-12
+        for index in range(len(levels)):
+            seen, mean = levels[index].faults, scale * levels[index].expected
+            telling = _telling(hypothesis, _differs(hypothesis, seen, mean), seen, mean)
+            faults, expected = faults + telling[0], expected + telling[1]
+        scale *= faults / expected
+    hypothesis.scale = scale
+    share, log_scale = hypothesis.share, math.log(scale)
+    evidence = -math.log(faults) / 2
+    for index in range(len(levels)):
+        seen, mean = levels[index].faults, scale * levels[index].expected
+        evidence += seen * log_scale - mean
+        if share > 0:
+            odds = _log_odds(hypothesis, seen, mean)
+            if share == 1 or odds > 50:
+                evidence += odds + math.log(share)
+            else:
+                evidence += math.log(1 - share + share * math.exp(odds))
+    return evidence
+
+
+@outlined
+def _add_effects(levels: Records, hypothesis: Record) -> None:
+    weight, scale = hypothesis.posterior, hypothesis.scale
+    for index in range(len(levels)):
+        level = levels[index]
+        mean = scale * level.expected
+        differs = _differs(hypothesis, level.faults, mean)
+        effect = (hypothesis.shape + level.faults) / (hypothesis.rate + mean)
+        square = effect * (effect + 1 / (hypothesis.rate + mean))
+        level.effect += weight * scale * (1 - differs + differs * effect)
+        level.square += weight * scale**2 * (1 - differs + differs * square)
+        faults, expected = _telling(hypothesis, differs, level.faults, mean)
+        level.telling_faults += weight * faults
+        level.telling_expected += weight * expected
+
+
+def weigh_trends(levels: Records, ordered: int, prior_on: float) -> float:
+    """For levels in order: average over a slope, and a step at each cut. Returns P(any of them)."""
+    place = np.full(len(levels), (ordered - 1) / 2)
+    place[:ordered] = np.arange(ordered)
+    steps = place > np.arange(ordered - 1)[:, None]
+    shapes = np.vstack([(place - place.mean()) / (ordered / 2), steps] * 2).astype(float)
+    prior = np.tile([1, *[1 / len(steps)] * len(steps)], 2) * prior_on / 4
+    precision = np.repeat([0.3**-2, 1.0], ordered)
+    faults, expected = levels["faults"], levels["expected"]
+    total, slopes = faults.sum(), np.zeros(len(shapes))
+    for _ in range(30):
+        shares = expected * np.exp(slopes[:, None] * shapes)
+        scale = shares.sum(axis=1)
+        centre = (shares * shapes).sum(axis=1) / scale
+        curvature = total * ((shares * shapes**2).sum(axis=1) / scale - centre**2) + precision
+        step = (shapes @ faults - total * centre - precision * slopes) / curvature
+        if np.abs(step).max() < 1e-4:
+            break
+        slopes += np.clip(step, -0.7, 0.7)
+    fit = slopes * (shapes @ faults) - total * np.log(scale / total) - precision * slopes**2 / 2
+    log_posterior = np.append(np.log(prior) + fit + np.log(precision / curvature) / 2, np.log1p(-prior_on))
+    posterior: Floats = np.exp(log_posterior - log_posterior.max())
+    posterior /= posterior.sum()
+    means = slopes[:, None] * shapes - np.log(scale / total)[:, None]
+    variances = (shapes - centre[:, None]) ** 2 / curvature[:, None]
+    levels["effect"] = posterior[:-1] @ np.exp(means + variances / 2) + posterior[-1]
+    levels["square"] = posterior[:-1] @ np.exp(2 * means + 2 * variances) + posterior[-1]
+    return float(1 - posterior[-1])

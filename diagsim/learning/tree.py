@@ -1,0 +1,123 @@
+"""A presumption tree, its groups and its description length."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from diagsim.common.arrays import Floats, Ints
+from diagsim.learning.code_length import branching_bits, leaf_bits
+from diagsim.learning.evidence import Evidence, Inventory
+
+
+@dataclass(frozen=True)
+class Split:
+    """Some values of an attribute have a branch each, and the others share the last. None is a leaf."""
+
+    attribute: int
+    apart: dict[int, Split | None]
+    rest: Split | None
+
+
+Conditions = tuple[tuple[int, tuple[int, ...]], ...]  # Attributes, and the values each may have.
+
+
+@dataclass(frozen=True)
+class Leaf:
+    conditions: Conditions
+    members: Ints
+
+
+@dataclass(frozen=True)
+class Tree:
+    root: Split | None
+    evidence: Evidence
+    optimal: bool = False
+
+    def leaves(self) -> list[Leaf]:
+        inventory = self.evidence.inventory
+        return list(_leaves(inventory, self.root, (), np.arange(len(inventory))))
+
+    def rates(self) -> Floats:
+        """Each component's faults per unit of exposure: those of its group."""
+        faults, past = self.evidence.faults, self.evidence.past_exposure
+        rates = np.full(len(faults), faults.sum() / (past.sum() or 1))
+        for leaf in self.leaves():
+            if exposure := past[leaf.members].sum():
+                rates[leaf.members] = faults[leaf.members].sum() / exposure
+        return rates
+
+    @property
+    def model_bits(self) -> float:
+        """L1."""
+        sizes, faults = self.evidence.inventory.sizes, self.evidence.faults
+
+        def branchings(split: Split | None, left: int) -> float:
+            if split is None:
+                return 0.0
+            own = branching_bits(left, int(sizes[split.attribute]), len(split.apart))
+            return own + sum(branchings(below, left - 1) for below in (*split.apart.values(), split.rest))
+
+        leaves = sum(leaf_bits(faults[leaf.members].sum()) for leaf in self.leaves())
+        return branchings(self.root, len(sizes)) + leaves
+
+    @property
+    def data_bits(self) -> float:
+        """L2."""
+        faults = self.evidence.faults
+        seen = faults > 0
+        presumed = (self.rates() * self.evidence.past_exposure)[seen]
+        return max(float(faults[seen] @ np.log2(faults[seen] / presumed)), 0.0)
+
+    def steps(self, leaf: Leaf) -> list[str]:
+        """The conditions on the way to a leaf, in words."""
+        attributes = self.evidence.inventory.attributes
+        steps = []
+        for attribute, values in leaf.conditions:
+            name, states = attributes[attribute].name, attributes[attribute].states
+            others = [state for code, state in enumerate(states) if code not in values]
+            if len(values) == 1:
+                steps.append(f"{name} = {states[values[0]]}")
+            elif len(values) <= len(others):
+                steps.append(f"{name} in {{{', '.join(states[code] for code in values)}}}")
+            else:
+                steps.append(f"{name} not in {{{', '.join(others)}}}")
+        return steps
+
+    def groups(self) -> list[Group]:
+        """The leaves that hold any component."""
+        ids, faults = self.evidence.inventory.ids, self.evidence.faults
+        return [
+            Group(self.steps(leaf), [ids[at] for at in leaf.members], float(faults[leaf.members].sum()))
+            for leaf in self.leaves()
+            if len(leaf.members)
+        ]
+
+
+@dataclass(frozen=True)
+class Group:
+    steps: list[str]
+    components: list[str]
+    faults: float
+
+    @property
+    def rule(self) -> str:
+        return " and ".join(self.steps) or "all components"
+
+
+def _leaves(
+    inventory: Inventory, split: Split | None, conditions: Conditions, members: Ints
+) -> Iterator[Leaf]:
+    if split is None:
+        yield Leaf(conditions, members)
+        return
+    codes = inventory.codes[split.attribute, members]
+    in_rest = np.ones(inventory.sizes[split.attribute], bool)
+    for value, below in split.apart.items():
+        in_rest[value] = False
+        step = (split.attribute, (value,))
+        yield from _leaves(inventory, below, (*conditions, step), members[codes == value])
+    last = (split.attribute, tuple(np.flatnonzero(in_rest).tolist()))
+    yield from _leaves(inventory, split.rest, (*conditions, last), members[in_rest[codes]])
