@@ -35,8 +35,14 @@ def repyability_model():
 
 def repyability(model, runs):
     result = model.availability(
-        HORIZON, mc_samples=runs, seed=1, engine="numba", control_variate=False, conditional=False,
-        n_jobs=1, curve_points=50,
+        HORIZON,
+        mc_samples=runs,
+        seed=1,
+        engine="numba",
+        control_variate=False,
+        conditional=False,
+        n_jobs=1,
+        curve_points=50,
     )
     return 1 - float(result.system_uptime) / (runs * HORIZON)
 

@@ -1,5 +1,7 @@
 from .api.check import check as check
+from .api.check import schema as schema
 from .api.compare import compare as compare
+from .api.diagnose import Investigation as Investigation
 from .api.diagnose import diagnose as diagnose
 from .api.example import example as example
 from .api.learn import learn as learn
@@ -11,6 +13,8 @@ from .api.run import run as run
 from .api.simulate import simulate as simulate
 from .common.errors import InputError as InputError
 from .common.estimates import Estimate as Estimate
+from .learning.evidence import Evidence as Evidence
 from .scenario.model import Scenario as Scenario
+from .simulation.field import Field as Field
 
 __version__: str

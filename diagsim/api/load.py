@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeAlias
 
+from diagsim.common.errors import InputError
 from diagsim.common.files import PathLike
 from diagsim.experiments import STUDIES
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.reader import read_scenario
+from diagsim.scenario.units import hours
 
 ScenarioSource: TypeAlias = Scenario | PathLike
 
@@ -23,3 +25,10 @@ def load(path: PathLike, *, changes: Mapping[str, object] | None = None) -> Scen
 
 def as_scenario(source: ScenarioSource) -> Scenario:
     return source if isinstance(source, Scenario) else load(source)
+
+
+def duration(option: str, given: float | str) -> float:
+    try:
+        return hours(given)
+    except ValueError as error:
+        raise InputError(f"{option}: {error}") from None

@@ -1,9 +1,11 @@
 """The table of commands. Each is the function `command` in the module of its name."""
 
 from importlib import import_module
-from importlib.util import find_spec
+from typing import Annotated
 
 import typer
+
+from diagsim import __version__
 
 COMMANDS = (
     "example",
@@ -16,16 +18,32 @@ COMMANDS = (
     "plan",
     "diagnose",
     "network",
+    "schema",
 )
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    no_args_is_help=True,
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"diagsim {__version__}")
+        raise typer.Exit
 
 
 @app.callback()
-def diagsim() -> None:
+def diagsim(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
     """What will fail next, what to test first, what to stock, and what each is worth."""
 
 
 for name in COMMANDS:
-    if find_spec(f"diagsim.cli.{name}"):
-        app.command(name)(import_module(f"diagsim.cli.{name}").command)
+    app.command(name)(import_module(f"diagsim.cli.{name}").command)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -36,6 +37,16 @@ class Estimate:
 
     def complement(self) -> Estimate:
         return Estimate(1 - self.mean, 1 - self.high, 1 - self.low)
+
+    def columns(self, name: str, prefix: str = "") -> dict[str, float]:
+        """As three columns of a table."""
+        return {name: self.mean, f"{prefix}low": self.low, f"{prefix}high": self.high}
+
+    @property
+    def percent(self) -> str:
+        """An availability, with as many digits as show its distance from 100%."""
+        gap = min(1 - self.mean, 0.1) or 1 - self.low or 0.1
+        return format(self, f".{min(max(-math.floor(math.log10(abs(gap))), 2), 9)}%")
 
     def __format__(self, spec: str) -> str:
         mean, low, high = (format(x, spec or ",.6g") for x in (self.mean, self.low, self.high))

@@ -1,7 +1,6 @@
 """Writing files so that a failure or an interrupt never leaves half of one."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,6 +10,9 @@ from typing import TypeAlias
 from diagsim.common.errors import InputError, unknown
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 
 _drafts: set[Path] = set()
 
@@ -30,9 +32,7 @@ def reading(path: Path) -> Iterator[None]:
         ) from None
 
 
-def check_output(
-    path: PathLike, *, suffixes: Iterable[str], inputs: Iterable[object] = ()
-) -> Path:
+def check_output(path: PathLike, *, suffixes: Iterable[str], inputs: Iterable[object] = ()) -> Path:
     """Refuse, before any work is done, an output that cannot or must not be written.
 
     Entries of `inputs` that are not paths, such as DataFrames, are passed over.
@@ -57,17 +57,24 @@ def _same_file(first: Path, second: Path) -> bool:
 
 
 @contextmanager
-def draft_beside(target: Path) -> Iterator[Path]:
-    """Yield an unused name beside `target`, and remove whatever is left under it."""
-    draft = target.with_name(f".draft-{secrets.token_hex(4)}{target.suffix}")
-    _drafts.add(draft)
+def writing(path: Path) -> Iterator[None]:
     try:
-        yield draft
+        yield
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else error
         raise InputError(
-            f"{target}: cannot write: {reason}. Free some space or choose another place."
+            f"{path}: cannot write: {reason}. Free some space, or choose another place."
         ) from error
+
+
+@contextmanager
+def draft_beside(target: Path) -> Iterator[Path]:
+    """Yield an unused name beside `target`, and remove whatever is left under it."""
+    draft = target.with_name(f".draft-{os.urandom(4).hex()}{target.suffix}")
+    _drafts.add(draft)
+    try:
+        with writing(target):
+            yield draft
     finally:
         _remove(draft)
         _drafts.discard(draft)

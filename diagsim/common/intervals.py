@@ -67,7 +67,9 @@ class Moments:
         """
         mean, variance = max(float(self.mean), 0.0), float(self.variance_of_mean)
         if self.count == 1:
-            return Estimate(mean, 0.0, ceiling or _gamma_quantile(mean + 1, (mean + 1) ** 2, 1 - TAIL))
+            return Estimate(
+                mean, 0.0, ceiling or _gamma_quantile(mean + 1, (mean + 1) ** 2, 1 - TAIL)
+            )
         variance *= (_student(self.count) / special.ndtri(1 - TAIL)) ** 2
         carriers = self.count * mean**2 / (self.squares / self.count + mean**2) if mean**2 else 0.0
         unseen = max(float(self.most), 1.0 if ceiling is None else 0.0)
@@ -79,14 +81,20 @@ class Moments:
         return Estimate(mean, min(low, mean), max(mean, min(high, ceiling or math.inf)))
 
 
-def ratio(numerators: ArrayLike, denominators: ArrayLike) -> Estimate:
-    """The ratio of two totals over independent histories, by the delta method."""
-    above, below = np.asarray(numerators, float), np.asarray(denominators, float)
-    if not below.any():
+def ratio(above: Moments, below: Moments, together: Moments) -> Estimate:
+    """The ratio of two means, by the delta method. `together` is of each sample's sum of the two."""
+    if not below.mean:
         return Estimate.exact(0.0)
-    value = above.sum() / below.sum()
-    error = Moments.of((above - value * below) / below.mean()).estimate()
-    return Estimate(float(value), float(value + min(error.low, 0)), float(value + max(error.high, 0)))
+    value = float(above.mean / below.mean)
+    first, second = above.variance_of_mean, below.variance_of_mean
+    covariance = (together.variance_of_mean - first - second) / 2
+    variance = max(first - 2 * value * covariance + value**2 * second, 0.0)
+    half = (
+        float(_student(above.count) * math.sqrt(variance) / below.mean)
+        if above.count > 1
+        else value
+    )
+    return Estimate(value, max(value - half, 0.0), value + half)
 
 
 def proportion(successes: int, trials: int) -> Estimate:

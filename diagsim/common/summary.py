@@ -1,5 +1,6 @@
 """What a result says to a reader: sentences and small tables, for a terminal or a page."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -15,3 +16,14 @@ class Grid:
 
 
 Summary: TypeAlias = list[str | Grid]
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, which a terminal would obey."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def shortened(text: str, width: int = 40) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"

@@ -23,6 +23,15 @@ CONNECT_SECONDS = 8
 class Workers:
     count: int = 1
     submit: Callable[..., Future[Any]] | None = None  # None runs each job in the caller.
+    remote: bool = False
+
+    def here(self) -> Workers:
+        """The workers for jobs that share this process's memory."""
+        return Workers() if self.remote else self
+
+    def for_python(self) -> Workers:
+        """The workers for jobs that hold the GIL, which threads would only slow down."""
+        return self if self.remote else Workers()
 
     def map(self, work: Callable[[Job], Answer], jobs: Iterable[Job]) -> Generator[Answer]:
         """Yield each job's answer in order, holding only a few at a time.
@@ -88,4 +97,4 @@ def _connect(address: str) -> Iterator[Workers]:
                 f"Start some with `dask worker {address}`."
             ) from None
         threads = sum(client.nthreads().values())
-        yield Workers(threads, lambda work, job: client.submit(work, job, pure=False))
+        yield Workers(threads, lambda work, job: client.submit(work, job, pure=False), remote=True)

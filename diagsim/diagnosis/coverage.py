@@ -28,6 +28,7 @@ class Coverage:
 
     @classmethod
     def of(cls, scenario: Scenario) -> Coverage:
+        scenario.require_components()
         tests, components = scenario.tests, len(scenario.components)
         if len(tests) * components > MOST_PAIRS:
             raise scenario.error(

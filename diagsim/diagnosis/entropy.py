@@ -38,13 +38,21 @@ def greedy_tree(problem: Problem, *, first: int = NO_TEST) -> tuple[Records, int
 def next_test(problem: Problem, tests: Ints) -> int:
     """The best of these tests, or NO_TEST if none tells anything. They may be unreliable."""
     coverage, groups = problem.coverage, problem.groups.copy()
-    nodes, _ = _grow(coverage.bits, coverage.tests, tests, groups, problem.probabilities, NO_TEST, False)
+    nodes, _ = _grow(
+        coverage.bits, coverage.tests, tests, groups, problem.probabilities, NO_TEST, False
+    )
     return int(nodes[0]["test"])
 
 
 @entry_point
 def _grow(
-    bits: Words, tests: Records, usable: Ints, groups: Ints, probabilities: Floats, first: int, whole: bool
+    bits: Words,
+    tests: Records,
+    usable: Ints,
+    groups: Ints,
+    probabilities: Floats,
+    first: int,
+    whole: bool,
 ) -> tuple[Records, int]:
     nodes = np.zeros(2 * len(groups) - 1 if whole else 1, NODE)
     weights = np.zeros(len(bits), np.int64)
@@ -104,7 +112,13 @@ def _count(bits: Words, groups: Ints, weights: Ints, branch: Record, candidates:
 
 @outlined
 def _split(
-    bits: Words, groups: Ints, weights: Ints, node: Record, stack: Records, candidates: Records, level: int
+    bits: Words,
+    groups: Ints,
+    weights: Ints,
+    node: Record,
+    stack: Records,
+    candidates: Records,
+    level: int,
 ) -> int:
     """Push the smaller child, and turn the branch at this level into the larger one."""
     larger, smaller = stack[level], stack[level + 1]
@@ -131,7 +145,10 @@ def _split(
 def _choose(tests: Records, branch: Record, candidates: Records) -> int:
     """Free tests go first, and ties go to the earlier test. Tests that split nothing are dropped."""
     chosen, best, kept = NO_TEST, 0.0, 0
-    best_lesser, best_cost = 0.0, np.inf  # Of the best reliable test: no dearer, less even one wins.
+    best_lesser, best_cost = (
+        0.0,
+        np.inf,
+    )  # Of the best reliable test: no dearer, less even one wins.
     for at in range(branch.candidates):
         candidate = candidates[at]
         lesser = min(candidate.weight, branch.weight - candidate.weight)
@@ -142,7 +159,9 @@ def _choose(tests: Records, branch: Record, candidates: Records) -> int:
             value = _information(test, candidate.weight, branch.weight) / max(test.cost, 1e-200)
             is_reliable = test.miss == 0 and test.false_alarm == 0
             # Entropy is too flat near an even split to show that this one is more even.
-            if value > best * _TIE or (is_reliable and test.cost == best_cost and value * _TIE > best):
+            if value > best * _TIE or (
+                is_reliable and test.cost == best_cost and value * _TIE > best
+            ):
                 chosen, best = candidate.test, value
                 if is_reliable:
                     best_lesser, best_cost = float(lesser), test.cost

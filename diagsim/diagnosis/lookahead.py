@@ -49,7 +49,9 @@ def _rollout(problem: Problem) -> Records:
 
 
 def _polished(problem: Problem, nodes: Records) -> Records:
-    def decide(state: tuple[int, Problem]) -> tuple[int, tuple[int, Problem], tuple[int, Problem]] | Records:
+    def decide(
+        state: tuple[int, Problem],
+    ) -> tuple[int, tuple[int, Problem], tuple[int, Problem]] | Records:
         at, part = state
         test, on_pass, on_fail, _ = nodes[at].tolist()
         if len(part.groups) > _SEARCHED_GROUPS:

@@ -60,7 +60,9 @@ class Plan:
 
 
 def expected(nodes: Records, probabilities: Floats, costs: Floats) -> float:
-    return float(costs_to_reach(nodes, np.ascontiguousarray(costs), len(probabilities)) @ probabilities)
+    return float(
+        costs_to_reach(nodes, np.ascontiguousarray(costs), len(probabilities)) @ probabilities
+    )
 
 
 @entry_point
@@ -76,7 +78,9 @@ def costs_to_reach(nodes: Records, costs: Floats, groups: int) -> Floats:
     return by_group
 
 
-def grow(root: State, decide: Callable[[State], tuple[int, State, State] | int | Records]) -> Records:
+def grow(
+    root: State, decide: Callable[[State], tuple[int, State, State] | int | Records]
+) -> Records:
     """Build a tree from the top.
 
     For a state, `decide` returns a test with the states after a pass and a fail, or the group

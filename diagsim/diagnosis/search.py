@@ -45,7 +45,9 @@ class _Search(NamedTuple):
     merged: Floats
 
 
-def cheaper_plan(problem: Problem, known_cost: float, *, width: int, budget: int) -> tuple[Records | None, bool]:
+def cheaper_plan(
+    problem: Problem, known_cost: float, *, width: int, budget: int
+) -> tuple[Records | None, bool]:
     """A plan that beats `known_cost` if one is found, and whether the search ran to its end.
 
     Only the `width` most promising tests are tried at each node.
@@ -54,7 +56,9 @@ def cheaper_plan(problem: Problem, known_cost: float, *, width: int, budget: int
     covers = problem.coverage.matrix(groups)
     tests = distinct_tests(covers, problem.coverage.tests["cost"])
     covers = np.ascontiguousarray(covers[:, tests])
-    search = _prepare(covers, problem.probabilities[groups], problem.coverage.tests["cost"][tests], budget)
+    search = _prepare(
+        covers, problem.probabilities[groups], problem.coverage.tests["cost"][tests], budget
+    )
     search.usage["width"] = width
     limit = known_cost * (1 - 1e-12)
     cost, finished = _search(search, limit)
@@ -224,7 +228,9 @@ def _take_best(options: Records, level: int, turn: int, count: int) -> Record:
 
 
 @inlined
-def _list_options(search: _Search, level: int, count: int, key: Any, limit: float) -> tuple[float, int]:
+def _list_options(
+    search: _Search, level: int, count: int, key: Any, limit: float
+) -> tuple[float, int]:
     """Bound each way to split the suspects. Returns the least bound past the limit, and how many are not."""
     keys, tests = search.failed_keys, len(search.costs)
     for test in range(tests):
@@ -268,7 +274,11 @@ def _known(search: _Search, level: int, count: int, test: int, fails: int, key: 
         search.usage[0].answers += 1
         search.usage[0].work += 30 + count + 6 * size
         answer.key, answer.test = key, _UNSOLVED if size > 2 else 0
-        answer.bound = _floor(search, level + 1, size, 0.0) if size > 2 else _pair_cost(search, level + 1, size)
+        answer.bound = (
+            _floor(search, level + 1, size, 0.0)
+            if size > 2
+            else _pair_cost(search, level + 1, size)
+        )
     return slot
 
 

@@ -59,7 +59,9 @@ def _along_a_path(problem: Problem, covers: Bools, tests: Ints) -> Records | Non
     """Where the tests cut one line of groups, as probes on a signal path do, suspects stay a span."""
     count, costs = len(problem.groups), problem.coverage.tests["cost"][tests]
     equal_costs = bool(costs.min() == costs.max())
-    if len(tests) != count - 1 or count > (_LONGEST_PATH_OF_EQUAL_COSTS if equal_costs else _LONGEST_PATH):
+    if len(tests) != count - 1 or count > (
+        _LONGEST_PATH_OF_EQUAL_COSTS if equal_costs else _LONGEST_PATH
+    ):
         return None
     # On a line, the group that differs most from any other is at an end.
     end = np.argmax(np.count_nonzero(covers != covers[0], axis=1))
@@ -69,7 +71,9 @@ def _along_a_path(problem: Problem, covers: Bools, tests: Ints) -> Records | Non
     if not np.array_equal(beyond[order].take(cuts, axis=1), np.tri(count, count - 1, -1, bool)):
         return None
     groups = problem.groups[order]
-    best_cut = _best_cuts(np.append(0, np.cumsum(problem.probabilities[groups])), costs[cuts], equal_costs)
+    best_cut = _best_cuts(
+        np.append(0, np.cumsum(problem.probabilities[groups])), costs[cuts], equal_costs
+    )
 
     def decide(span: range) -> tuple[int, range, range] | int:
         if len(span) == 1:

@@ -29,4 +29,6 @@ def strategy_named(name: str) -> Callable[[Problem], Plan]:
 
 def check_confidence(confidence: float) -> None:
     if not 0 < confidence < 1:
-        raise InputError(f"--confidence must be above 0 and below 1, such as 0.95, not {confidence}.")
+        raise InputError(
+            f"--confidence must be above 0 and below 1, such as 0.95, not {confidence}."
+        )

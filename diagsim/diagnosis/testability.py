@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagsim.common.arrays import Floats, Ints
+from diagsim.common.errors import listing
 from diagsim.diagnosis.coverage import Coverage
+from diagsim.scenario.model import Scenario
 
 
 @dataclass(frozen=True)
@@ -14,20 +16,35 @@ class Testability:
 
     detected: float  # The share of faults that fail some test.
     isolated: float  # The share of faults that the tests narrow down to one component.
-    undetected: Ints
-    ambiguity_groups: list[Ints]
-    redundant_tests: Ints  # Without all of these, detection and isolation are the same.
+    undetected: list[str]
+    ambiguity_groups: list[list[str]]
+    redundant_tests: list[str]  # Without all of these, detection and isolation are the same.
+
+    def sentences(self) -> list[str]:
+        groups = [f"[{listing(group, most=6)}]" for group in self.ambiguity_groups]
+        named = {
+            "No test sees": self.undetected,
+            "Ambiguity groups": groups,
+            "Tests that add nothing to detection or isolation": self.redundant_tests,
+        }
+        return [
+            f"The tests detect {self.detected:.2%} of faults, and isolate {self.isolated:.2%} to one component.",
+            *(f"{what}: {listing(names, most=8)}." for what, names in named.items() if names),
+        ]
 
 
-def testability(coverage: Coverage, probabilities: Floats) -> Testability:
+def testability(scenario: Scenario, coverage: Coverage, probabilities: Floats) -> Testability:
     seen = coverage.bits.any(axis=1)[coverage.group_of]
     alone = (np.bincount(coverage.group_of) == 1)[coverage.group_of]
+    ids = scenario.ids
     return Testability(
         detected=min(float(probabilities[seen].sum()), 1.0),
         isolated=min(float(probabilities[alone].sum()), 1.0),
-        undetected=np.flatnonzero(~seen),
-        ambiguity_groups=[members for members in coverage.members if len(members) > 1],
-        redundant_tests=_redundant_tests(coverage),
+        undetected=[ids[at] for at in np.flatnonzero(~seen)],
+        ambiguity_groups=[
+            [ids[at] for at in group] for group in coverage.members if len(group) > 1
+        ],
+        redundant_tests=[scenario.tests[at].id for at in _redundant_tests(coverage)],
     )
 
 

@@ -25,7 +25,12 @@ class Troubleshooter:
         plan: Records | None = None,
     ) -> None:
         """With the nodes of a `plan`, it follows that plan. Otherwise it chooses by entropy."""
-        self.coverage, self.prior, self.confidence, self.plan = coverage, probabilities, confidence, plan
+        self.coverage, self.prior, self.confidence, self.plan = (
+            coverage,
+            probabilities,
+            confidence,
+            plan,
+        )
         self.suspects = np.ones(len(probabilities), bool) if suspects is None else suspects.copy()
         self.likelihood = np.ones(len(coverage.bits))
         self.usable = np.arange(len(coverage.tests))
@@ -43,7 +48,11 @@ class Troubleshooter:
     def chances(self, test: int, failed: bool, covered: Bools) -> Floats:
         """The probability of a result, where the test covers a fault and where it does not."""
         _, miss, false_alarm = self.coverage.tests[test].tolist()
-        return np.where(covered, 1 - miss, false_alarm) if failed else np.where(covered, miss, 1 - false_alarm)
+        return (
+            np.where(covered, 1 - miss, false_alarm)
+            if failed
+            else np.where(covered, miss, 1 - false_alarm)
+        )
 
     def skip(self, test: int) -> None:
         self.usable = self.usable[self.usable != test]
@@ -75,10 +84,25 @@ class Troubleshooter:
         test = next_test(problem, self.usable)
         return None if test == NO_TEST else test
 
+    def impossible_failure(self) -> int | None:
+        """A test that failed although, by the tests that passed, nothing it covers can be faulty."""
+        tests, cleared = self.coverage.tests, np.zeros(len(self.likelihood), bool)
+        for test, failed in self.results:
+            if not failed and tests[test]["miss"] == 0:
+                cleared |= self.coverage.covered_by(test)
+        certain = (
+            test for test, failed in self.results if failed and tests[test]["false_alarm"] == 0
+        )
+        return next(
+            (test for test in certain if cleared[self.coverage.covered_by(test)].all()), None
+        )
+
     def by_elimination(self, component: int) -> bool:
         """Whether no test that covers it has failed."""
         group = self.coverage.group_of[component]
-        return not any(failed and self.coverage.covered_by(test, group) for test, failed in self.results)
+        return not any(
+            failed and self.coverage.covered_by(test, group) for test, failed in self.results
+        )
 
     def likeliest_pairs(self, most: int) -> list[tuple[int, int, float]]:
         """Pairs of faults that explain the results, with their shares among all such pairs.

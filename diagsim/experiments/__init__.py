@@ -10,11 +10,11 @@ from types import ModuleType
 from diagsim.scenario.reader import Studies
 
 KINDS = (
+    "availability",
     "closed_loop",
     "complexity_surface",
     "description_length",
     "frontier",
-    "information_gain",
     "learning_curve",
     "network",
     "stock_comparison",

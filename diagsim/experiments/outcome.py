@@ -9,13 +9,16 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from diagsim.common.workers import Workers
+    from diagsim.learning.registry import LearnerChoice
 
 
 @dataclass(frozen=True)
 class Context:
     seed: int
     workers: Workers
-    learners: tuple[str, ...] = ()  # The user's own, to add to those that a study compares.
+    learners: tuple[
+        LearnerChoice, ...
+    ] = ()  # The user's own, to add to those that a study compares.
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,9 @@ class Blend:
             return evidence.exposure
         inventory = evidence.inventory
         # The order of the columns must not change the answer.
-        self.attributes = sorted(inventory.attributes, key=lambda attribute: attribute.name.casefold())
+        self.attributes = sorted(
+            inventory.attributes, key=lambda attribute: attribute.name.casefold()
+        )
         # Where one or two attributes single out every component, they are its own record.
         self.own = len(self.attributes) > 2 or inventory.cells[0].shape[1] < len(inventory)
         self.attributes += _exposure_ranges(inventory.exposure)

@@ -8,7 +8,9 @@ from diagsim.common.compiled import formula
 @formula
 def branching_bits(attributes_left: int, values: int, set_apart: int) -> float:
     """L1 of a branching node: its kind, its attribute, and which values have their own branch."""
-    choices = math.lgamma(values + 1) - math.lgamma(set_apart + 1) - math.lgamma(values - set_apart + 1)
+    choices = (
+        math.lgamma(values + 1) - math.lgamma(set_apart + 1) - math.lgamma(values - set_apart + 1)
+    )
     return 1 + math.log2(attributes_left * values) + choices / math.log(2)
 
 

@@ -62,10 +62,14 @@ class Evidence:
     everything_in_service: bool = False  # Predict also for those retired or not yet installed.
 
     @classmethod
-    def of(cls, inventory: Inventory, component: ArrayLike, time: ArrayLike | None = None) -> Evidence:
+    def of(
+        cls, inventory: Inventory, component: ArrayLike, time: ArrayLike | None = None
+    ) -> Evidence:
         """One fault a row."""
         rows = np.asarray(component, np.int64)
-        return cls(inventory, rows, np.ones(len(rows)), None if time is None else np.asarray(time, float))
+        return cls(
+            inventory, rows, np.ones(len(rows)), None if time is None else np.asarray(time, float)
+        )
 
     @cached_property
     def faults(self) -> Floats:

@@ -13,14 +13,14 @@ import pandas as pd
 from diagsim.common.arrays import Bools, Floats
 from diagsim.common.errors import InputError, listing, quote, unknown
 from diagsim.learning.evidence import Evidence, Inventory
+from diagsim.learning.from_scenario import RANGES, inventory_of
 from diagsim.scenario.model import Scenario
 from diagsim.tables.categories import Categories, categorise, named_like_id
-from diagsim.tables.cells import fold, text_column
+from diagsim.tables.cells import fold
 from diagsim.tables.reader import TableSource, read_table
-from diagsim.tables.table import Table
+from diagsim.tables.table import Table, names_in
 from diagsim.tables.values import Spelling, amounts, dates_in_hours, times
 
-RANGES = 10
 MOST_ATTRIBUTES = 100
 _RECORD_NAME = re.compile(r"(?i)record|order|ticket|incident|job|guid|^wo\b|id$")
 
@@ -87,36 +87,21 @@ def read_inputs(
         inputs,
         notes=[*table.notes, *inputs.notes],
         columns={column: columns[column] for column in table.columns},
-        consequence=amounts(table, roles["consequence"], reading.spelling) if roles["consequence"] else None,
+        consequence=amounts(table, roles["consequence"], reading.spelling)
+        if roles["consequence"]
+        else None,
     )
 
 
 def read_faults(scenario: Scenario, faults: TableSource, reading: Reading) -> Inputs:
     """The scenario's own probabilities serve as exposure, so that the log corrects them."""
-    exposure = np.array([component.probability for component in scenario.components])
+    exposure = scenario.probabilities
     inventory = replace(inventory_of(scenario), exposure=exposure)
     return _Log(faults, reading, inventory, str(scenario.path)).inputs()
 
 
-def inventory_of(scenario: Scenario) -> Inventory:
-    """What a simulated learner may see: ids and attributes, and neither lives nor probabilities."""
-    components = scenario.components
-    names = dict.fromkeys(name for component in components for name in component.attributes)
-    cells = {name: [c.attributes.get(name, "") for c in components] for name in names}
-    columns = {name: text_column(np.array(texts, dtype=object)) for name, texts in cells.items()}
-    table = Table(str(scenario.path), columns, pd.RangeIndex(1, len(components) + 1))
-    found = (categorise(table, name, Spelling(), ranges=RANGES, required=True)[0] for name in names)
-    attributes = tuple(attribute for attribute in found if attribute)
-    return Inventory(scenario.ids, attributes, np.ones(len(components)))
-
-
 def _column(table: Table, given: str | None, *usual: str) -> str | None:
     return table.require(given) if given else table.find(*usual)
-
-
-def _names(given: str | Sequence[str]) -> list[str]:
-    names = given.split(",") if isinstance(given, str) else map(str, given)
-    return [name.strip() for name in names]
 
 
 def _exposure(table: Table, column: str | None, spelling: Spelling) -> Floats:
@@ -130,9 +115,9 @@ def _attributes(
     table: Table, reading: Reading, columns: dict[str, str], also: str | None
 ) -> tuple[Categories, ...]:
     """Choose and code the attributes, and enter in `columns` what became of each."""
-    excluded = {table.require(name) for name in _names(reading.exclude) if name}
+    excluded = {table.require(name) for name in names_in(reading.exclude)}
     named = reading.attributes is not None
-    wanted = {table.require(name) for name in _names(reading.attributes or ()) if name}
+    wanted = {table.require(name) for name in names_in(reading.attributes or ())}
     attributes = []
     for column in table.columns:
         if column in excluded or (named and column not in wanted):
@@ -144,6 +129,7 @@ def _attributes(
                     f"{table.source}, column {quote(column)}: {len(found.states):,} values, and an "
                     "attribute may have 1,000. Leave it out of --attributes."
                 )
+            found = found if found and len(found.states) > 1 else None
             attributes += [found] if found else []
             role = f"{columns[column]}; " if column in columns else ""
             columns[column] = role + (f"attribute: {done}" if found else done)
@@ -158,7 +144,9 @@ def _attributes(
 class _Log:
     """A fault log, narrowed step by step."""
 
-    def __init__(self, source: TableSource, reading: Reading, inventory: Inventory, known_from: str) -> None:
+    def __init__(
+        self, source: TableSource, reading: Reading, inventory: Inventory, known_from: str
+    ) -> None:
         self.reading, self.inventory = reading, inventory
         self.table = table = read_table(source, role="fault log", expected=[reading.component])
         self.ids = table.require(reading.component, "Name the column of ids with --component.")
@@ -168,7 +156,7 @@ class _Log:
         self.dated = False
         self._drop_repeats()
         for column, values in reading.where.items():
-            self._keep_where(table.require(column), _names(values))
+            self._keep_where(table.require(column), names_in(values) or [""])
         self._read_times()
         self._check_ids(known_from)
 
@@ -182,12 +170,16 @@ class _Log:
         others = table.columns.keys() - {self.ids, self.time_column, self.count_column, "run"}
         if not others:
             return
-        repeats = pd.DataFrame({n: c.codes for n, c in table.columns.items()}).duplicated().to_numpy()
+        repeats = (
+            pd.DataFrame({n: c.codes for n, c in table.columns.items()}).duplicated().to_numpy()
+        )
         distinct = len(table) - int(repeats.sum())
         for name in sorted(others) if repeats.any() else ():
             texts = table.values(name)
             by_name = named_like_id(name) or _RECORD_NAME.search(name)
-            by_form = distinct >= 20 and all(re.fullmatch(r"[A-Za-z#-]*\d+", text) for text in texts)
+            by_form = distinct >= 20 and all(
+                re.fullmatch(r"[A-Za-z#-]*\d+", text) for text in texts
+            )
             is_unique = len(texts) == distinct or (by_name and len(texts) > 0.9 * distinct)
             if is_unique and (by_name or by_form):
                 numbered = repeats & (table.columns[name].codes >= 0)
@@ -208,13 +200,17 @@ class _Log:
         since, column = self.reading.since, self.time_column
         if column is None or not (self.table.values(column) or since):
             if since is not None:
-                raise InputError(f"{self.table.source}: --since needs times. Name them with --time.")
+                raise InputError(
+                    f"{self.table.source}: --since needs times. Name them with --time."
+                )
             return
         self.time, self.dated = times(self.table, column, self.reading.spelling)
         if since is not None:
             self._drop(~(self.time >= self._hours(str(since))), f"not dated {since} or later")
         self.table.refuse(
-            np.isnan(self.time), column, "the time is empty. Fill it in, or drop such rows with --since."
+            np.isnan(self.time),
+            column,
+            "the time is empty. Fill it in, or drop such rows with --since.",
         )
 
     def _hours(self, since: str) -> float:
@@ -259,7 +255,9 @@ class _Log:
         self.table.refuse(bad, self.count_column, "{} is not a whole number of faults up to 10^9.")
         return counts
 
-    def apply_service_dates(self, table: Table, in_service: str | None, retired: str | None) -> None:
+    def apply_service_dates(
+        self, table: Table, in_service: str | None, retired: str | None
+    ) -> None:
         """Faults outside a component's service belong to the one before or after it."""
         if self.time is None and len(self.table):
             raise InputError(
@@ -275,9 +273,16 @@ class _Log:
         failed = self.table.positions(self.ids, self.inventory.ids)
         # A fault on the day of retirement is still its own: it is often the reason.
         end_of_day = end + 24 * (self.dated & (np.where(np.isinf(end), 1, end) % 24 == 0))
-        self._drop((time < start[failed]) | (time > end_of_day[failed]), "outside their component's service")
+        self._drop(
+            (time < start[failed]) | (time > end_of_day[failed]),
+            "outside their component's service",
+        )
         today = float(max(time.max(initial=-np.inf), start.max()))
-        today = max(today, pd.Timestamp.now("UTC").timestamp() / 3600) if self.dated or not len(time) else today
+        today = (
+            max(today, pd.Timestamp.now("UTC").timestamp() / 3600)
+            if self.dated or not len(time)
+            else today
+        )
         end_of_day = np.where(end <= today, np.minimum(end_of_day, today), end_of_day)
         if not self.inventory.exposure[end_of_day > today].any():
             raise InputError(f"{table.source}, column {quote(retired)}: all are retired. Check it.")
@@ -304,7 +309,9 @@ class _Log:
         if not len(order):
             notes.append(f"{table.source} has no faults, so the shares are those of the exposure.")
         elif time is not None and not self.dated:
-            notes.append(f"{table.source}: the times in {quote(self.time_column)} are read as hours.")
+            notes.append(
+                f"{table.source}: the times in {quote(self.time_column)} are read as hours."
+            )
         run = table.find("run") if not self.dated else None
         histories = max(len(table.values(run)), 1) if run else 1
         evidence = Evidence(self.inventory, component[order], counts[order], time)

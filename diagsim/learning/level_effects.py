@@ -66,7 +66,9 @@ def _log_odds(hypothesis: Record, faults: float, expected: float) -> float:
     shape, rate = hypothesis.shape, hypothesis.rate
     odds = expected - shape * math.log(1 + expected / rate)
     if faults > 0:
-        odds += math.lgamma(shape + faults) - math.lgamma(shape) - faults * math.log(rate + expected)
+        odds += (
+            math.lgamma(shape + faults) - math.lgamma(shape) - faults * math.log(rate + expected)
+        )
     return float(odds)
 
 
@@ -80,7 +82,9 @@ def _differs(hypothesis: Record, faults: float, expected: float) -> float:
 
 
 @inlined
-def _telling(hypothesis: Record, differs: float, faults: float, expected: float) -> tuple[float, float]:
+def _telling(
+    hypothesis: Record, differs: float, faults: float, expected: float
+) -> tuple[float, float]:
     damping = differs / (hypothesis.rate + expected)
     return (
         faults * (1 - differs + damping * hypothesis.rate),
@@ -149,7 +153,9 @@ def weigh_trends(levels: Records, ordered: int, prior_on: float) -> float:
             break
         slopes += np.clip(step, -0.7, 0.7)
     fit = slopes * (shapes @ faults) - total * np.log(scale / total) - precision * slopes**2 / 2
-    log_posterior = np.append(np.log(prior) + fit + np.log(precision / curvature) / 2, np.log1p(-prior_on))
+    log_posterior = np.append(
+        np.log(prior) + fit + np.log(precision / curvature) / 2, np.log1p(-prior_on)
+    )
     posterior: Floats = np.exp(log_posterior - log_posterior.max())
     posterior /= posterior.sum()
     means = slopes[:, None] * shapes - np.log(scale / total)[:, None]

@@ -50,7 +50,9 @@ def _mode(
     effects, step, best = start, np.zeros(size), -np.inf
     for _ in range(200):
         trial = effects + step
-        height = _log_posterior(terms, faults, past, trial, precision, log_rates, gradient, curvature)
+        height = _log_posterior(
+            terms, faults, past, trial, precision, log_rates, gradient, curvature
+        )
         if height < best - 1e-9:
             step /= 2
             continue
@@ -87,7 +89,11 @@ def _log_posterior(
             log_rate += effects[terms[cell, at]]
         weight = past[cell] * np.exp(log_rate)
         log_rates[cell] = log_rate
-        total, scale, height = total + faults[cell], scale + weight, height + faults[cell] * log_rate
+        total, scale, height = (
+            total + faults[cell],
+            scale + weight,
+            height + faults[cell] * log_rate,
+        )
         for at in range(terms.shape[1]):
             row = terms[cell, at]
             gradient[row] += faults[cell]

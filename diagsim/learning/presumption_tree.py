@@ -10,7 +10,16 @@ from diagsim.common.arrays import Floats, Ints
 from diagsim.learning.code_length import branching_bits
 from diagsim.learning.evidence import Evidence
 from diagsim.learning.tree import Split, Tree
-from diagsim.learning.tree_search import ANSWER, BRANCH, CELL, LEAF, REST, USAGE, Search, search_tree
+from diagsim.learning.tree_search import (
+    ANSWER,
+    BRANCH,
+    CELL,
+    LEAF,
+    REST,
+    USAGE,
+    Search,
+    search_tree,
+)
 
 # In steps of the search, so that the answer does not depend on the machine. A few seconds' worth.
 WORK_BUDGET = 1_500_000_000
@@ -46,7 +55,13 @@ def shortest_tree(evidence: Evidence, work_budget: int = WORK_BUDGET) -> Tree:
     usage["budget"] = work_budget
     branches = np.empty(min(room * 64, 1 << 23) + 2 * len(sizes) * sizes.max() ** 2, BRANCH)
     search = Search(
-        codes, sizes, _head_bits(tuple(sizes.tolist())), cells, np.zeros(room, ANSWER), branches, usage
+        codes,
+        sizes,
+        _head_bits(tuple(sizes.tolist())),
+        cells,
+        np.zeros(room, ANSWER),
+        branches,
+        usage,
     )
     is_small = subproblems * len(sizes) * 200 < work_budget and sizes.max() <= 8
     for effort in _EFFORTS[-1:] if is_small else _EFFORTS:

@@ -28,11 +28,15 @@ _PRIOR_ATTRIBUTES = 0.5
 class Term:
     """One grouping of the components, with an effect for each of its levels."""
 
-    def __init__(self, attributes: Sequence[Categories], count: int, prior_on: float, breadth: float = 1.0) -> None:
+    def __init__(
+        self, attributes: Sequence[Categories], count: int, prior_on: float, breadth: float = 1.0
+    ) -> None:
         """With no attributes, each of the `count` components is a level."""
         self.attributes, self.prior_on = attributes, prior_on
         sizes = [len(attribute.states) for attribute in attributes] or [count]
-        self.codes = np.ravel_multi_index([a.codes for a in attributes] or [np.arange(count)], sizes)
+        self.codes = np.ravel_multi_index(
+            [a.codes for a in attributes] or [np.arange(count)], sizes
+        )
         self.levels = np.zeros(math.prod(sizes), LEVEL)
         self.effect = np.ones(len(self.levels))
         self.table = hypotheses(len(self.levels), prior_on, breadth)
@@ -66,7 +70,9 @@ class Trend(Term):
 
 
 class RateModel:
-    def __init__(self, attributes: Sequence[Categories], faults: Floats, past: Floats, *, own: bool) -> None:
+    def __init__(
+        self, attributes: Sequence[Categories], faults: Floats, past: Floats, *, own: bool
+    ) -> None:
         self.faults, self.past = faults, past
         self.shared = np.ones(len(past))  # The product of all effects but the component's own.
         self.telling = faults, past
@@ -120,7 +126,9 @@ class RateModel:
         if len(self.singles) < 2:
             return
         posteriors = np.array([term.table["posterior"] for term in self.singles])
-        priors = _PRIOR_ATTRIBUTES * self.singles[0].first_prior + posteriors.sum(axis=0) - posteriors
+        priors = (
+            _PRIOR_ATTRIBUTES * self.singles[0].first_prior + posteriors.sum(axis=0) - posteriors
+        )
         for term, prior in zip(self.singles, priors, strict=True):
             term.table["prior"] = prior
 
@@ -134,5 +142,7 @@ class RateModel:
                 term = Term(pair, len(faults), 0.5 / len(pairs), _FINE_BREADTH)
                 term.observe(faults, expected)
                 if term.matters > 0.5:
-                    likely = sorted([*likely, term], key=lambda t: t.table["posterior"][0])[:MOST_PAIRS]
+                    likely = sorted([*likely, term], key=lambda t: t.table["posterior"][0])[
+                        :MOST_PAIRS
+                    ]
         return likely

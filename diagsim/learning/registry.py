@@ -36,7 +36,9 @@ def new_learner(choice: LearnerChoice, truth: "Floats | None" = None) -> "Learne
         from diagsim.learning.known import Known
 
         if truth is None:
-            raise InputError("the learner `known` needs a scenario's probabilities. Choose another.")
+            raise InputError(
+                "the learner `known` needs a scenario's probabilities. Choose another."
+            )
         return Known(truth)
     made_by: Any = _load(LEARNERS.get(choice, choice)) if isinstance(choice, str) else choice
     if not (isinstance(made_by, type) and callable(getattr(made_by, "fit", None))):

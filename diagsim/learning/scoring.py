@@ -20,7 +20,9 @@ def cut_points(evidence: Evidence, folds: int) -> list[int]:
     return sorted(set(cuts.tolist()) - {0})
 
 
-def score_fold(choice: LearnerChoice, evidence: Evidence, start: int, end: int) -> tuple[Floats, Floats]:
+def score_fold(
+    choice: LearnerChoice, evidence: Evidence, start: int, end: int
+) -> tuple[Floats, Floats]:
     """For each row of a fold, the bits to name its component, and whether that was in the riskiest tenth.
 
     The learner is trained on the rows before the fold, and rates every component, since one may be

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +38,7 @@ class Tree:
     evidence: Evidence
     optimal: bool = False
 
+    @cached_property
     def leaves(self) -> list[Leaf]:
         inventory = self.evidence.inventory
         return list(_leaves(inventory, self.root, (), np.arange(len(inventory))))
@@ -44,7 +47,7 @@ class Tree:
         """Each component's faults per unit of exposure: those of its group."""
         faults, past = self.evidence.faults, self.evidence.past_exposure
         rates = np.full(len(faults), faults.sum() / (past.sum() or 1))
-        for leaf in self.leaves():
+        for leaf in self.leaves:
             if exposure := past[leaf.members].sum():
                 rates[leaf.members] = faults[leaf.members].sum() / exposure
         return rates
@@ -58,9 +61,11 @@ class Tree:
             if split is None:
                 return 0.0
             own = branching_bits(left, int(sizes[split.attribute]), len(split.apart))
-            return own + sum(branchings(below, left - 1) for below in (*split.apart.values(), split.rest))
+            return own + sum(
+                branchings(below, left - 1) for below in (*split.apart.values(), split.rest)
+            )
 
-        leaves = sum(leaf_bits(faults[leaf.members].sum()) for leaf in self.leaves())
+        leaves = sum(leaf_bits(faults[leaf.members].sum()) for leaf in self.leaves)
         return branchings(self.root, len(sizes)) + leaves
 
     @property
@@ -86,25 +91,48 @@ class Tree:
                 steps.append(f"{name} not in {{{', '.join(others)}}}")
         return steps
 
+    def outline(self) -> list[dict[str, object]]:
+        """A row for each node, parents first, with the step that leads to it and what lies below."""
+        faults = self.evidence.faults
+        numbers: dict[tuple[str, ...], int] = {}
+        rows: list[dict[str, Any]] = []
+        for leaf in self.leaves:
+            steps = tuple(self.steps(leaf))
+            for path in (steps[:depth] for depth in range(len(steps) + 1) if len(leaf.members)):
+                if numbers.setdefault(path, len(rows)) == len(rows):
+                    parent, step = (numbers[path[:-1]], path[-1]) if path else (None, "all")
+                    rows.append(
+                        {
+                            "node": len(rows),
+                            "parent": parent,
+                            "step": step,
+                            "components": 0,
+                            "faults": 0,
+                        }
+                    )
+                rows[numbers[path]]["components"] += len(leaf.members)
+                rows[numbers[path]]["faults"] += int(faults[leaf.members].sum())
+        return rows
+
     def groups(self) -> list[Group]:
         """The leaves that hold any component."""
         ids, faults = self.evidence.inventory.ids, self.evidence.faults
         return [
-            Group(self.steps(leaf), [ids[at] for at in leaf.members], float(faults[leaf.members].sum()))
-            for leaf in self.leaves()
+            Group(
+                " and ".join(self.steps(leaf)) or "all components",
+                [ids[at] for at in leaf.members],
+                int(faults[leaf.members].sum()),
+            )
+            for leaf in self.leaves
             if len(leaf.members)
         ]
 
 
 @dataclass(frozen=True)
 class Group:
-    steps: list[str]
+    rule: str
     components: list[str]
-    faults: float
-
-    @property
-    def rule(self) -> str:
-        return " and ".join(self.steps) or "all components"
+    faults: int
 
 
 def _leaves(

@@ -54,7 +54,9 @@ class Search(NamedTuple):
 
 
 @entry_point
-def search_tree(search: Search, members: Ints, unused: Ints, effort: int) -> tuple[float, int, bool]:
+def search_tree(
+    search: Search, members: Ints, unused: Ints, effort: int
+) -> tuple[float, int, bool]:
     """The fewest bits found, that tree, and whether it is proven to be the shortest."""
     return _solve(search, members, unused, effort)
 
@@ -168,7 +170,10 @@ def _rank_attributes(search: Search, members: Ints, unused: Ints) -> tuple[Recor
         attribute, size = unused[row], search.sizes[unused[row]]
         faults = expected = all_apart = 0.0
         for at in range(len(members)):
-            cell, value = search.cells[members[at]], tallies[row, search.codes[attribute, members[at]]]
+            cell, value = (
+                search.cells[members[at]],
+                tallies[row, search.codes[attribute, members[at]]],
+            )
             value.faults += cell.faults
             value.expected += cell.expected
             value.saturated += cell.saturated
@@ -183,8 +188,12 @@ def _rank_attributes(search: Search, members: Ints, unused: Ints) -> tuple[Recor
             value = tallies[row, code]
             if 0 < value.cells < len(members):
                 others = faults - value.faults
-                rest = leaf_bits(others) + misfit_bits(others, max(expected - value.expected, 1e-300))
-                scores[row] = min(scores[row], search.head_bits[attribute, 1] + value.as_leaf + rest)
+                rest = leaf_bits(others) + misfit_bits(
+                    others, max(expected - value.expected, 1e-300)
+                )
+                scores[row] = min(
+                    scores[row], search.head_bits[attribute, 1] + value.as_leaf + rest
+                )
         search.usage[0].work += 100 + len(members) + 12 * size + tallies.shape[1]
     rank(scores, order, len(unused))
     return tallies, order
@@ -276,7 +285,9 @@ def _subsets(
 
 
 @outlined
-def _split_floor(values: Records, heads: Floats, apart: Bools, attributes_left: int) -> tuple[float, float]:
+def _split_floor(
+    values: Records, heads: Floats, apart: Bools, attributes_left: int
+) -> tuple[float, float]:
     """Floors under the node with the values set apart, and under the rest.
 
     The rest's tree also serves any one of its values, so it costs at least that value's best tree
@@ -294,7 +305,9 @@ def _split_floor(values: Records, heads: Floats, apart: Bools, attributes_left: 
             if value.proven:
                 hardest = max(hardest, value.bits - value.saturated)
     leaf = leaf_bits(faults) + misfit_bits(faults, expected)
-    return heads[size] + own, max(_floor(leaf, faults, saturated, attributes_left), saturated + hardest)
+    return heads[size] + own, max(
+        _floor(leaf, faults, saturated, attributes_left), saturated + hardest
+    )
 
 
 @outlined

@@ -66,7 +66,16 @@ def _bound(
     for step, growth in (0.0, 1.0), (width, math.exp(width)), (meeting, 1 + meeting):
         per_fault, per_expected = slope - (low + step + 1) / _LN2, math.exp(low) * growth / _LN2
         least = _sweep(
-            values, heads, per_fault, per_expected, intercept, np.bool_(True), keys, order, kept, best
+            values,
+            heads,
+            per_fault,
+            per_expected,
+            intercept,
+            np.bool_(True),
+            keys,
+            order,
+            kept,
+            best,
         )
         bound = min(bound, least)
     return bound

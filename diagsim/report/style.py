@@ -1,15 +1,19 @@
 """The look that all figures share, and saving them."""
 
+import re
 import warnings
 from collections.abc import Callable
-from functools import wraps
-from typing import ParamSpec, TypeVar
+from functools import cache, wraps
+from io import BytesIO
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
 
 import matplotlib as mpl
 from cycler import cycler
-from matplotlib.figure import Figure as Figure
+from matplotlib.figure import Figure as _Figure
+from matplotlib.font_manager import fontManager
 
-from diagsim.common.files import PathLike, atomic
+from diagsim.common.files import atomic
 
 Arguments = ParamSpec("Arguments")
 Drawn = TypeVar("Drawn")
@@ -19,9 +23,8 @@ BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 PURPLE, SKY, YELLOW, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#666666"
 PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, GREY, YELLOW)
 MARKERS = "os^Dv<>P"
-PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.grid": True,
     "axes.prop_cycle": cycler(color=PALETTE),
@@ -29,17 +32,30 @@ _STYLE = {
     "axes.spines.top": False,
     "axes.titlelocation": "left",
     "axes.titlesize": 11,
-    "figure.constrained_layout.use": True,
     "figure.figsize": (7.0, 4.2),
     "font.size": 10,
     "grid.color": "#E6E6E6",
     "legend.frameon": False,
     "lines.markersize": 4,
-    "savefig.dpi": 130,
+    "figure.dpi": 150,
+    "svg.fonttype": "none",
     "svg.hashsalt": "diagsim",
     # Users' names are text, never formulas. Log axes therefore need plain tick labels.
     "text.parse_math": False,
 }
+
+
+@cache
+def _fonts() -> list[str]:
+    """Matplotlib's own font, and then any installed one that adds the East Asian scripts."""
+    wide = re.compile(
+        "Noto Sans CJK|WenQuanYi|Microsoft YaHei|PingFang|Hiragino Sans|Malgun Gothic"
+    )
+    return [
+        "DejaVu Sans",
+        *sorted(filter(wide.match, fontManager.get_font_names()))[:3],
+        "sans-serif",
+    ]
 
 
 def styled(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
@@ -47,15 +63,34 @@ def styled(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
 
     @wraps(draw)
     def draw_in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Drawn:
-        with mpl.rc_context(_STYLE), warnings.catch_warnings():
+        with mpl.rc_context(_STYLE | {"font.family": _fonts()}), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
             return draw(*args, **kwargs)
 
     return draw_in_style
 
 
-@styled
-def save_figure(figure: Figure, path: PathLike) -> None:
+class Figure(_Figure):
+    """Needs no pyplot, and keeps its style when it is saved or shown in a notebook."""
+
+    def __init__(self, layout: Any = "constrained", **options: Any) -> None:
+        super().__init__(layout=layout, **options)
+
+    @styled
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        super().savefig(*args, **kwargs)
+
+    def rendered(self, kind: str) -> bytes:
+        """The same bytes on every run."""
+        file = BytesIO()
+        undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+        self.savefig(file, format=kind, metadata=undated.get(kind))
+        return file.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.rendered("png")
+
+
+def save_figure(figure: Figure, path: Path) -> None:
     with atomic(path) as draft:
-        undated = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
-        figure.savefig(draft, metadata=undated.get(draft.suffix.lower()))
+        draft.write_bytes(figure.rendered(path.suffix.lower()[1:]))

@@ -1,6 +1,5 @@
 """A summary as text."""
 
-import re
 from io import StringIO
 
 from rich import box
@@ -9,18 +8,20 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from diagsim.common.summary import Grid, Summary
-
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+from diagsim.common.summary import Grid, Summary, printable
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Text that a terminal shows as it stands: no markup, and control characters spelled out."""
-    return Text(_CONTROL.sub(lambda match: repr(match[0])[1:-1], text), style=style)
+    """Text that a terminal shows as it stands, with no markup."""
+    return Text(printable(text), style=style)
 
 
 def renderable(summary: Summary) -> RenderableType:
-    return Group(*(plain(item) if isinstance(item, str) else _table(item) for item in summary))
+    parts: list[RenderableType] = []
+    for before, item in zip([None, *summary], summary, strict=False):
+        gap = "\n" if isinstance(before, Grid) else ""
+        parts.append(plain(gap + item) if isinstance(item, str) else _table(item))
+    return Group(*parts)
 
 
 def as_text(summary: Summary) -> str:
@@ -34,4 +35,4 @@ def _table(grid: Grid) -> RenderableType:
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in grid.rows:
         table.add_row(*map(plain, row))
-    return Padding(Group(plain(grid.title, "bold"), table), (1, 0), expand=False)
+    return Padding(Group(plain(grid.title, "bold"), table), (1, 0, 0, 0), expand=False)

@@ -100,7 +100,9 @@ class _Builder:
     def alias(self, event: Any, depth: int) -> Any:
         anchored = self.anchors.get(event.anchor)
         if anchored is None:
-            raise Unreadable(_line(event), f"*{event.anchor} needs a complete &{event.anchor} above.")
+            raise Unreadable(
+                _line(event), f"*{event.anchor} needs a complete &{event.anchor} above."
+            )
         self.aliased += anchored.size
         self.deepest = max(self.deepest, depth + anchored.depth)
         self.check_size(event)

@@ -72,11 +72,14 @@ def _life(keys: LifeKeys, place: Place, report: Report) -> Distribution | None:
     return Distribution.exponential(mean) if mean else keys.life
 
 
-def read_components(problems: Problems, given: Any, parts: dict[str, Part], utilisation: float) -> list[Component]:
+def read_components(
+    problems: Problems, given: Any, parts: dict[str, Part], utilisation: float
+) -> list[Component]:
     if not given:
-        problems.add(("components",), "the scenario has none. List them, or name a table of them.")
         return []
-    entries = _from_table(problems, given) if isinstance(given, str) else _from_list(problems, given)
+    entries = (
+        _from_table(problems, given) if isinstance(given, str) else _from_list(problems, given)
+    )
     components: dict[str, Component] = {}
     weights: list[float | None] = []
     unweighted: tuple[Report, Place] | None = None
@@ -153,7 +156,9 @@ def _from_table(problems: Problems, name: str) -> _Entries:
             cells[column] = table.texts(column)
             if key_of.get(column) in ("mttf", "probability", "utilisation"):
                 numbers = by_row(table, column, number_values(table, column, Spelling())).tolist()
-                cells[column] = [n if n == n else t for n, t in zip(numbers, cells[column], strict=True)]
+                cells[column] = [
+                    n if n == n else t for n, t in zip(numbers, cells[column], strict=True)
+                ]
     except InputError as error:
         problems.add(("components",), str(error))
         return

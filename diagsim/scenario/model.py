@@ -5,14 +5,17 @@ Times are in hours. Components are referred to by their position in `Scenario.co
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from diagsim.common.errors import InputError
+from diagsim.common.errors import InputError, listing
 from diagsim.scenario.distributions import Distribution
 from diagsim.scenario.settings import ExperimentSettings
+
+if TYPE_CHECKING:
+    from diagsim.common.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ class Block:
 
 
 IN, OUT = -1, -2
+NO_COMPONENTS = "the scenario has none. List them, or name a table of them."
 
 
 @dataclass(frozen=True)
@@ -140,10 +144,32 @@ class Scenario:
     def ids(self) -> list[str]:
         return [component.id for component in self.components]
 
+    @property
+    def probabilities(self) -> Floats:
+        """Each component's share of the next fault."""
+        import numpy as np
+
+        return np.array([component.probability for component in self.components])
+
     def error(self, key: str, message: str) -> InputError:
         """An error that points at one of the file's top-level keys."""
         line = f", line {self.lines[key]}" if key in self.lines else ""
         return InputError(f"{self.path}{line}: {key}: {message}")
+
+    def require_components(self) -> None:
+        """A scenario whose experiments bring their own tables may have none."""
+        if not self.components:
+            raise self.error("components", NO_COMPONENTS)
+
+    def simulation_problems(self) -> Iterator[tuple[str, str]]:
+        """A key and a message for each thing that simulation needs, and the scenario lacks."""
+        if not self.components:
+            yield "components", NO_COMPONENTS
+        if self.horizon is None:
+            yield "horizon", "simulation needs one. Add, say, `horizon: 10 years`."
+        if lifeless := [component.id for component in self.components if component.life is None]:
+            remedy = "Give each, or its part, `mttf`, `failure_rate` or `life`."
+            yield "components", f"simulation needs a life for {listing(lifeless)}. {remedy}"
 
     def __repr__(self) -> str:
         return (

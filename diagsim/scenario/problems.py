@@ -96,11 +96,17 @@ class Problems:
             self.add(place, "must be a mapping, with a `name: ...` for each entry.")
 
     def names(
-        self, pattern: Any, place: Place, variables: Variables | None = None, most: int = limits.COMPONENTS
+        self,
+        pattern: Any,
+        place: Place,
+        variables: Variables | None = None,
+        most: int = limits.COMPONENTS,
     ) -> list[str]:
         """The names that one id or range stands for."""
         if not isinstance(pattern, str | int) or pattern == "":
-            self.add(place, f"{quote(pattern)} is not an id. Write one, in quotes if it has braces.")
+            self.add(
+                place, f"{quote(pattern)} is not an id. Write one, in quotes if it has braces."
+            )
             return []
         try:
             names = expand(str(pattern), variables or {}, most)
@@ -109,7 +115,9 @@ class Problems:
             return []
         self.names_left -= len(names)
         if self.names_left < 0:
-            self.add(place, f"the file names more than {limits.NAMES:,} ids. Use probes or a matrix.")
+            self.add(
+                place, f"the file names more than {limits.NAMES:,} ids. Use probes or a matrix."
+            )
             self.raise_any()
         return names
 
@@ -118,7 +126,9 @@ class Problems:
     ) -> list[int]:
         """The positions of the components that an id, a range or a list of those names."""
         found: list[int] = []
-        for at, pattern in self.entries(given, place) if isinstance(given, list) else [(place, given)]:
+        for at, pattern in (
+            self.entries(given, place) if isinstance(given, list) else [(place, given)]
+        ):
             names = self.names(pattern, at, variables)
             try:
                 found += [index[name] for name in names]
@@ -127,6 +137,15 @@ class Problems:
                 if index:  # Otherwise the components' own problem has been reported.
                     self.add(at, self.unknown("component", missing.args[0], index))
         return found
+
+
+def checked_options(model: type[Model], options: Mapping[str, object]) -> Model:
+    """The same checks for a function's options as for the keys of a file."""
+    try:
+        return model.model_validate(dict(options))
+    except ValidationError as error:
+        lines = (f"--{dotted(d['loc']).replace('_', '-')}: {_message(d)}" for d in error.errors())
+        raise InputError("\n".join(lines)) from None
 
 
 def _names_a_type(step: str | int) -> bool:

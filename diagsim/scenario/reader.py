@@ -13,7 +13,7 @@ from diagsim.scenario.document import Place, Unreadable, parse
 from diagsim.scenario.equipment import read_components, read_parts
 from diagsim.scenario.fleet import read_sites
 from diagsim.scenario.keys import ScenarioKeys
-from diagsim.scenario.model import Scenario
+from diagsim.scenario.model import NO_COMPONENTS, Scenario
 from diagsim.scenario.problems import Problems
 from diagsim.scenario.settings import ExperimentSettings
 from diagsim.scenario.structure import read_structure
@@ -41,6 +41,8 @@ def read_scenario(path: Path, changes: Mapping[str, object], studies: Studies) -
 
 def with_changes(scenario: Scenario, changes: Mapping[str, object]) -> Scenario:
     """The scenario with some values changed, checked anew, and without its experiments."""
+    if not changes:
+        return scenario
     return _interpret(scenario.path, scenario.text, {**scenario.changes, **changes}, None)
 
 
@@ -54,7 +56,9 @@ def _interpret(
         raise InputError(f"{path}, line {error.line}: {error}") from None
     if not isinstance(document, dict):
         cause = "the file is empty" if document is None else "this is not a mapping of keys"
-        raise InputError(f"{path}, line 1: {cause}. For a scenario to start from, run: diagsim example")
+        raise InputError(
+            f"{path}, line 1: {cause}. For a scenario to start from, run: diagsim example"
+        )
     for key, value in changes.items():
         document = changed(document, key, value)
     problems = Problems(path, document)
@@ -64,7 +68,7 @@ def _interpret(
     scenario = _equipment(problems, keys, text, changes)
     if studies:
         experiments = _experiments(problems, keys.experiments, studies, scenario)
-        scenario = replace(scenario, experiments=experiments)
+        scenario = replace(scenario, experiments=experiments, inputs=tuple(problems.inputs))
     problems.raise_any()
     return scenario
 
@@ -73,6 +77,8 @@ def _equipment(
     problems: Problems, keys: ScenarioKeys, text: str, changes: Mapping[str, object]
 ) -> Scenario:
     parts = read_parts(problems, keys.parts)
+    if not keys.components and (keys.structure or keys.tests or not keys.experiments):
+        problems.add(("components",), NO_COMPONENTS)
     components = read_components(problems, keys.components, parts, keys.utilisation)
     index = {component.id: at for at, component in enumerate(components)}
 
@@ -125,7 +131,19 @@ def _experiments(
             problems.add((*place, "kind"), problems.unknown("kind", kind, studies.kinds))
         elif settings := problems.validate(studies.settings(kind), entry, place):
             if experiments.setdefault(settings.label.casefold(), settings) is not settings:
-                problems.add(place, f"two experiments are called {quote(settings.label)}. Give one a `name`.")
-            for key, message in settings.problems(scenario) if equipment_is_sound else ():
+                problems.add(
+                    place, f"two experiments are called {quote(settings.label)}. Give one a `name`."
+                )
+            for key, message in _misfits(settings, scenario) if equipment_is_sound else ():
                 problems.add((*place, key), message)
+            for name in settings.tables():
+                if not problems.input(name).is_file():
+                    problems.add(place, f"no such file: {problems.inputs[-1]}. Check its name.")
     return tuple(experiments.values())
+
+
+def _misfits(settings: ExperimentSettings, scenario: Scenario) -> list[tuple[str, str]]:
+    try:
+        return list(settings.problems(with_changes(scenario, settings.changes)))
+    except InputError as error:
+        return [("changes", str(error))]

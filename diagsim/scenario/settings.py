@@ -25,7 +25,12 @@ def _from_percent(value: object) -> object:
 
 Name = Annotated[str, Field(min_length=1), WithJsonSchema({"type": ["string", "number"]})]
 Amount = Annotated[float, Field(ge=0, le=limits.AMOUNT)]
-Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_from_percent)]
+Share = Annotated[
+    float,
+    Field(ge=0, le=1),
+    BeforeValidator(_from_percent),
+    WithJsonSchema({"type": ["number", "string"], "minimum": 0, "maximum": 1, "pattern": "%$"}),
+]
 Count = Annotated[int, Field(ge=1, le=limits.STOCK)]
 Units = Annotated[int, Field(ge=0, le=limits.STOCK)]
 
@@ -71,9 +76,17 @@ class ExperimentSettings(Keys):
         description="The start of its files' names. Default: the kind.",
     )
 
+    changes: dict[str, Any] = Field(
+        default_factory=dict, description="Values to change for this experiment, by dotted key."
+    )
+
     @property
     def label(self) -> str:
         return self.name or self.kind
+
+    def tables(self) -> list[str]:
+        """The paths of the tables that it reads, relative to the scenario."""
+        return []
 
     def problems(self, scenario: Scenario) -> Iterator[tuple[str, str]]:
         """Yield a key and a message for each setting that does not fit the scenario."""

@@ -60,14 +60,17 @@ def read_tests(
 
 
 def _repeats(problems: Problems, keys: TestKeys, place: Place) -> Iterator[Variables]:
-    choices = [
-        values
-        if isinstance(values, list)
-        else problems.names(f"{{{values}}}", (*place, "each", name), most=limits.TESTS)
-        if re.search(r"\.\.|,", values)
-        else [values]
-        for name, values in keys.each.items()
-    ]
+    choices = []
+    for name, given in keys.each.items():
+        # A bare range, such as 1..100, needs no braces.
+        patterns = [
+            f"{{{text}}}" if re.fullmatch(r"[^{}]*(\.\.|,)[^{}]*", text) else text
+            for text in (given if isinstance(given, list) else [given])
+        ]
+        at = (*place, "each", name)
+        choices.append(
+            [v for text in patterns for v in problems.names(text, at, most=limits.TESTS)]
+        )
     if math.prod(map(len, choices)) > limits.TESTS:
         problems.add((*place, "each"), f"makes more than {limits.TESTS:,} tests. List fewer.")
         return
@@ -81,19 +84,27 @@ def _coverage(
     if keys.covers and keys.probe:
         problems.add(place, "has both `covers` and `probe`. Keep one.")
     elif keys.covers:
-        return array("i", problems.positions(keys.covers, (*place, "covers"), index, variables)), None
+        return array(
+            "i", problems.positions(keys.covers, (*place, "covers"), index, variables)
+        ), None
     elif not keys.probe:
         problems.add(place, f"{quote(keys.id)} covers nothing. Give it `covers` or a `probe`.")
     else:
         probed = problems.positions(keys.probe, (*place, "probe"), index, variables)
         if len(probed) > 1:
-            problems.add((*place, "probe"), "names several components. Use `each` to repeat a test.")
+            problems.add(
+                (*place, "probe"), "names several components. Use `each` to repeat a test."
+            )
         return (), next(iter(probed), None)
     return (), None
 
 
 def _test(
-    name: str, keys: TestKeys, covers: Sequence[int], probe: int | None, variables: Variables | None = None
+    name: str,
+    keys: TestKeys,
+    covers: Sequence[int],
+    probe: int | None,
+    variables: Variables | None = None,
 ) -> Test:
     instruction = keys.instruction
     for variable, value in (variables or {}).items():
@@ -133,7 +144,9 @@ def _read_matrix(
         ids = table.ids(id_column)
         rows = table.positions(id_column, list(index))
         if (rows < 0).any():
-            table.refuse(rows < 0, id_column, problems.unknown("component", ids[rows.argmin()], index))
+            table.refuse(
+                rows < 0, id_column, problems.unknown("component", ids[rows.argmin()], index)
+            )
         if missing := sorted(set(index.values()) - set(rows.tolist())):
             names = list(index)
             absent = listing(names[at] for at in missing)

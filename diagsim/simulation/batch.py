@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
+from diagsim.common.arrays import Records
 from diagsim.simulation import layout
 from diagsim.simulation.histories import play
-from diagsim.simulation.layout import CARRY_ON, FINISHED, Books, Plant
+from diagsim.simulation.layout import BUFFER_FULL, CARRY_ON, FINISHED, Books, Plant
 from diagsim.simulation.model import Model
 
 # The entry point returns at least this often, so that Python can see Ctrl-C.
 EVENTS_PER_CALL = 4_000_000
 EVENTS_PER_BATCH = 1_000_000
 BYTES_PER_BATCH = 4_000_000
+FAULT_ROWS = 1 << 16
 
 
 def batch_size(model: Model) -> int:
@@ -28,25 +31,30 @@ def batches(runs: range, size: int) -> Iterator[range]:
     return (runs[start : start + size] for start in range(0, len(runs), size))
 
 
+@dataclass(frozen=True)
+class Recorder:
+    """Receives faults and sampled states as they pile up. The arrays are reused afterwards."""
+
+    faults: Callable[[Records], None] | None = None
+    samples: Callable[[Records, Records], None] | None = None  # Takes `states` and `shelves`.
+    every: float = 0.0
+
+
 class Batch:
     def __init__(
-        self,
-        model: Model,
-        seed: int,
-        runs: range,
-        *,
-        fault_rows: int = 0,
-        sample_rows: int = 0,
-        sample_every: float = 0.0,
+        self, model: Model, seed: int, runs: range, recorder: Recorder | None = None
     ) -> None:
-        self.model, self.runs = model, runs
+        self.model, self.recorder = model, (recorder := recorder or Recorder())
+        sample_bytes = len(model.fresh.positions) + 8 * len(model.fresh.pools)
+        sample_rows = BYTES_PER_BATCH // sample_bytes + 1 if recorder.samples else 0
+        fault_rows = FAULT_ROWS if recorder.faults else 0
         fresh = model.fresh
         self.plant = Plant(*(array.copy() for array in fresh))._replace(
             deliveries=np.zeros(model.units + 2, layout.DELIVERY),
             tickets=np.zeros(2 * model.units + len(fresh.positions), layout.TICKET),
             faults=np.zeros(fault_rows, layout.FAULT),
         )
-        components = len(fresh.positions) // model.systems
+        components = model.components
         self.books = Books(
             sites=np.zeros((len(runs), len(fresh.sites)), layout.SITE),
             pools=np.zeros((len(runs), len(fresh.pools)), layout.POOL),
@@ -58,7 +66,7 @@ class Batch:
         self.clock = clock = self.plant.clock[0]
         clock["seed_key"] = int.from_bytes(hashlib.sha256(b"%d" % seed).digest()[:8], "little")
         clock["run"] = clock["first_run"] = runs.start
-        clock["end_run"], clock["sample_every"] = runs.stop, sample_every
+        clock["end_run"], clock["sample_every"] = runs.stop, recorder.every
 
     def play(
         self,
@@ -68,8 +76,33 @@ class Batch:
         units: int = 0,
         budget: int = EVENTS_PER_CALL,
     ) -> int:
-        fresh = self.model.fresh
-        return play(self.plant, fresh, self.books, float(until), budget, command, int(subject), units)
+        """Call the entry point, and empty its buffers if they are full or the batch is over."""
+        plant, fresh, books = self.plant, self.model.fresh, self.books
+        status = play(plant, fresh, books, float(until), budget, command, int(subject), int(units))
+        if status in (BUFFER_FULL, FINISHED) or self.clock["fault_rows"] == FAULT_ROWS:
+            self.drain()
+        return status
+
+    def drain(self) -> None:
+        faults, samples = self.clock["fault_rows"], self.clock["sample_rows"]
+        if self.recorder.faults:
+            self.recorder.faults(self.plant.faults[:faults])
+        if self.recorder.samples:
+            states = self.books.states[: samples * self.model.systems]
+            self.recorder.samples(states, self.books.shelves[:samples])
+        self.clock["fault_rows"] = self.clock["sample_rows"] = 0
+
+    def make_room(self, units: int) -> None:
+        """For units that the model did not count on."""
+        deliveries, tickets = self.plant.deliveries, self.plant.tickets
+        self.plant = self.plant._replace(
+            deliveries=np.concatenate(
+                [deliveries, np.zeros(units, layout.DELIVERY)], dtype=layout.DELIVERY
+            ),
+            tickets=np.concatenate(
+                [tickets, np.zeros(2 * units, layout.TICKET)], dtype=layout.TICKET
+            ),
+        )
 
     def finish(self) -> Books:
         while self.play() != FINISHED:

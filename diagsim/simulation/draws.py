@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from diagsim.common.arrays import Record
-from diagsim.common.compiled import inlined, outlined
+from diagsim.common.arrays import Record, Records
+from diagsim.common.compiled import hot_entry_point, inlined, outlined
 from diagsim.common.hashing import keyed
 from diagsim.simulation.layout import EXPONENTIAL, FIXED, GAMMA, LOGNORMAL, WEIBULL
 
-LIFE, REPLACEMENT, REFILL, SHIPPING, REPAIR_PLACE, START = range(6)
+LIFE, REPLACEMENT, REFILL, SHIPPING, REPAIR_PLACE, START, TESTING = range(7)
 _PURPOSES = 8
 
 
@@ -28,11 +28,22 @@ def uniform(bits: Any) -> float:
 
 @inlined
 def draw(law: Record, position: Record, purpose: int) -> float:
+    return _from_bits(law, bits_for(position, purpose))
+
+
+@hot_entry_point
+def draw_for_test(laws: Records, law: int, stream: Any, unit: int, step: int) -> float:
+    """The draw at one step of troubleshooting one unit's fault."""
+    return _from_bits(laws[law], keyed(keyed(stream, unit * _PURPOSES + TESTING), step))
+
+
+@inlined
+def _from_bits(law: Record, bits: Any) -> float:
     standard = 0.0
     if law.kind == EXPONENTIAL:
-        standard = -math.log(uniform(bits_for(position, purpose)))
+        standard = -math.log(uniform(bits))
     elif law.kind != FIXED:
-        standard = _standard(law.kind, law.shape, bits_for(position, purpose))
+        standard = _standard(law.kind, law.shape, bits)
     return float(law.location + law.scale * standard)
 
 

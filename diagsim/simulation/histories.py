@@ -71,7 +71,7 @@ def play(
 @outlined
 def _obey(plant: Plant, command: int, subject: Any, units: int) -> None:
     if command == DELIVER:
-        plant.pools[plant.pools[subject].source].stock_position += units
+        plant.pools[subject].stock_position += units
         send(plant, subject, 0.0, units, False)
     elif command == REMOVE or command == BREAK:  # noqa: SIM109
         position = plant.positions[subject]
@@ -122,7 +122,9 @@ def _sample(plant: Plant, books: Books) -> None:
         books.states[first_row + number, 0] = not plant.systems[number].down
     for index in range(len(plant.positions)):
         position = plant.positions[index]
-        books.states[first_row + position.system, 1 + position.component] = position.state == WORKING
+        books.states[first_row + position.system, 1 + position.component] = (
+            position.state == WORKING
+        )
     for index in range(len(plant.pools)):
         books.shelves[clock.sample_rows, index] = plant.pools[index].shelf
     clock.samples_taken += 1

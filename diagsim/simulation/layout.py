@@ -11,11 +11,19 @@ from diagsim.common.arrays import Records
 from diagsim.common.records import Index, record
 
 CURVE_BINS = 50
+SYSTEM_COLUMN = "System"
+POOLED_RUNS = 200  # In a log or a state table, unless told otherwise.
 UNLIMITED = 2**62
 
 # What a position is doing. Every state but the first is a cause of downtime.
 WORKING, UNDIAGNOSED, AWAITING_SPARE, AWAITING_CREW, BEING_REPLACED, IN_MAINTENANCE = range(6)
-CAUSES = ("diagnosis", "spare", "crew", "replacement", "maintenance")
+CAUSES = (
+    "waiting for diagnosis",
+    "waiting for a spare",
+    "waiting for a crew",
+    "being replaced",
+    "maintenance",
+)
 
 # How a block decides whether it is up.
 COUNTING, STANDBY, NETWORK = range(3)

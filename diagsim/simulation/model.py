@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from diagsim.common.arrays import Floats, Ints, Records
-from diagsim.common.errors import listing
 from diagsim.common.records import Index
 from diagsim.scenario.distributions import INSTANT, Distribution
 from diagsim.scenario.model import Part, Scenario, Site
@@ -31,12 +31,14 @@ class Model:
     """Pools are a grid: a row for each site and then the depot's, and a column for each part."""
 
     fresh: Plant
+    ids: dict[str, int]
+    technicians: int
     parts: tuple[Part, ...]
     sites: tuple[Site, ...]
     is_fleet: bool
     is_random: bool
-    faults: float  # Expected in one history, roughly.
-    events: float
+    demands: Floats  # On each pool in one history, roughly.
+    events: float  # In one history, roughly.
 
     @property
     def horizon(self) -> float:
@@ -47,6 +49,10 @@ class Model:
         return len(self.fresh.systems)
 
     @property
+    def components(self) -> int:
+        return len(self.ids)
+
+    @cached_property
     def shelves(self) -> dict[str, int]:
         """The pool of each `PART` and `PART@SITE`."""
         suffixes = [*(f"@{site.name}" for site in self.sites if self.is_fleet), ""]
@@ -61,7 +67,9 @@ class Model:
         """The same equipment with other stock, and so the same random lives."""
         pools, clock, shelves = self.fresh.pools.copy(), self.fresh.clock.copy(), self.shelves
         changed = [shelves[shelf] for shelf in stock]
-        pools["shelf"][changed] = [UNLIMITED if units is None else units for units in stock.values()]
+        pools["shelf"][changed] = [
+            UNLIMITED if units is None else units for units in stock.values()
+        ]
         for part, pool in zip(self.parts, pools[-len(self.parts) :], strict=True):
             is_limited = pool["shelf"] < UNLIMITED
             refill = BY_REPAIR if part.turnaround else BY_ORDER if part.lead_time else NEVER
@@ -73,6 +81,14 @@ class Model:
         return replace(self, fresh=self.fresh._replace(pools=pools, clock=clock))
 
     @property
+    def is_never_down(self) -> bool:
+        """Whether every fault is mended the moment that it is located."""
+        pools, laws = self.fresh.pools, self.fresh.laws
+        takes_time = (laws["location"] > 0) | (laws["scale"] > 0)
+        slow = takes_time[pools["replace_time"]] | takes_time[pools["maintenance_time"]]
+        return not (slow | (pools["shelf"] < UNLIMITED)).any()
+
+    @property
     def units(self) -> int:
         """A bound on the units that can be on their way at once."""
         pools = self.fresh.pools
@@ -82,15 +98,9 @@ class Model:
 
 
 def build_model(scenario: Scenario) -> Model:
-    if scenario.horizon is None:
-        raise scenario.error("horizon", "simulation needs one. Add, say, `horizon: 10 years`.")
-    if lifeless := [component.id for component in scenario.components if component.life is None]:
-        raise scenario.error(
-            "components",
-            f"simulation needs a life for {listing(lifeless)}. "
-            "Give each, or its part, `mttf`, `failure_rate` or `life`.",
-        )
-    model = _Builder(scenario, scenario.horizon).model().with_stock(stock_of(scenario))
+    for key, message in scenario.simulation_problems():
+        raise scenario.error(key, message)
+    model = _Builder(scenario, scenario.horizon or 0).model().with_stock(stock_of(scenario))
     if model.events > MOST_EVENTS_IN_A_HISTORY:
         raise scenario.error(
             "horizon",
@@ -127,25 +137,47 @@ class _Builder:
         sites = np.zeros(len(self.sites), layout.SITE)
         sites["free_crews"] = self.scenario.crews or UNLIMITED
         pools = self.pools()
-        laws = np.array(
-            [(d.location, d.scale, d.shape, layout.LAW_KINDS.index(d.kind)) for d in self.laws],
-            layout.LAW,
-        )
+        laws = law_records(self.laws)
         scratch = (np.zeros(0, kind) for kind in (layout.DELIVERY, layout.TICKET, layout.FAULT))
         fresh = Plant(
-            clock, laws, positions, nodes, details, links, systems, sites, pools, rounds, agenda, *scratch
+            clock,
+            laws,
+            positions,
+            nodes,
+            details,
+            links,
+            systems,
+            sites,
+            pools,
+            rounds,
+            agenda,
+            *scratch,
         )
         length = self.scenario.warm_up + self.horizon
-        faults = float(np.sum(length / cycles))
+        demands = np.bincount(positions["pool"], length / cycles.ravel(), len(pools)).astype(float)
         visits = np.sum(length / rounds["period"] * (rounds["end_link"] - rounds["first_link"]))
-        events = (4 if self.scenario.sites else 3) * (faults + visits) + len(nodes) + len(pools) + 20
+        events = (
+            (4 if self.scenario.sites else 3) * (demands.sum() + visits)
+            + len(nodes)
+            + len(pools)
+            + 20
+        )
         is_random = bool(
             laws["scale"].any()
             or (details["start_failure"] % 1).any()
             or (pools["local_share"] % 1).any()
         )
-        is_fleet = bool(self.scenario.sites)
-        return Model(fresh, self.parts, self.sites, is_fleet, is_random, faults, float(events))
+        return Model(
+            fresh=fresh,
+            ids={name: at for at, name in enumerate(self.scenario.ids)},
+            technicians=self.scenario.technicians or UNLIMITED,
+            parts=self.parts,
+            sites=self.sites,
+            is_fleet=bool(self.scenario.sites),
+            is_random=is_random,
+            demands=demands,
+            events=float(events),
+        )
 
     def law(self, distribution: Distribution | None, stretch: float = 1.0) -> int:
         law = distribution or INSTANT
@@ -231,7 +263,9 @@ class _Builder:
         pools["at_depot"][len(self.sites) :] = True
         pools["replace_time"] = [self.law(part.replace_time) for part in parts]
         pools["refill_time"] = [self.law(part.turnaround or part.lead_time) for part in parts]
-        pools["maintenance_time"] = [self.law(p.maintenance and p.maintenance.duration) for p in parts]
+        pools["maintenance_time"] = [
+            self.law(p.maintenance and p.maintenance.duration) for p in parts
+        ]
         for row, site in enumerate(self.sites):
             repairs = [site.local_repair.get(part.name) for part in parts]
             pools["site"][row] = row
@@ -239,6 +273,11 @@ class _Builder:
             pools["local_share"][row] = [repair.share if repair else 0 for repair in repairs]
             pools["local_turnaround"][row] = [self.law(r and r.turnaround) for r in repairs]
         return pools.ravel()
+
+
+def law_records(distributions: Iterable[Distribution]) -> Records:
+    rows = [(d.location, d.scale, d.shape, layout.LAW_KINDS.index(d.kind)) for d in distributions]
+    return np.array(rows, layout.LAW)
 
 
 def _power_of_two(least: int) -> int:

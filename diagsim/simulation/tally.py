@@ -25,16 +25,21 @@ class Tally:
     blame: Floats  # Total hours, by component and cause.
 
     @classmethod
-    def of(cls, model: Model, books: Books) -> Tally:
+    def of(cls, model: Model, books: Books, **more: Floats) -> Tally:
+        """`more` adds measures, each with a value for each history."""
         runs, sites, hours = len(books.sites), len(model.sites), model.horizon
         pools = books.pools.reshape(runs, -1, len(model.parts))
         by_part = {
             field: pools[field][:, :sites].sum(axis=1)
-            for field in ("failures", "stockouts", "maintained", "maintenance_skipped", "good_removed")
+            for field in ("failures", "stockouts", "maintained", "maintenance_skipped")
         }
         prices = np.array(
             [
-                (part.failure_cost, part.maintenance.cost if part.maintenance else 0, part.cost or 0)
+                (
+                    part.failure_cost,
+                    part.maintenance.cost if part.maintenance else 0,
+                    part.cost or 0,
+                )
                 for part in model.parts
             ]
         )
@@ -43,14 +48,18 @@ class Tally:
         samples = {
             "unavailability": unavailabilities(model, books),
             "outages": books.sites["outages"].sum(axis=1) / model.systems,
-            "running_cost": sum((count * price).sum(axis=1) for count, price in zip(counts, prices.T, strict=True)),
+            "running_cost": sum(
+                (count * price).sum(axis=1) for count, price in zip(counts, prices.T, strict=True)
+            ),
             "curve": books.curve * (CURVE_BINS / hours / model.systems),
             "site_unavailability": books.sites["downtime"] / (hours * systems),
             "backorders": pools["backorder_hours"][:, :sites].sum(axis=1) / hours,
             "pool_backorders": books.pools["backorder_hours"] / hours,
             "pool_empty": books.pools["empty_hours"] / hours,
             "pool_empty_downtime": books.pools["downtime_while_empty"],
+            "good_removed": books.pools["good_removed"].sum(axis=1),
             **by_part,
+            **more,
         }
         return cls({name: Moments.of(values) for name, values in samples.items()}, books.blame)
 

@@ -56,7 +56,9 @@ class Wiring:
         node_of = {IN: index}
         for component in places(network):
             node_of[component] = self.size
-            self.nodes["on_path"][self.size] = True  # No path is known yet, so any failure searches.
+            self.nodes["on_path"][self.size] = (
+                True  # No path is known yet, so any failure searches.
+            )
             self._add(component, index, resting)
         neighbours = defaultdict(list)
         for edge in network.edges:

@@ -34,7 +34,7 @@ def named_like_id(name: str) -> bool:
 def categorise(
     table: Table, name: str, spelling: Spelling, *, ranges: int, required: bool = False
 ) -> tuple[Categories | None, str]:
-    """The column's states, or None where it is of no use, and a phrase that says which.
+    """The column's states, or None for an id or free text, and a phrase that says what was done.
 
     A `required` column is never left out as an id or as free text.
     """
@@ -64,8 +64,8 @@ def categorise(
     ordered = 0 if magnitudes is None else len(order)
     states = list(dict.fromkeys([*order, *labels, *([EMPTY] if filled < len(column) else [])]))
     categories = _coded(name, column, labels, states, ordered)
-    if len(categories.states) == 1 and not required:
-        return None, "left out: the same in every row"
+    if len(categories.states) == 1:
+        return categories, "left out: the same in every row"
     remarks = [
         done or f"{len(categories.states)} values",
         *(["spellings that differ only in letter case merged"] if merged else []),

@@ -67,9 +67,7 @@ def text_column(cells: Any) -> pd.Categorical:
 def joined(pieces: Sequence[tuple[Any, Sequence[str]]]) -> pd.Categorical:
     """One column from pieces that each have their own codes and texts."""
     known: dict[str, int] = {}
-    lookups = [
-        [*(known.setdefault(text, len(known)) for text in texts), -1] for _, texts in pieces
-    ]
+    lookups = [[*(known.setdefault(text, len(known)) for text in texts), -1] for _, texts in pieces]
     smallest = np.min_scalar_type(-len(known) - 1)
     parts = [
         translate(codes, np.array(lookup, smallest))

@@ -85,7 +85,9 @@ def _read_text(path: Path, expected: Collection[str]) -> Table:
         file.seek(0)
         rows = _parse(path, file, separator, most=ROWS_SEARCHED)
         at = _header_among(rows, str(path), expected)
-        if path.stat().st_size > LARGE_BYTES and (columns := _parse_large(path, separator, rows, at)):
+        if path.stat().st_size > LARGE_BYTES and (
+            columns := _parse_large(path, separator, rows, at)
+        ):
             header = [as_text(cell) for cell in rows[at]]
             return _table(str(path), header, columns, at + 2, separator)
         file.seek(0)
@@ -133,7 +135,9 @@ def _parse_large(
                 column_names=names,
                 block_size=max(1 << 20, len(names) << 13),
             ),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+            ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))
             ),

@@ -98,3 +98,9 @@ class Table:
                 folded[fold(name)] = -1 if fold(name) in folded else at
             found = [exact.get(text, folded.get(fold(text), -1)) for text in self.values(column)]
         return np.array([*found, -1])[self.columns[column].codes]
+
+
+def names_in(given: str | Sequence[object]) -> list[str]:
+    """From a list, or from text with commas."""
+    names = given.split(",") if isinstance(given, str) else map(str, given)
+    return [name.strip() for name in names if name.strip()]

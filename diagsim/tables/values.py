@@ -19,7 +19,9 @@ _SWAP_MARKS = str.maketrans(",.", ".,")
 _NO_GROUPING = str.maketrans("", "", ", '")
 _TWO_FIRST = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2(\d{4}|\d{2})(?!\d)(.*)")
 _YEAR_FIRST = re.compile(r"(\d{4})[./-](\d{1,2})[./-](\d{1,2})(.*)")
-_MONTH_NAME = re.compile(r"(?i)(?=.*\b(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)).*\d+\D+\d{2}")
+_MONTH_NAME = re.compile(
+    r"(?i)(?=.*\b(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)).*\d+\D+\d{2}"
+)
 _SPREADSHEET_DAY_OF_1970 = 25_569
 
 

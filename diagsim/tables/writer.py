@@ -10,8 +10,6 @@ import pandas as pd
 from diagsim.common.files import atomic
 from diagsim.tables.cells import FORMULA
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
-
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
     """Write a table for people to read: ten digits, and quotes only where they are needed."""
@@ -38,7 +36,9 @@ def streaming(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
 
         def write(frame: pd.DataFrame) -> None:
             nonlocal writer
-            rows = pa.Table.from_pandas(frame if as_parquet else _inert(frame), preserve_index=False)
+            rows = pa.Table.from_pandas(
+                frame if as_parquet else _inert(frame), preserve_index=False
+            )
             if writer is None:
                 writer = open_files.enter_context(
                     pyarrow.parquet.ParquetWriter(draft, rows.schema)

@@ -1,0 +1,5 @@
+"""`python -m diagsim`."""
+
+from diagsim.cli.main import main
+
+main()

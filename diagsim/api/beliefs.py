@@ -1,0 +1,63 @@
+"""The probabilities that `plan` and `diagnose` start from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from diagsim.common.arrays import Floats
+from diagsim.common.errors import InputError, listing, unknown
+from diagsim.learning.registry import (
+    DEFAULT_LEARNER,
+    KNOWN,
+    LearnerChoice,
+    learner_name,
+    new_learner,
+)
+from diagsim.learning.registry import probabilities as fitted_probabilities
+from diagsim.scenario.model import Scenario
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from diagsim.tables.reader import TableSource
+
+
+def beliefs(
+    scenario: Scenario,
+    probabilities: Mapping[str, float] | pd.Series[float] | None,
+    faults: TableSource | None,
+    learner: LearnerChoice | None,
+    reading: Mapping[str, Any],
+) -> tuple[Floats, list[str]]:
+    """Each component's share of the next fault, and notes on where it comes from."""
+    own = scenario.probabilities
+    if faults is None:
+        if learner not in (None, KNOWN) or reading:
+            raise InputError(
+                f"{listing(['learner'] * bool(learner) + list(reading))}: needs a log. Give --faults."
+            )
+        return own if probabilities is None else _by_id(scenario, probabilities), []
+    if probabilities is not None:
+        raise InputError("give either probabilities or faults, not both.")
+    from diagsim.learning.inputs import Reading, read_faults
+
+    choice = learner or DEFAULT_LEARNER
+    fitted, inputs = new_learner(choice, own), read_faults(scenario, faults, Reading(**reading))
+    note = f"{learner_name(choice)} corrected the scenario's probabilities by {inputs.evidence.count.sum():,.0f} faults."
+    return fitted_probabilities(fitted, inputs.evidence), [*inputs.notes, note]
+
+
+def _by_id(scenario: Scenario, given: Mapping[str, float] | pd.Series[float]) -> Floats:
+    """Ids that the scenario lacks are passed over, since an inventory may hold other equipment too."""
+    weights = {str(name): float(weight) for name, weight in given.items()}
+    if missing := [name for name in scenario.ids if name not in weights]:
+        raise InputError(
+            f"probabilities: none is given for {listing(missing)}. There, it is an {unknown('id', missing[0], weights)}"
+        )
+    shares = np.array([weights[name] for name in scenario.ids])
+    if not (0 < shares.sum() < np.inf and shares.min() >= 0):
+        raise InputError("probabilities: must be finite, none negative, and not all 0.")
+    return np.asarray(shares / shares.sum())

@@ -1,0 +1,131 @@
+"""`diagsim.check`, and the JSON Schema of scenario files."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from diagsim.api.load import ScenarioSource, as_scenario
+from diagsim.api.result import Result
+from diagsim.common.errors import listing
+from diagsim.common.files import PICTURE_SUFFIXES, PathLike, check_output, write_text
+from diagsim.common.summary import Grid, Summary
+from diagsim.experiments import STUDIES
+from diagsim.scenario.assumptions import flattering_defaults
+from diagsim.scenario.model import Part, Scenario
+from diagsim.scenario.schema import json_schema
+from diagsim.scenario.units import readable
+
+if TYPE_CHECKING:
+    from diagsim.diagnosis.testability import Testability
+    from diagsim.report.style import Figure
+
+
+@dataclass(frozen=True, repr=False)
+class Description(Result):
+    name: str
+    description: str
+    horizon: float | None
+    components: int
+    parts: list[str]
+    tests: int
+    sites: list[str]
+    experiments: list[str]
+    testability: Testability | None
+    assumptions: list[str]
+    cannot_simulate: list[str]  # What `simulate` would need.
+    _scenario: Scenario
+
+    def summary(self) -> Summary:
+        scenario = self._scenario
+        counts = {
+            "components": self.components,
+            "parts": len(self.parts),
+            "tests": self.tests,
+            "sites": len(self.sites),
+            "systems": sum(site.systems for site in scenario.sites),
+        }
+        facts = [
+            f"{count:,} {noun if count > 1 else noun[:-1]}"
+            for noun, count in counts.items()
+            if count
+        ]
+        facts += [f"a horizon of {readable(self.horizon)}"] if self.horizon else []
+        header = "Part", "Mean life", "Replacement", "Stock", "Refill", "Cost"
+        return [
+            f"{scenario.path} is valid. {self.name}: {', '.join(facts) or 'no equipment'}.",
+            *([self.description] if self.description else []),
+            *(
+                [Grid("Parts", header, [_row(part) for part in scenario.parts.values()])]
+                if self.parts
+                else []
+            ),
+            *(self.testability.sentences() if self.testability else []),
+            *([f"Experiments: {listing(self.experiments, most=30)}."] if self.experiments else []),
+            *(f"Not ready to simulate. {problem}" for problem in self.cannot_simulate),
+            *(["Assumed: " + " ".join(self.assumptions)] if self.assumptions else []),
+        ]
+
+    def plot(self) -> Figure:
+        """The block diagram and the signal paths."""
+        from diagsim.report import diagrams, drawing
+
+        self._scenario.require_components()
+        return drawing.draw_graphs(*diagrams.scenario_graphs(self._scenario))
+
+
+def _row(part: Part) -> tuple[str, ...]:
+    delay = part.turnaround or part.lead_time
+    refill = (
+        f"{'repaired' if part.turnaround else 'ordered'} in {readable(delay.mean)}"
+        if delay
+        else "never"
+    )
+    return (
+        part.name,
+        f"{readable(part.life.mean)}, {part.life.kind}" if part.life else "",
+        readable(part.replace_time.mean),
+        "unlimited" if part.stock is None else f"{part.stock:,}",
+        refill if part.can_be_limited else "",
+        "" if part.cost is None else f"{part.cost:,.10g}",
+    )
+
+
+def check(scenario: ScenarioSource, *, out: PathLike | None = None) -> Description:
+    """Say what a scenario describes. `out` draws it, as a picture or as DOT."""
+    scenario = as_scenario(scenario)
+    path = out and check_output(out, suffixes=(*PICTURE_SUFFIXES, ".dot"), inputs=scenario.inputs)
+    lacking = [f"{key}: {message}" for key, message in scenario.simulation_problems()]
+    result = Description(
+        name=scenario.name,
+        description=scenario.description,
+        horizon=scenario.horizon,
+        components=len(scenario.components),
+        parts=list(scenario.parts),
+        tests=len(scenario.tests),
+        sites=[site.name for site in scenario.sites],
+        experiments=[settings.label for settings in scenario.experiments],
+        testability=_testability(scenario) if scenario.tests else None,
+        assumptions=[] if lacking else flattering_defaults(scenario),
+        cannot_simulate=lacking,
+        _scenario=scenario,
+    )
+    if path and path.suffix.lower() == ".dot":
+        from diagsim.report.diagrams import scenario_graphs
+
+        write_text(path, "".join(graph.as_dot() for graph in scenario_graphs(scenario)))
+    elif path:
+        result._save(path)
+    return result
+
+
+def _testability(scenario: Scenario) -> Testability:
+    from diagsim.diagnosis.coverage import Coverage
+    from diagsim.diagnosis.testability import testability
+
+    return testability(scenario, Coverage.of(scenario), scenario.probabilities)
+
+
+def schema() -> dict[str, Any]:
+    """The JSON Schema of a scenario file, for editors."""
+    return json_schema(STUDIES)

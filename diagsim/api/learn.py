@@ -1,0 +1,224 @@
+"""`diagsim.learn`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammaincinv
+
+from diagsim.api.result import Result
+from diagsim.common.arrays import Floats
+from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, check_output
+from diagsim.common.intervals import TAIL
+from diagsim.common.summary import Grid, Summary, shortened
+from diagsim.learning.blend import Blend, Influence
+from diagsim.learning.inputs import Inputs, Reading, read_inputs
+from diagsim.learning.pace import faults_per_hour
+from diagsim.learning.presumption_tree import PresumptionTree
+from diagsim.learning.registry import (
+    DEFAULT_LEARNER,
+    LearnerChoice,
+    learner_name,
+    new_learner,
+    probabilities,
+)
+from diagsim.learning.tree import Group
+from diagsim.scenario.units import YEAR
+from diagsim.tables.reader import TableSource
+
+if TYPE_CHECKING:
+    from diagsim.report.style import Figure
+
+_RISKS_SHOWN, _GROUPS_SHOWN = 10, 30
+
+
+@dataclass(frozen=True)
+class TreeResult:
+    model_bits: float
+    data_bits: float
+    optimal: bool
+    groups: list[Group]
+    _outline: list[dict[str, object]]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Learned(Result):
+    learner: str
+    faults: int
+    probabilities: pd.Series[float]
+    faults_per_year: float | None  # Of all components together, at present.
+    tree: TreeResult | None
+    influences: list[Influence]
+    half_life_years: float | None  # If old faults were discounted.
+    columns: dict[str, str]
+    notes: list[str]
+    _ranking: pd.DataFrame
+
+    @property
+    def ranking(self) -> pd.DataFrame:
+        """Every component, riskiest first."""
+        return self._ranking
+
+    def summary(self) -> Summary:
+        pace = (
+            f" They now come at {self.faults_per_year:,.3g} a year." if self.faults_per_year else ""
+        )
+        summary: Summary = [
+            f"{self.learner} learned from {self.faults:,} faults on {len(self.probabilities):,} components.{pace}",
+            *self.notes,
+        ]
+        if self.half_life_years:
+            summary.append(
+                f"The pattern drifts, so a fault's weight halves every {self.half_life_years:.2g} years."
+            )
+        summary.append(
+            Grid("Columns of the inventory", ("Column", "Use"), list(self.columns.items()))
+        )
+        if self.influences:
+            rows = [
+                (
+                    i.name,
+                    f"{i.probability:.0%}",
+                    *(
+                        f"{shortened(value)} (x{effect:.2f})"
+                        for value, effect in (i.highest, i.lowest)
+                    ),
+                )
+                for i in self.influences
+            ]
+            summary.append(
+                Grid(
+                    "What matters",
+                    ("Factor", "Probability", "Riskiest value", "Safest value"),
+                    rows,
+                )
+            )
+        if self.tree:
+            groups = sorted(
+                self.tree.groups, key=lambda group: -group.faults / len(group.components)
+            )
+            rows = [
+                (g.rule, f"{len(g.components):,}", f"{g.faults:,}") for g in groups[:_GROUPS_SHOWN]
+            ]
+            title = (
+                f"{len(groups):,} groups: L1 {self.tree.model_bits:,.3f} + L2 {self.tree.data_bits:,.3f} bits, "
+                + ("proven shortest" if self.tree.optimal else "the shortest found")
+            )
+            summary.append(Grid(title, ("Rule", "Components", "Faults"), rows))
+        return [*summary, self._risks()]
+
+    def _risks(self) -> Grid:
+        def shown(row: Any, name: str, prefix: str, spec: str) -> str:
+            interval = (
+                f" ({row[f'{prefix}low']:{spec}} to {row[f'{prefix}high']:{spec}})"
+                if "low" in row
+                else ""
+            )
+            return f"{row[name]:{spec}}{interval}"
+
+        rows = [
+            {
+                "Component": row["id"],
+                "Faults": f"{row['faults']:,}",
+                "Share of the next fault": shown(row, "probability", "", ".3%"),
+                **(
+                    {"Faults a year": shown(row, "faults_per_year", "per_year_", ".3g")}
+                    if self.faults_per_year
+                    else {}
+                ),
+                **({"Risk": f"{row['risk']:,.4g}"} if "risk" in row else {}),
+            }
+            for row in self._ranking.head(_RISKS_SHOWN).to_dict("records")
+        ]
+        return Grid("The riskiest components", list(rows[0]), [list(row.values()) for row in rows])
+
+    def plot(self) -> Figure:
+        """The tree if there is one, and otherwise the riskiest components."""
+        from diagsim.report import charts, diagrams, drawing
+
+        if self.tree:
+            return drawing.draw_graphs(diagrams.tree_graph("Presumption tree", self.tree._outline))
+        return charts.ranking(self._ranking)
+
+
+def learn(
+    inventory: TableSource,
+    faults: TableSource,
+    *,
+    learner: LearnerChoice = DEFAULT_LEARNER,
+    consequence: str | None = None,
+    out: PathLike | None = None,
+    **reading: Any,
+) -> Learned:
+    """Learn each component's share of the next fault.
+
+    `consequence` names a column of the inventory by which to weight the ranking. `out` writes the
+    ranking, or a picture. The other options say how to read the tables: see `Reading`.
+    """
+    path = out and check_output(
+        out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=[inventory, faults]
+    )
+    fitted = new_learner(learner)
+    inputs = read_inputs(inventory, faults, Reading(**reading), consequence)
+    shares = probabilities(fitted, inputs.evidence)
+    pace = faults_per_hour(inputs.evidence)
+    yearly = pace and (pace[0] * YEAR / inputs.histories, pace[1])
+    blend = fitted if isinstance(fitted, Blend) else None
+    tree = fitted.tree if isinstance(fitted, PresumptionTree) else None
+    result = Learned(
+        learner=learner_name(learner),
+        faults=int(inputs.evidence.count.sum()),
+        probabilities=pd.Series(
+            shares, pd.Index(inputs.evidence.inventory.ids, name="id"), name="probability"
+        ),
+        faults_per_year=yearly[0] if yearly else None,
+        tree=tree
+        and TreeResult(
+            tree.model_bits, tree.data_bits, tree.optimal, tree.groups(), tree.outline()
+        ),
+        influences=blend.influences() if blend else [],
+        half_life_years=blend.half_life / YEAR if blend and blend.half_life < np.inf else None,
+        columns=inputs.columns,
+        notes=inputs.notes,
+        _ranking=_ranking(
+            inputs, shares, blend.uncertainty() if blend and blend.model else None, yearly
+        ),
+    )
+    if path:
+        result._save(path, lambda: result.ranking)
+    return result
+
+
+def _ranking(
+    inputs: Inputs, shares: Floats, uncertainty: Floats | None, yearly: tuple[float, float] | None
+) -> pd.DataFrame:
+    """`uncertainty` is each share's variance over its square. `yearly` is a rate and its number of faults."""
+    evidence = inputs.evidence
+    table = pd.DataFrame(
+        {"id": evidence.inventory.ids, "faults": evidence.faults.astype(int), "probability": shares}
+    )
+    if uncertainty is not None:
+        table["low"], table["high"] = np.minimum(shares * _gamma_ends(uncertainty), 1)
+    if yearly:
+        table["faults_per_year"] = rates = shares * yearly[0]
+        if uncertainty is not None:
+            table["per_year_low"], table["per_year_high"] = rates * _gamma_ends(
+                uncertainty + 1 / yearly[1]
+            )
+    key = "probability"
+    if inputs.consequence is not None:
+        table["consequence"] = inputs.consequence
+        table[key := "risk"] = (
+            inputs.consequence * table["faults_per_year" if yearly else "probability"]
+        )
+    return table.sort_values(key, ascending=False, kind="stable", ignore_index=True)
+
+
+def _gamma_ends(variance: Floats) -> Floats:
+    """The 95% interval of a gamma variable of mean 1. It is smooth, so a grid serves any number."""
+    grid = np.geomspace(1e-8, 20, 400)
+    ends = [gammaincinv(1 / grid, level) * grid for level in (TAIL, 1 - TAIL)]
+    return np.array([np.interp(variance, grid, end) for end in ends])

@@ -1,0 +1,285 @@
+"""`diagsim.optimize`."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from diagsim.api.load import ScenarioSource, as_scenario
+from diagsim.api.result import Result
+from diagsim.common.errors import InputError, listing
+from diagsim.common.estimates import DEFAULT_SEED, Estimate
+from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, check_output
+from diagsim.common.summary import Grid, Summary
+from diagsim.common.workers import Workers, hire
+from diagsim.scenario.assumptions import flattering_defaults
+from diagsim.scenario.model import Scenario
+from diagsim.scenario.stock import stock_cost, stock_of, with_stock
+from diagsim.simulation.exact import ExactModel, NotExact
+from diagsim.simulation.model import build_model
+from diagsim.simulation.monte_carlo import compiled_sampler, sample
+from diagsim.simulation.performance import Performance, from_exact, from_tally
+from diagsim.spares.catalogue import is_searched
+from diagsim.spares.frontier import Design, check_question, find_frontier
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from diagsim.report.style import Figure
+
+_ROWS_SHOWN = 15
+_EVENTS_FOR_ONE_DESIGN = 3e7
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    """What ample stock would give, and what keeps it from being more."""
+
+    availability: Estimate
+    causes: dict[str, float]  # Shares of the downtime that is left.
+    components: list[str]  # Those with the most of it.
+
+
+@dataclass(frozen=True, repr=False)
+class Optimum(Result):
+    name: str
+    method: str  # "exact" or "simulation".
+    seed: int
+    budget: float | None
+    target: float | None
+    frontier: list[Design]
+    best: Design | None  # None without a question, or where no stock answers it.
+    today: Design
+    shopping_list: dict[str, int]  # Units to add to each limited shelf. Negative ones are surplus.
+    ceiling: Ceiling | None  # Given where a target is out of reach.
+    search_histories: int
+    kept: list[str]  # Parts whose stock is not searched.
+    assumptions: list[str]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The frontier, with a column for each shelf."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            {
+                "cost": design.cost,
+                **design.availability.columns("availability"),
+                **({"workbenches": design.workbenches} if design.workbenches else {}),
+                **{
+                    f"stock_{shelf}": units
+                    for shelf, units in design.stock.items()
+                    if units is not None
+                },
+            }
+            for design in self.frontier
+        )
+
+    def summary(self) -> Summary:
+        source = (
+            "the exact model" if self.method == "exact" else f"fresh histories, seed {self.seed}"
+        )
+        return [
+            f"{self.name}: {len(self.frontier):,} stocks on the frontier. Availabilities are from {source}.",
+            f"Today's stock costs {self.today.cost:,.0f} and gives {self.today.availability.percent}.",
+            *self._answer(),
+            self._frontier(),
+            *(
+                [
+                    f"Not searched, for want of a `cost` or a simple refill rule: {listing(self.kept)}."
+                ]
+                * bool(self.kept)
+            ),
+            "Assumed: " + " ".join(self.assumptions),
+        ]
+
+    def _answer(self) -> Summary:
+        if self.best:
+            question = (
+                f"for {self.budget:,.0f}"
+                if self.budget is not None
+                else f"to reach {100 * (self.target or 0):.10g}%"
+            )
+            rows = [
+                (
+                    shelf,
+                    "unlimited" if before is None else f"{before}",
+                    f"{after}",
+                    "" if before is None else f"{after - before:+}",
+                )
+                for shelf, before in self.today.stock.items()
+                if (after := self.best.stock[shelf]) is not None and after != before
+            ]
+            if self.best.workbenches:
+                rows.append(
+                    (
+                        "workbenches",
+                        str(self.today.workbenches or "unlimited"),
+                        str(self.best.workbenches),
+                        "",
+                    )
+                )
+            return [
+                f"The best stock {question} costs {self.best.cost:,.0f} and gives {self.best.availability.percent}.",
+                Grid("Shopping list", ("Shelf", "Today", "Best", "Buy"), rows)
+                if rows
+                else "That is today's stock.",
+            ]
+        if self.ceiling:
+            causes = ", ".join(
+                f"{cause} {share:.0%}" for cause, share in self.ceiling.causes.items()
+            )
+            why = (
+                f" The downtime left is {causes}, most of it from {listing(self.ceiling.components)}."
+                * bool(causes)
+            )
+            return [
+                f"No stock found reaches {100 * (self.target or 0):.10g}%. With ample stock the ceiling is {self.ceiling.availability.percent}.{why}"
+            ]
+        if self.budget is not None:
+            return [
+                f"No stock is within the budget: what is not searched already costs {self.frontier[0].cost:,.0f}."
+            ]
+        return []
+
+    def _frontier(self) -> Grid:
+        shown = np.unique(np.linspace(0, len(self.frontier) - 1, _ROWS_SHOWN).round().astype(int))
+        shelves = [
+            shelf for shelf in self.today.stock if len({d.stock[shelf] for d in self.frontier}) > 1
+        ]
+        shelves = shelves if len(shelves) <= 6 else []
+        rows = [
+            (
+                f"{design.cost:,.0f}",
+                design.availability.percent,
+                *(
+                    [str(design.stock[shelf]) for shelf in shelves]
+                    or [f"{sum(filter(None, design.stock.values())):,}"]
+                ),
+            )
+            for design in (self.frontier[at] for at in shown)
+        ]
+        title = "The frontier" + f" ({len(rows)} of its stocks; --out writes all)" * (
+            len(rows) < len(self.frontier)
+        )
+        return Grid(title, ("Cost", "Availability", *(shelves or ["Spares"])), rows)
+
+    def plot(self) -> Figure:
+        import pandas as pd
+
+        from diagsim.report import charts
+
+        series = {
+            "frontier": self.frontier,
+            "today": [self.today],
+            "best": [self.best] if self.best else [],
+        }
+        return charts.frontier(
+            pd.DataFrame(
+                {
+                    "series": name,
+                    "cost": design.cost,
+                    **design.availability.complement().columns("unavailability"),
+                }
+                for name, designs in series.items()
+                for design in designs
+            )
+        )
+
+
+def optimize(
+    scenario: ScenarioSource,
+    *,
+    budget: float | None = None,
+    target: float | None = None,
+    effort: float = 1.0,
+    seed: int = DEFAULT_SEED,
+    out: PathLike | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
+) -> Optimum:
+    """Find the frontier of cost against availability, and the best stock for a budget or a target.
+
+    `effort` scales how much is simulated. `out` writes the frontier as a table or a picture.
+    """
+    scenario = as_scenario(scenario)
+    check_question(budget, target)
+    if not 0 < effort <= 100:
+        raise InputError(f"--effort must be above 0 and at most 100, not {effort}.")
+    path = out and check_output(
+        out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=scenario.inputs
+    )
+    with hire(workers, cluster) as hired:
+        found = find_frontier(
+            scenario, budget=budget, target=target, seed=seed, workers=hired, effort=effort
+        )
+        best = _best(found.designs, budget, target)
+        benches = scenario.workbenches if scenario.workbench_cost is not None else None
+        cost = stock_cost(scenario, stock_of(scenario)) + (benches or 0) * (
+            scenario.workbench_cost or 0
+        )
+        today = Design(
+            stock_of(scenario), cost, _performance(scenario, seed, hired).availability, benches
+        )
+        ceiling = _ceiling(scenario, seed, hired) if target is not None and best is None else None
+    changes = {
+        shelf: (units, today.stock[shelf]) for shelf, units in (best.stock if best else {}).items()
+    }
+    result = Optimum(
+        name=scenario.name,
+        method="exact" if found.is_exact else "simulation",
+        seed=seed,
+        budget=budget,
+        target=target,
+        frontier=found.designs,
+        best=best,
+        today=today,
+        shopping_list={
+            s: new - (old or 0)
+            for s, (new, old) in changes.items()
+            if new is not None and new != old
+        },
+        ceiling=ceiling,
+        search_histories=found.search_histories,
+        kept=[name for name, part in scenario.parts.items() if not is_searched(scenario, part)],
+        assumptions=flattering_defaults(with_stock(scenario, found.designs[-1].stock)),
+    )
+    if path:
+        result._save(path, lambda: result.table)
+    return result
+
+
+def _best(designs: list[Design], budget: float | None, target: float | None) -> Design | None:
+    if budget is not None:
+        return next((design for design in reversed(designs) if design.cost <= budget), None)
+    return next((d for d in designs if target is not None and d.availability.mean >= target), None)
+
+
+def _performance(
+    scenario: Scenario, seed: int, workers: Workers, *, exact: bool = True
+) -> Performance:
+    with suppress(NotExact):
+        if exact:
+            return from_exact(scenario, ExactModel.of(scenario))
+    model = build_model(scenario)
+    sampler = compiled_sampler(model, seed)
+    runs = int(np.clip(_EVENTS_FOR_ONE_DESIGN / model.events, 10, 100_000))
+    return from_tally(model, sample(sampler, runs, workers)[0], certain=sampler.is_certain)
+
+
+def _ceiling(scenario: Scenario, seed: int, workers: Workers) -> Ceiling:
+    searched = {name for name, part in scenario.parts.items() if is_searched(scenario, part)}
+    shelves = [shelf for shelf in stock_of(scenario) if shelf.partition("@")[0] in searched]
+    ample = with_stock(scenario, {shelf: 2000 if "@" in shelf else None for shelf in shelves})
+    if scenario.workbench_cost is not None:
+        ample = replace(ample, workbenches=None)
+    simulated = _performance(ample, seed, workers, exact=False)
+    causes = {
+        cause: hours / simulated.downtime_hours.mean
+        for cause, hours in simulated.downtime_by("cause").items()
+    }
+    worst = list(simulated.downtime_by("component"))[:3]
+    return Ceiling(_performance(ample, seed, workers).availability, causes, worst)

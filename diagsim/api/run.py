@@ -1,0 +1,133 @@
+"""`diagsim.run`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from diagsim.api.load import ScenarioSource, as_scenario
+from diagsim.api.result import Result
+from diagsim.common.errors import InputError, quote
+from diagsim.common.estimates import DEFAULT_SEED
+from diagsim.common.files import PathLike
+from diagsim.common.summary import Summary
+from diagsim.common.workers import hire
+from diagsim.experiments import availability, study
+from diagsim.experiments.outcome import Context, Outcome
+from diagsim.learning.registry import LearnerChoice, new_learner
+from diagsim.report.folder import (
+    INDEX,
+    REPORT,
+    Experiment,
+    check_folder,
+    write_index,
+    write_results,
+)
+from diagsim.scenario.model import Scenario
+from diagsim.scenario.reader import with_changes
+from diagsim.scenario.settings import ExperimentSettings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from diagsim.report.style import Figure
+
+
+@dataclass(frozen=True)
+class ScenarioRun:
+    name: str
+    report: Path
+    findings: dict[str, list[str]]  # By experiment.
+    _experiments: list[Experiment]
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """By the names of their files."""
+        return {
+            name: table
+            for experiment in self._experiments
+            for name, table in experiment.tables.items()
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class Run(Result):
+    seed: int
+    index: Path
+    scenarios: dict[str, ScenarioRun]  # By the stem of each file.
+
+    def summary(self) -> Summary:
+        lines: Summary = []
+        for scenario in self.scenarios.values():
+            lines.append(f"{scenario.name}: {scenario.report}")
+            for name, findings in scenario.findings.items():
+                lines += [f"  {name}", *(f"    {finding}" for finding in findings)]
+        return [*lines, f"Seed {self.seed}. Open {self.index}"]
+
+    def plot(self, name: str | None = None) -> Figure:
+        """The figure whose file has this name, or else the first."""
+        for scenario in self.scenarios.values():
+            for experiment in scenario._experiments:
+                for file, figure in experiment.figures().items():
+                    if name in (None, file):
+                        return figure
+        raise InputError(f"the run has no figure called {quote(name)}.")
+
+
+def run(
+    *scenarios: ScenarioSource,
+    out: PathLike = "results",
+    seed: int = DEFAULT_SEED,
+    learners: Sequence[LearnerChoice] = (),
+    workers: int | None = None,
+    cluster: str | None = None,
+) -> Run:
+    """Run each scenario's experiments, and write their tables, figures and report under `out`.
+
+    `learners` are added to the experiments that compare learners.
+    """
+    loaded = [as_scenario(scenario) for scenario in scenarios]
+    if not loaded:
+        raise InputError(
+            "name at least one scenario file. For one to start from, run: diagsim example"
+        )
+    for stem, count in Counter(scenario.path.stem.casefold() for scenario in loaded).items():
+        if count > 1:
+            raise InputError(
+                f"{count} scenarios are called {quote(stem)}, and would share a folder. Rename one."
+            )
+    for scenario in loaded:
+        check_folder(Path(out), scenario)
+    for learner in learners:
+        new_learner(learner, loaded[0].probabilities)
+    runs = {}
+    with hire(workers, cluster) as hired:
+        context = Context(seed, hired, tuple(learners))
+        for scenario in loaded:
+            experiments = [
+                _perform(scenario, settings, context) for settings in _experiments_of(scenario)
+            ]
+            inputs = [path for other in loaded for path in other.inputs]
+            write_results(Path(out), scenario, experiments, context, inputs)
+            write_index(Path(out))
+            findings = {experiment.name: experiment.outcome.findings for experiment in experiments}
+            runs[scenario.path.stem] = ScenarioRun(
+                scenario.name, Path(out, scenario.path.stem, REPORT), findings, experiments
+            )
+    return Run(seed, Path(out, INDEX), runs)
+
+
+def _experiments_of(scenario: Scenario) -> Sequence[ExperimentSettings]:
+    if scenario.experiments or any(scenario.simulation_problems()):
+        return scenario.experiments
+    return [availability.Settings(kind="availability")]
+
+
+def _perform(scenario: Scenario, settings: ExperimentSettings, context: Context) -> Experiment:
+    outcome: Outcome = study(settings.kind).run(
+        with_changes(scenario, settings.changes), settings, context
+    )
+    return Experiment(settings.label, settings.kind, outcome)

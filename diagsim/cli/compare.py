@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import diagsim
+from diagsim.cli import options as shared
+from diagsim.cli.output import progress_bars, show
+
+
+@shared.taking(shared.InventoryOptions, shared.LogOptions)
+def command(
+    inventory: shared.InventoryFile,
+    faults: shared.FaultsFile,
+    learners: shared.OwnLearners = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the figure, or the table.")
+    ] = None,
+    workers: shared.WorkerCount = None,
+    json: shared.Json = False,
+    **options: Any,
+) -> None:
+    """Score every learner on your own log's later faults."""
+    with progress_bars():
+        result = diagsim.compare(
+            inventory, faults, learners=learners or (), out=out, workers=workers, **options
+        )
+    show(result, json)

@@ -1,0 +1,50 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import diagsim
+from diagsim.cli import options as shared
+from diagsim.cli.output import progress_bars, show
+from diagsim.common.estimates import DEFAULT_SEED
+
+
+def _availability(text: str) -> float:
+    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+
+
+def command(
+    scenario: shared.ScenarioFile,
+    budget: Annotated[
+        float | None, Option(metavar="COST", help="The most that the whole stock may cost.")
+    ] = None,
+    target: Annotated[
+        float | None,
+        Option(
+            metavar="AVAILABILITY", parser=_availability, help="The least to reach: 0.999 or 99.9%."
+        ),
+    ] = None,
+    effort: Annotated[float, Option(help="Scales how much is simulated.")] = 1.0,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the frontier, as a table or a picture.")
+    ] = None,
+    changes: shared.Changes = None,
+    seed: shared.Seed = DEFAULT_SEED,
+    workers: shared.WorkerCount = None,
+    cluster: shared.Cluster = None,
+    json: shared.Json = False,
+) -> None:
+    """Find the stock that buys the most availability."""
+    loaded = shared.load(scenario, changes)
+    with progress_bars():
+        result = diagsim.optimize(
+            loaded,
+            budget=budget,
+            target=target,
+            effort=effort,
+            seed=seed,
+            out=out,
+            workers=workers,
+            cluster=cluster,
+        )
+    show(result, json)

@@ -1,0 +1,42 @@
+"""Availability over time, and why the system is down. A scenario with no experiments runs this."""
+
+from diagsim.experiments.outcome import Context, Outcome
+from diagsim.experiments.settings import Runs, Simulated
+from diagsim.scenario.assumptions import flattering_defaults
+from diagsim.scenario.model import Scenario
+
+
+class Settings(Simulated):
+    runs: Runs | None = None
+
+
+def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+    import pandas as pd
+
+    from diagsim.simulation.model import build_model
+    from diagsim.simulation.monte_carlo import compiled_sampler, sample
+    from diagsim.simulation.performance import from_tally
+
+    model = build_model(scenario)
+    sampler = compiled_sampler(model, context.seed)
+    tally, _ = sample(sampler, settings.runs, context.workers, never_down=model.is_never_down)
+    found = from_tally(model, tally, certain=sampler.is_certain)
+    causes = pd.DataFrame(found.causes, columns=["component", "cause", "hours"])
+    findings = [f"Availability is {found.availability.percent}, from {tally.runs:,} histories."]
+    if len(causes):
+        cause, hours = next(iter(found.downtime_by("cause").items()))
+        component, own_hours = next(iter(found.downtime_by("component").items()))
+        total = found.downtime_hours.mean
+        findings.append(
+            f"The largest cause of downtime is {cause} ({hours / total:.0%}), "
+            f"and the component with the largest share is {component} ({own_hours / total:.0%})."
+        )
+    findings.append("Assumed: " + " ".join(flattering_defaults(scenario)))
+    tables = {"": pd.DataFrame(found.curve), "_causes": causes}
+    if found.sites:
+        rows = [
+            {"site": name, **site.availability.columns("availability")}
+            for name, site in found.sites.items()
+        ]
+        tables["_sites"] = pd.DataFrame(rows)
+    return Outcome(findings, tables)

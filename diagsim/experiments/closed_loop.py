@@ -1,0 +1,114 @@
+"""What each learner is worth in availability, when its plans are carried out on the field."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import reduce
+from operator import add
+from typing import Any
+
+from pydantic import Field
+
+from diagsim.common import progress
+from diagsim.common.estimates import Estimate
+from diagsim.diagnosis.strategies import DEFAULT_CONFIDENCE
+from diagsim.experiments.outcome import Context, Outcome
+from diagsim.experiments.settings import LearnerName, Runs, Simulated, StrategyName
+from diagsim.learning.registry import learner_name
+from diagsim.scenario.model import Scenario
+
+_PERIODS = 10
+
+
+class Settings(Simulated):
+    learners: list[LearnerName] = Field(
+        ["uniform", "frequency", "presumption-tree", "blend", "known"],
+        min_length=1,
+        description="The first is the baseline.",
+    )
+    runs: Runs = 50
+    strategy: StrategyName = "entropy"
+    confidence: float = Field(DEFAULT_CONFIDENCE, gt=0, lt=1)
+
+
+def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+    import numpy as np
+    import pandas as pd
+
+    from diagsim.simulation.batch import batches
+    from diagsim.simulation.closed_loop import Practice, field_sampler
+    from diagsim.simulation.model import build_model
+    from diagsim.simulation.monte_carlo import check_runs
+    from diagsim.simulation.performance import tests_per_fault
+
+    model = build_model(scenario)
+    learners = {learner_name(choice): choice for choice in (*settings.learners, *context.learners)}
+    rows, periods, hours, tests = [], [], {}, {}
+    for name, choice in learners.items():
+        sampler = field_sampler(
+            model,
+            context.seed,
+            Practice.of(scenario, choice, settings.strategy, settings.confidence),
+        )
+        check_runs(settings.runs, sampler.most)
+        tallies = []
+        with progress.task(f"{settings.label}: {name}", settings.runs) as advance:
+            for tally in context.workers.for_python().map(
+                sampler.play, batches(range(settings.runs), 1)
+            ):
+                tallies.append(tally)
+                advance(1)
+        each = {
+            key: np.array([t.measures[key].mean for t in tallies]) for key in tallies[0].measures
+        }
+        hours[name] = each["unavailability"] * model.horizon
+        tests[name] = each["tests"] / np.maximum(each["located"], 1)
+        total = reduce(add, tallies)
+        rows.append(
+            {
+                "learner": name,
+                **total.unavailability.complement().columns("availability"),
+                **tests_per_fault(total).columns("tests_per_fault", "tests_"),
+                **Estimate.of(hours[next(iter(learners))] - hours[name]).columns(
+                    "hours_saved", "saved_"
+                ),
+            }
+        )
+        periods += [{"learner": name, **period} for period in _periods(each, model.horizon)]
+    pairs = [
+        {
+            "learner": name,
+            "against": other,
+            **Estimate.of(hours[other] - hours[name]).columns("hours_saved"),
+            **Estimate.of(tests[other] - tests[name]).columns("tests_saved", "tests_"),
+        }
+        for at, name in enumerate(learners)
+        for other in list(learners)[:at]
+    ]
+    first, *others = learners
+    findings = [
+        f"With {first}, a fault takes {rows[0]['tests_per_fault']:.2f} tests, "
+        f"and a system is down for {hours[first].mean():,.0f} hours in a history.",
+        *(
+            f"{name} saves {Estimate.of(hours[first] - hours[name]):,.1f} of those hours."
+            for name in others
+        ),
+    ]
+    tables = {"": pd.DataFrame(rows), "_over_time": pd.DataFrame(periods)}
+    return Outcome(findings, tables | ({"_pairs": pd.DataFrame(pairs)} if pairs else {}))
+
+
+def _periods(each: dict[str, Any], horizon: float) -> Iterator[dict[str, float]]:
+    from diagsim.common.intervals import Moments, ratio
+
+    def by_period(name: str) -> Any:
+        return Moments.of(each[name].reshape(len(each[name]), _PERIODS, -1).mean(axis=2))
+
+    down = by_period("curve")
+    counts = [by_period(f"{name}_curve") for name in ("tests", "located", "tests_and_located")]
+    for at in range(_PERIODS):
+        yield {
+            "time": (at + 0.5) * horizon / _PERIODS,
+            **down[at].nonnegative(1.0).complement().columns("availability"),
+            **ratio(*(count[at] for count in counts)).columns("tests_per_fault", "tests_"),
+        }

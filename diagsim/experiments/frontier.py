@@ -1,0 +1,97 @@
+"""Figure 8 of Gruber and Ben-Gal: random stocks, a genetic algorithm, and the frontier."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from importlib.util import find_spec
+from typing import Any
+
+from pydantic import Field
+
+from diagsim.common.estimates import Estimate
+from diagsim.experiments.outcome import Context, Outcome
+from diagsim.experiments.settings import Simulated, stock_problems
+from diagsim.scenario.keys import Stock
+from diagsim.scenario.model import Scenario
+from diagsim.scenario.stock import stock_cost, stock_of
+
+_POPULATION = 30
+
+
+class Settings(Simulated):
+    effort: float = Field(1.0, gt=0, le=100, description="Scales how much is simulated.")
+    random_stocks: int = Field(300, ge=0, le=10_000)
+    generations: int = Field(
+        20, ge=0, le=1000, description="Of the genetic algorithm. 0 leaves it out."
+    )
+    mark: dict[str, dict[str, Stock]] = Field(
+        {}, description="Stocks to show, by name, as changes."
+    )
+
+    def problems(self, scenario: Scenario) -> Iterator[tuple[str, str]]:
+        yield from super().problems(scenario)
+        yield from stock_problems(scenario, "mark", self.mark.values())
+
+
+def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+    import pandas as pd
+
+    from diagsim.simulation.model import build_model
+    from diagsim.simulation.monte_carlo import EVENT_CAP
+    from diagsim.spares.frontier import REPORTING, find_frontier
+    from diagsim.spares.genetic import StockSpace
+    from diagsim.spares.refine import Trials
+
+    frontier = find_frontier(
+        scenario, seed=context.seed, workers=context.workers, effort=settings.effort
+    )
+    designs, today = frontier.designs, stock_of(scenario)
+    rows = [_row("frontier", d.stock, d.cost, d.availability.complement()) for d in designs]
+    trials = Trials(build_model(scenario), context.seed, context.workers)
+    histories = int(settings.effort * EVENT_CAP / trials.model.events / 2)
+    fresh = frontier.report_runs or range(REPORTING, REPORTING + max(histories // 100, 10))
+    benches = (scenario.workbenches or 0) * (scenario.workbench_cost or 0)
+
+    def measure(series: str, stocks: list[Any], runs: range) -> None:
+        found = trials.run_stocks([(stock, None) for stock in stocks], runs, f"Simulating {series}")
+        for stock, moments in zip(stocks, found, strict=True):
+            cost = stock_cost(scenario, today | stock) + benches
+            rows.append(_row(series, today | stock, cost, moments.nonnegative(1.0)))
+
+    varied = [shelf for shelf in today if len({design.stock[shelf] for design in designs}) > 1]
+    space = StockSpace(
+        scenario, {shelf: max(d.stock[shelf] or 0 for d in designs) + 1 for shelf in varied}, trials
+    )
+    findings = [
+        f"The frontier has {len(designs)} stocks, from {designs[0].availability.mean:.2%} at a cost of "
+        f"{designs[0].cost:,.0f} to {designs[-1].availability.mean:.4%} at {designs[-1].cost:,.0f}."
+    ]
+    if varied and settings.random_stocks:
+        cloud = space.random(settings.random_stocks, context.seed)
+        measure(
+            "random stocks",
+            list(map(space.stock, cloud)),
+            fresh[: max(histories // 3 // len(cloud), 10)],
+        )
+    if varied and settings.generations and find_spec("pymoo"):
+        runs = range(max(histories // (_POPULATION * settings.generations), 10))
+        front = space.evolve(runs, _POPULATION, settings.generations, context.seed)
+        measure("genetic algorithm", list(map(space.stock, front)), fresh)
+    elif settings.generations and varied:
+        findings.append('The genetic algorithm was left out. It needs: pip install ".[genetic]"')
+    for name, stock in (settings.mark or {"today": {}}).items():
+        measure(name, [stock], fresh)
+        cost, value = rows[-1]["cost"], rows[-1]["unavailability"]
+        if within := [design for design in designs if design.cost <= cost]:
+            findings.append(
+                f"The stock called {name!r} costs {cost:,.0f} and gives {1 - value:.3%}. "
+                f"For that money the frontier gives {within[-1].availability.mean:.3%}."
+            )
+    return Outcome(findings, {"": pd.DataFrame(rows)})
+
+
+def _row(
+    series: str, stock: Mapping[str, int | None], cost: float, unavailability: Estimate
+) -> dict[str, Any]:
+    shelves = {f"stock_{shelf}": units for shelf, units in stock.items() if units is not None}
+    return {"series": series, "cost": cost, **unavailability.columns("unavailability"), **shelves}

@@ -1,0 +1,115 @@
+"""Fig. 6-1 of Nakakuki, Koseki and Tanaka: tests per fault against the faults learned from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import Field
+
+from diagsim.common import progress
+from diagsim.common.estimates import Estimate
+from diagsim.experiments.outcome import Context, Outcome
+from diagsim.experiments.settings import LearnerName, StrategyName
+from diagsim.learning.registry import learner_name
+from diagsim.scenario.model import Scenario
+from diagsim.scenario.settings import ExperimentSettings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Faults = Annotated[int, Field(ge=0, le=100_000)]
+
+
+class Settings(ExperimentSettings):
+    learners: list[LearnerName] = Field(
+        ["frequency", "presumption-tree", "blend", "known"], min_length=1
+    )
+    training_faults: list[Faults] = Field(
+        [0, 1, 2, 5, 10, 20, 50, 100, 200, 500], min_length=1, max_length=100
+    )
+    test_faults: Annotated[Faults, Field(ge=1)] | None = Field(
+        None, description="Further faults to score on. Default: the exact expectation."
+    )
+    repeats: int = Field(200, ge=2, le=100_000, description="Training sets.")
+    strategy: StrategyName = "entropy"
+
+    def problems(self, scenario: Scenario) -> Iterator[tuple[str, str]]:
+        if not scenario.tests:
+            yield "kind", "a learning curve counts tests, and the scenario has none. Add `tests`."
+        if any(test.miss or test.false_alarm for test in scenario.tests):
+            yield "kind", "unreliable tests have no finite plan. Use the kind closed_loop."
+
+
+def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+    import numpy as np
+    import pandas as pd
+
+    from diagsim.common.intervals import proportion
+    from diagsim.simulation.training import Training
+
+    learners = list(dict.fromkeys([*settings.learners, *context.learners]))
+    sizes = sorted(set(settings.training_faults))
+    training = Training.of(scenario, learners, sizes, settings.test_faults, settings.strategy)
+    repeats = []
+    with progress.task(settings.label, settings.repeats) as advance:
+        for repeat in context.workers.for_python().map(
+            partial(training.repeat, context.seed), range(settings.repeats)
+        ):
+            repeats.append(repeat)
+            advance(1)
+    tests, found_groups = (np.array(column) for column in zip(*repeats, strict=True))
+    curve = pd.DataFrame(
+        {
+            "learner": learner_name(learner),
+            "training_faults": size,
+            **Estimate.of(tests[:, row, at]).columns("tests"),
+        }
+        for row, learner in enumerate(learners)
+        for at, size in enumerate(sizes)
+    )
+    tables = {
+        "": curve,
+        "_bounds": pd.DataFrame(
+            [{"entropy_bits": training.entropy, "known_tests": training.known_tests}]
+        ),
+    }
+    findings = _findings(curve, training.known_tests, training.entropy)
+    if "presumption-tree" in learners:
+        shares = [proportion(int(count), settings.repeats) for count in found_groups.sum(axis=0)]
+        rows = (
+            {"training_faults": size, **share.columns("share")}
+            for size, share in zip(sizes, shares, strict=True)
+        )
+        tables["_groups"] = pd.DataFrame(rows)
+        usual = next(
+            (size for size, share in zip(sizes, shares, strict=True) if share.mean > 0.5), None
+        )
+        findings.append(
+            f"The presumption tree finds exactly the true groups in most training sets from {usual} faults on."
+            if usual is not None
+            else "At no size does the presumption tree find exactly the true groups in most training sets."
+        )
+    return Outcome(findings, tables)
+
+
+def _findings(curve: pd.DataFrame, known: float, entropy: float) -> list[str]:
+    findings = [
+        f"With the true probabilities a fault takes {known:.2f} tests. The entropy bound is {entropy:.2f}."
+    ]
+    learned = curve[curve["learner"] != "known"]
+    if len(learned):
+        # Most of the way from the first point of the curves to the true probabilities.
+        start = learned.groupby("learner")["tests"].first().max()
+        level = known + 0.2 * (start - known)
+        needs = [
+            f"{name} from {rows['training_faults'][reached].iloc[0]} faults"
+            if (reached := rows["tests"] <= level).any()
+            else f"{name} not within {rows['training_faults'].max()}"
+            for name, rows in learned.groupby("learner", sort=False)
+        ]
+        findings.append(
+            f"From {start:.2f} tests, learners get down to {level:.2f}: {', '.join(needs)}."
+        )
+    return findings

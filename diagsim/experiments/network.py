@@ -1,0 +1,119 @@
+"""A Bayesian network of a table or of the scenario's states: Figures 1 to 4, 9, 10 and 12 of Gruber and Ben-Gal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from diagsim.common import progress
+from diagsim.experiments.outcome import Context, Outcome
+from diagsim.experiments.settings import OnCases
+from diagsim.networks.limits import Options
+from diagsim.scenario.model import Scenario
+from diagsim.scenario.settings import Name
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from diagsim.networks.network import Network
+
+_SMALL_TABLE = 100
+
+
+class Settings(OnCases, Options):
+    given: list[dict[str, Name]] = Field([], description="Evidence to show the posteriors for.")
+    propose: bool = Field(False, description="Propose the next spare, and test it by simulation.")
+    single_histories: int = Field(
+        0, ge=0, le=10_000, description="With propose: how many to try one at a time."
+    )
+
+    def problems(self, scenario: Scenario) -> Iterator[tuple[str, str]]:
+        yield from super().problems(scenario)
+        if self.table and self.propose:
+            yield "propose", "needs the scenario's own states. Delete `table`."
+
+
+def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+    import pandas as pd
+
+    from diagsim.networks.learners import learn
+    from diagsim.networks.summary import arc_table, gain_table, sentences
+
+    scores = settings.scores(scenario, context)
+    cases = scores.cases
+    network = learn(scores, settings, cases.variable(settings.target))
+    columns = pd.DataFrame({"column": cases.names, "states": cases.sizes})
+    columns["is_target"] = columns.index == network.target
+    outcome = Outcome(sentences(network), {"": arc_table(network), "_columns": columns})
+    if len(cases) <= _SMALL_TABLE and settings.learner == "targeted":
+        texts = (
+            [states[code] for code in codes]
+            for states, codes in zip(cases.states, cases.codes, strict=True)
+        )
+        outcome.tables["_cases"] = pd.DataFrame(dict(zip(cases.names, texts, strict=True)))
+        outcome.tables["_gains"] = gain_table(network)
+    if settings.given:
+        outcome.tables["_posteriors"] = _posteriors(network, settings.given)
+    if settings.propose:
+        _propose(scenario, settings, context, network, outcome)
+    return outcome
+
+
+def _posteriors(network: Network, assignments: list[dict[str, str]]) -> pd.DataFrame:
+    import pandas as pd
+
+    from diagsim.networks.inference import posteriors
+
+    return pd.DataFrame(
+        {
+            "given": ", ".join(f"{k} = {v}" for k, v in given.items()),
+            "column": name,
+            "state": state,
+            "probability": p,
+        }
+        for given in assignments
+        for name, chances in posteriors(network, given).items()
+        for state, p in chances.items()
+    )
+
+
+def _propose(
+    scenario: Scenario, settings: Settings, context: Context, network: Network, outcome: Outcome
+) -> None:
+    import pandas as pd
+
+    from diagsim.networks.summary import lever_sentence, lever_table
+    from diagsim.simulation.model import build_model
+    from diagsim.spares.drivers import state_scores, stock_levers
+    from diagsim.spares.next_spare import emptiest_when_down, propose
+
+    model, levers = build_model(scenario), stock_levers(scenario, network.scores)
+    outcome.tables["_levers"] = lever_table(levers)
+    proposal = propose(scenario, model, levers, context.seed, context.workers)
+    if proposal is None:
+        outcome.findings.append("No empty shelf goes with downtime, so no spare is proposed.")
+        return
+    outcome.findings.extend([lever_sentence(levers[0], settings.target, "down"), proposal.sentence])
+    verdicts = []
+    with progress.task("Single histories", settings.single_histories) as advance:
+        for run in range(settings.single_histories):
+            alone = state_scores(
+                scenario,
+                model,
+                context.seed,
+                range(run, run + 1),
+                settings.every,
+                context.workers.here(),
+            )
+            levers = stock_levers(scenario, alone)
+            verdicts.append((emptiest_when_down(levers) or "no shelf") if levers else "never down")
+            advance(1)
+    if verdicts:
+        counts = pd.Series(verdicts).value_counts().rename_axis("points_to").rename("histories")
+        outcome.tables["_single_histories"] = counts.reset_index()
+        outcome.findings.append(
+            f"Of {len(verdicts)} single histories, {verdicts.count(proposal.part)} point to {proposal.part}, "
+            f"and {verdicts.count('never down')} have no sample in which the system is down."
+        )

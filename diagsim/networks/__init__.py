@@ -1,0 +1,1 @@
+"""A table to a Bayesian network; queries and export."""

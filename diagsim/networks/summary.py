@@ -1,0 +1,83 @@
+"""A learned network as tables and sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from diagsim.common.errors import listing
+from diagsim.networks.levers import Lever
+from diagsim.networks.network import Network
+
+
+def arc_table(network: Network) -> pd.DataFrame:
+    """In the order in which the arcs were added."""
+    names = network.cases.names
+    rows = [
+        (
+            names[arc.parent],
+            names[arc.child],
+            arc.gain,
+            arc.gain / network.scores.entropy(arc.child),
+        )
+        for arc in network.arcs
+    ]
+    return pd.DataFrame(rows, columns=["parent", "child", "gain_bits", "share_of_entropy"])
+
+
+def gain_table(network: Network) -> pd.DataFrame:
+    """The paper's Table 2: at each step of the targeted search, what each candidate would add."""
+    names, rows = network.cases.names, []
+    replay = Network(network.scores, network.options, network.target)
+    expanded = dict.fromkeys([network.target or 0, *(arc.parent for arc in network.arcs)])
+    for child in expanded:
+        for parent in (*network.parents[child], None):
+            # A limit may stop the search here, but what it forgoes is still worth showing.
+            candidates = np.flatnonzero(~replay.reaches[child])
+            candidates = candidates[~np.isin(candidates, replay.parents[child])]
+            gains = network.scores.gains(child, replay.parents[child], candidates)
+            known = " ".join(names[at] for at in replay.parents[child])
+            rows += [
+                (names[child], known, names[at], gain)
+                for at, gain in zip(candidates, gains, strict=True)
+            ]
+            if parent is not None:
+                replay.add(parent, child)
+    return pd.DataFrame(rows, columns=["column", "parents_so_far", "candidate", "gain_bits"])
+
+
+def lever_table(levers: Sequence[Lever]) -> pd.DataFrame:
+    rows = [{**asdict(lever), "excess": lever.excess} for lever in levers]
+    return pd.DataFrame(rows, columns=["column", "state", "given_bad", "given_good", "excess"])
+
+
+def sentences(network: Network) -> list[str]:
+    cases, target = network.cases, network.target
+    found = [
+        f"The {network.options.learner} network of {len(cases):,} cases has {len(network.arcs):,} arcs, "
+        f"{network.explained.sum():.4g} bits in all, and a complexity of {network.complexity:,}."
+    ]
+    if target is not None:
+        name, parents = cases.names[target], [cases.names[at] for at in network.parents[target]]
+        if cases.sizes[target] == 1:
+            found.append(
+                f"{name} is {cases.states[target][0]} in every case, so there is nothing to explain."
+            )
+        elif parents:
+            share = network.share_explained(target)
+            found.append(
+                f"{share:.1%} of the entropy of {name} is explained by {listing(parents)}."
+            )
+        else:
+            found.append(f"{name} has no parents.")
+    return found
+
+
+def lever_sentence(lever: Lever, target: str, bad: str) -> str:
+    return (
+        f"{lever.column} is {lever.state} in {lever.given_bad:.0%} of the cases where {target} is {bad}, "
+        f"and in {lever.given_good:.1%} of the others. That is association, not proof of cause."
+    )

@@ -1,0 +1,183 @@
+"""What the diagrams show: a structure, signal paths, a tree, a plan and a network."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+from diagsim.common.errors import listing
+from diagsim.report.graph import Box, Graph
+from diagsim.scenario.model import IN, OUT, Block, Network, Scenario, Structure
+from diagsim.scenario.structure import steps_from_in
+
+MOST_BOXES = 150  # In a picture. DOT files are not cut.
+_LONGEST_RUN = 6
+_MOST_BARS = 10
+
+Rows = Iterable[Mapping[Any, Any]]
+
+
+def scenario_graphs(scenario: Scenario) -> list[Graph]:
+    graphs = [_BlockDiagram(scenario).graph] if scenario.components else []
+    return graphs + [_signal_paths(scenario)] * bool(scenario.signal_paths)
+
+
+def _more(count: int) -> Box:
+    return Box((f"{count:,} more",), "end")
+
+
+class _BlockDiagram:
+    def __init__(self, scenario: Scenario) -> None:
+        self.components = scenario.components
+        self.graph = graph = Graph("Block diagram", arrows=False)
+        last = self.add(scenario.structure, graph.add(Box(("in",), "end")))
+        graph.link(last, graph.add(Box(("out",), "end")))
+
+    def add(self, structure: Structure | Box, before: int) -> int:
+        """Draw it after a box, and return the box at which it ends."""
+        if isinstance(structure, Block | Network) and len(self.graph.boxes) > MOST_BOXES:
+            structure = Box(("a block",), "end")
+        if isinstance(structure, Block):
+            return self.add_block(structure, before)
+        if isinstance(structure, Network):
+            return self.add_network(structure, before)
+        at = self.graph.add(structure if isinstance(structure, Box) else self.box(structure))
+        self.graph.link(before, at)
+        return at
+
+    def box(self, at: int) -> Box:
+        component = self.components[at]
+        return Box((component.id, component.part) if component.part else (component.id,))
+
+    def add_block(self, block: Block, before: int) -> int:
+        members: list[Structure | Box] = list(block.members)
+        if len(members) > _LONGEST_RUN + 2:
+            members[_LONGEST_RUN - 2 : -1] = [_more(len(members) - _LONGEST_RUN + 1)]
+        if block.kind == "series":
+            for member in members:
+                before = self.add(member, before)
+            return before
+        ends = [self.add(member, before) for member in members]
+        rule = (f"{block.k} of {len(block.members)}", *["standby"] * (block.kind == "standby"))
+        joint = self.graph.add(Box(rule, "marked"))
+        for end in ends:
+            self.graph.link(end, joint)
+        return joint
+
+    def add_network(self, network: Network, before: int) -> int:
+        order = {end: at for at, end in enumerate(steps_from_in(network.edges))}
+        if len(order) > MOST_BOXES / 3:
+            return self.add(Box((f"a network of {len(order) - 2:,}",), "end"), before)
+        boxes = {end: self.graph.add(self.box(end)) for end in order if end >= 0}
+        boxes |= {IN: before, OUT: self.graph.add(Box(("any path",), "marked"))}
+        order[OUT] = len(order)
+        for edge in network.edges:
+            if edge[0] in order and edge[0] != edge[1]:
+                self.graph.link(
+                    *(boxes[end] for end in sorted(edge, key=order.__getitem__)), label=""
+                )
+        return boxes[OUT]
+
+
+def _signal_paths(scenario: Scenario) -> Graph:
+    graph, boxes = Graph("Signal paths"), {}
+    uses = Counter(component for path in scenario.signal_paths for component in path)
+    probed = {test.probe for test in scenario.tests}
+    links = set()
+    for path in scenario.signal_paths:
+        if len(graph.boxes) > MOST_BOXES:
+            graph.title = "Signal paths (the first few)"
+            break
+        stops, hidden = [], 0
+        for at, component in enumerate(path):
+            # The middle of a long path is folded, but for where it meets another.
+            if (
+                len(path) > _LONGEST_RUN + 2
+                and 3 <= at < len(path) - 2
+                and (uses[component] == 1 or len(stops) > 40)
+            ):
+                hidden += 1
+                continue
+            stops += [graph.add(_more(hidden))] if hidden else []
+            if component not in boxes:
+                lines = (scenario.components[component].id, *["probed"] * (component in probed))
+                boxes[component] = graph.add(Box(lines))
+            stops.append(boxes[component])
+            hidden = 0
+        links |= {link for link in pairwise(stops) if link[0] != link[1]}
+    graph.links += [(start, end, "") for start, end in sorted(links)]
+    return graph
+
+
+def tree_graph(title: str, outline: Rows) -> Graph:
+    """From the rows of a presumption tree's outline."""
+    rows = list(outline)
+    graph = Graph(title + (f" (the first {MOST_BOXES} nodes)" if len(rows) > MOST_BOXES else ""))
+    branching = {row["parent"] for row in rows}
+    for row in rows[:MOST_BOXES]:
+        lines = row["step"], f"{row['faults']:,} faults in {row['components']:,}"
+        at = graph.add(Box(lines, "end" if row["node"] in branching else "plain"))
+        if at:
+            graph.link(int(row["parent"]), at)
+    return graph
+
+
+def plan_graph(title: str, nodes: Sequence[Mapping[str, Any]], most: float = 63) -> Graph:
+    """Breadth first, so that a large plan shows its first tests."""
+    below = [0] * len(nodes)
+    for at in reversed(range(len(nodes))):
+        below[at] = sum(below[child] for child in nodes[at].get("next", {}).values()) + (
+            "test" in nodes[at]
+        )
+    graph, queue = Graph(title), [(0, -1, "")]
+    for at, parent, result in queue:
+        node = nodes[at]
+        if "test" not in node:
+            box = graph.add(
+                Box((listing(node["suspects"], most=3 if most < 1e9 else 10**9),), "marked")
+            )
+        elif len(queue) + 2 > most:
+            box = graph.add(Box((f"{below[at]:,} more test{'s' * (below[at] > 1)}",), "end"))
+        else:
+            box = graph.add(Box((node["test"],)))
+            queue += [(child, box, outcome) for outcome, child in node["next"].items()]
+        if parent >= 0:
+            graph.link(parent, box, result)
+    return graph
+
+
+def network_graph(
+    title: str,
+    arcs: Rows,
+    columns: Sequence[str],
+    target: str | None,
+    posteriors: Mapping[str, Mapping[str, float]] | None = None,
+    most: float = MOST_BOXES,
+) -> Graph:
+    """Arcs are labelled with their gain in bits. Of a wide table, only linked columns are shown."""
+    rows = list(arcs)
+    if len(rows) > most:
+        title, rows = f"{title} (the first {most:.0f} of {len(rows):,} arcs)", rows[: int(most)]
+    linked = [end for row in rows for end in (row["child"], row["parent"])]
+    shown = dict.fromkeys(
+        [
+            *([target] if target else []),
+            *linked,
+            *(columns if len(columns) <= 6 or most > 1e9 else ()),
+        ]
+    )
+    graph, boxes = Graph(title), {}
+    for name in shown or columns[:1]:
+        chances = (posteriors or {}).get(name, {})
+        likeliest = set(sorted(chances, key=chances.__getitem__, reverse=True)[:_MOST_BARS])
+        bars = tuple((state, chance) for state, chance in chances.items() if state in likeliest)
+        boxes[name] = graph.add(Box((name,), "marked" if name == target else "plain", bars))
+    for row in rows:
+        graph.link(
+            boxes[row["parent"]],
+            boxes[row["child"]],
+            "" if posteriors else f"{row['gain_bits']:.3g}",
+        )
+    return graph

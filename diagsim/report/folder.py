@@ -1,0 +1,156 @@
+"""The folder of a run's results. A scenario's files are all made before any earlier one is replaced."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from diagsim import __version__
+from diagsim.common.errors import InputError, quote
+from diagsim.common.files import check_output, draft_beside, write_text, writing
+from diagsim.experiments.outcome import Context, Outcome
+from diagsim.learning.registry import learner_name
+from diagsim.report import pages
+from diagsim.scenario.model import Scenario
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from diagsim.report.style import Figure
+
+INDEX, REPORT, RECORD = "index.html", "report.html", "run.json"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Tables and figures are by the names of their files."""
+
+    name: str
+    kind: str
+    outcome: Outcome
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {self.name + suffix: table for suffix, table in self.outcome.tables.items()}
+
+    def figures(self) -> dict[str, Figure]:
+        from diagsim.report.studies import figures_of
+
+        return {
+            self.name + suffix: figure
+            for suffix, figure in figures_of(self.kind, self.outcome.tables).items()
+        }
+
+
+def check_folder(out: Path, scenario: Scenario) -> None:
+    """Refuse, before the work is done, a place where results cannot or must not go."""
+    stem = scenario.path.stem
+    if not stem.strip(".") or stem.casefold() == INDEX:
+        raise InputError(
+            f"{scenario.path}: {quote(stem)} cannot be the name of its results' folder. Rename the file."
+        )
+    for page in out / INDEX, out / stem / REPORT:
+        if page.is_file() and pages.GENERATOR_MARK.encode() not in page.read_bytes():
+            raise InputError(
+                f"{page}: diagsim did not write this file, and will not replace it. Choose another --out."
+            )
+    if (out / stem).exists() and not (out / stem).is_dir():
+        raise InputError(
+            f"{out / stem}: a file stands where the results' folder goes. Choose another --out."
+        )
+    with writing(out):
+        out.mkdir(parents=True, exist_ok=True)
+    with draft_beside(out / stem) as draft:
+        draft.mkdir()
+
+
+def write_results(
+    out: Path,
+    scenario: Scenario,
+    experiments: Sequence[Experiment],
+    context: Context,
+    inputs: Iterable[Path],
+) -> None:
+    folder = out / scenario.path.stem
+    with draft_beside(folder) as draft:
+        draft.mkdir()
+        sections = [_write_experiment(draft, scenario, experiment) for experiment in experiments]
+        _write_report(draft, scenario, sections, context)
+        folder.mkdir(exist_ok=True)
+        files = sorted(draft.iterdir())
+        for file in files:
+            check_output(folder / file.name, suffixes=[file.suffix], inputs=inputs)
+        for file in files:
+            file.replace(folder / file.name)
+
+
+def _write_experiment(draft: Path, scenario: Scenario, experiment: Experiment) -> pages.Section:
+    from diagsim.tables.writer import write_table
+
+    figures = experiment.figures()
+    for name, table in experiment.tables.items():
+        if (draft / f"{name}.csv").exists():
+            raise scenario.error(
+                "experiments", f"two of them would write {name}.csv. Give one another `name`."
+            )
+        write_table(table, draft / f"{name}.csv")
+    for name, figure in figures.items():
+        (draft / f"{name}.png").write_bytes(figure.rendered("png"))
+    return pages.section(experiment.name, experiment.outcome.findings, figures, experiment.tables)
+
+
+def _write_report(
+    draft: Path, scenario: Scenario, sections: list[pages.Section], context: Context
+) -> None:
+    from diagsim.report.diagrams import scenario_graphs
+    from diagsim.report.drawing import draw_graphs
+
+    command = ["diagsim", "run", scenario.path.name, "--seed", str(context.seed)]
+    command += [
+        word for key, value in scenario.changes.items() for word in ("--set", f"{key}={value}")
+    ]
+    command += [
+        word for learner in context.learners for word in ("--learner", learner_name(learner))
+    ]
+    graphs = scenario_graphs(scenario)
+    page = pages.render(
+        "report",
+        title=scenario.name,
+        scenario=scenario,
+        sections=sections,
+        diagram=pages.Image.of("The system's diagram", draw_graphs(*graphs)) if graphs else None,
+        version=__version__,
+        seed=context.seed,
+        command=shlex.join(command),
+    )
+    record = {
+        "format": FORMAT,
+        "version": __version__,
+        "command": shlex.join(command),
+        "name": scenario.name,
+        "description": scenario.description,
+        "findings": {section.name: section.findings for section in sections},
+    }
+    (draft / REPORT).write_text(page, encoding="utf-8")
+    (draft / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+
+
+def write_index(out: Path) -> None:
+    """Of every scenario that has results here, from this run or an earlier one."""
+    runs = {}
+    for path in sorted(out.glob(f"*/{RECORD}")):
+        with suppress(
+            ValueError, KeyError, TypeError
+        ):  # Another program's file may have that name.
+            record = json.loads(path.read_bytes())
+            if record["format"] == FORMAT and not path.parent.name.startswith(".draft-"):
+                runs[path.parent.name] = {
+                    key: record[key] for key in ("name", "description", "findings")
+                }
+    write_text(out / INDEX, pages.render("index", title="diagsim results", runs=runs))

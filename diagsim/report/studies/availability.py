@@ -1,0 +1,6 @@
+from diagsim.report import charts
+from diagsim.report.studies import Figures, Tables
+
+
+def draw(tables: Tables) -> Figures:
+    return {"": charts.availability(tables[""], tables["_causes"])}

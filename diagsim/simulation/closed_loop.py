@@ -1,0 +1,192 @@
+"""Troubleshooting on the field: faults stay hidden until tests locate them, and a learner learns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from diagsim.common.arrays import Floats, Records
+from diagsim.common.errors import InputError
+from diagsim.diagnosis.coverage import Coverage
+from diagsim.diagnosis.plan import Plan, Problem
+from diagsim.diagnosis.strategies import check_confidence, strategy_named
+from diagsim.diagnosis.troubleshooter import Troubleshooter
+from diagsim.learning.evidence import Evidence, Inventory
+from diagsim.learning.from_scenario import inventory_of
+from diagsim.learning.registry import LearnerChoice, new_learner, probabilities
+from diagsim.scenario.distributions import INSTANT, Distribution
+from diagsim.scenario.model import Scenario
+from diagsim.simulation.batch import Recorder
+from diagsim.simulation.draws import draw_for_test
+from diagsim.simulation.field import Field, Process, Steps
+from diagsim.simulation.layout import CURVE_BINS, UNDIAGNOSED, WORKING
+from diagsim.simulation.model import Model, law_records
+from diagsim.simulation.monte_carlo import Sampler
+from diagsim.simulation.tally import Tally
+
+FAULT_CAP = 20_000  # Where a run on the field that seeks a precision gives up.
+MOST_FAULTS = 5_000_000
+_CHANCE = Distribution("uniform", 0.5, scale=1.0)
+
+
+@dataclass(frozen=True)
+class Practice:
+    """How technicians go about finding faults."""
+
+    learner: LearnerChoice
+    strategy: Callable[[Problem], Plan] | None  # None chooses each test by entropy, when it is due.
+    confidence: float
+    coverage: Coverage
+    inventory: Inventory
+    truth: Floats
+    laws: Records  # Each test's duration, and last a uniform chance.
+
+    @classmethod
+    def of(
+        cls, scenario: Scenario, learner: LearnerChoice, strategy: str, confidence: float
+    ) -> Practice:
+        coverage, planner = Coverage.of(scenario), strategy_named(strategy)
+        truth = scenario.probabilities
+        check_confidence(confidence)
+        new_learner(learner, truth)
+        if strategy != "entropy" and not coverage.is_reliable:
+            raise scenario.error(
+                "tests", "unreliable tests have no finite plan. Use --strategy entropy."
+            )
+        laws = law_records([*(test.duration or INSTANT for test in scenario.tests), _CHANCE])
+        chosen = None if strategy == "entropy" else planner
+        return cls(learner, chosen, confidence, coverage, inventory_of(scenario), truth, laws)
+
+
+@dataclass
+class _Job:
+    position: int
+    unit: int
+    tests: int = 0
+
+
+class Workshop:
+    """The troubleshooting of one history. One learner serves all of its systems."""
+
+    def __init__(self, field: Field, practice: Practice) -> None:
+        self.field, self.practice = field, practice
+        self.components: list[int] = []  # The faults located so far.
+        self.times: list[float] = []
+        self.learner = new_learner(self.practice.learner, self.practice.truth)
+        self.field.on_alarm = self._open_job
+        self.jobs: dict[int, _Job] = {}
+        self.tests, self.located = np.zeros(CURVE_BINS), np.zeros(CURVE_BINS)
+        self.fitted_on = -1
+        self.beliefs = np.empty(0)
+        self.plan: Records | None = None
+
+    def _open_job(self, position: int) -> None:
+        job = self.jobs[position] = _Job(position, int(self.field.positions["unit"][position]))
+        self.field.env.process(self._troubleshoot(job))
+
+    def _is_open(self, job: _Job) -> bool:
+        """Maintenance, or another job's wrong guess, may have taken the unit out meanwhile."""
+        position = self.field.positions[job.position]
+        return bool(
+            position["state"] == UNDIAGNOSED
+            and position["unit"] == job.unit
+            and not position["pulled"]
+        )
+
+    def _troubleshoot(self, job: _Job) -> Steps:
+        model, positions = self.field.model, self.field.positions
+        system, faulty = divmod(job.position, model.components)
+        technicians = self.field.technicians[model.fresh.systems["site"][system]]
+        shooter = None
+        while self._is_open(job):
+            with technicians.request() as turn:
+                yield turn
+                shooter = shooter or self._new_troubleshooter()
+                yield from self._run_tests(job, shooter, faulty)
+            if not self._is_open(job):
+                return
+            suspects, chances = shooter.posterior()
+            suspect = int(suspects[chances.argmax()])
+            position = system * model.components + suspect
+            shooter.clear(suspect)
+            if position in self.jobs and self._is_open(self.jobs[position]):
+                self._close(self.jobs.pop(position), suspect)
+            elif positions["state"][position] != WORKING:
+                continue  # It is out already, so it cannot be what raised this alarm.
+            replaced = self.field.remove(position)
+            if suspect != faulty:
+                yield replaced
+
+    def _run_tests(self, job: _Job, shooter: Troubleshooter, faulty: int) -> Steps:
+        laws, coverage = self.practice.laws, self.practice.coverage
+        stream, group = self.field.positions["stream"][job.position], coverage.group_of[faulty]
+        while self._is_open(job) and (test := shooter.next_test()) is not None:
+            yield self.field.env.timeout(draw_for_test(laws, test, stream, job.unit, 2 * job.tests))
+            failed = bool(coverage.covered_by(test, group))
+            if not shooter.is_reliable:
+                chance = draw_for_test(laws, len(laws) - 1, stream, job.unit, 2 * job.tests + 1)
+                failed ^= bool(chance < coverage.tests[test]["miss" if failed else "false_alarm"])
+            shooter.record(test, failed)
+            job.tests += 1
+
+    def _close(self, job: _Job, component: int) -> None:
+        now, model = self.field.env.now, self.field.model
+        self.components.append(component)
+        self.times.append(now)
+        if (counted := now - model.fresh.clock["warm_up"][0]) >= 0:
+            at = min(int(counted / model.horizon * CURVE_BINS), CURVE_BINS - 1)
+            self.tests[at] += job.tests
+            self.located[at] += 1
+
+    def _new_troubleshooter(self) -> Troubleshooter:
+        practice = self.practice
+        if self.fitted_on != len(self.components):
+            self.fitted_on = len(self.components)
+            evidence = Evidence.of(practice.inventory, self.components, self.times)
+            before, self.beliefs = self.beliefs, probabilities(self.learner, evidence)
+            if practice.strategy and not np.array_equal(before, self.beliefs):
+                self.plan = practice.strategy(Problem.of(practice.coverage, self.beliefs)).nodes
+        return Troubleshooter(
+            practice.coverage, self.beliefs, confidence=practice.confidence, plan=self.plan
+        )
+
+    def measures(self) -> dict[str, Floats]:
+        tests, located = self.tests[None], self.located[None]
+        curves = {"tests": tests, "located": located, "tests_and_located": tests + located}
+        totals = {name: curve.sum(axis=1) for name, curve in curves.items()}
+        return totals | {f"{name}_curve": curve for name, curve in curves.items()}
+
+
+def field_sampler(
+    model: Model,
+    seed: int,
+    practice: Practice | None,
+    processes: Sequence[Process] = (),
+    recorder: Recorder | None = None,
+) -> Sampler:
+    faults = model.demands.sum() + 10
+    most = int(MOST_FAULTS / faults)
+    if not most:
+        raise InputError(
+            f"one history has about {faults:.1e} faults, and the limit with a learner or a process "
+            f"is {MOST_FAULTS:.0e}. Shorten the horizon."
+        )
+    play = partial(_tally, model, seed, practice, processes, recorder)
+    return Sampler(play, 1, min(max(2, int(FAULT_CAP / faults)), most), most, is_certain=False)
+
+
+def _tally(
+    model: Model,
+    seed: int,
+    practice: Practice | None,
+    processes: Sequence[Process],
+    recorder: Recorder | None,
+    runs: range,
+) -> Tally:
+    history = Field(model, seed, runs.start, recorder)
+    workshop = practice and Workshop(history, practice)
+    books = history.finish(processes)
+    return Tally.of(model, books, **(workshop.measures() if workshop else {}))

@@ -1,0 +1,153 @@
+"""Availability with no simulation, where pools are independent and every time is exponential."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from diagsim.common.arrays import Floats
+from diagsim.common.errors import InputError
+from diagsim.scenario.distributions import Distribution
+from diagsim.scenario.model import Block, Scenario, Structure
+from diagsim.simulation.chains import MOST_STATES, Pool, Solution, Times, solve
+from diagsim.simulation.decision_diagram import TooEntangled
+from diagsim.simulation.layout import UNLIMITED
+from diagsim.simulation.polynomial import Polynomial
+
+
+class NotExact(InputError):
+    """The scenario has a setting that no chain here covers."""
+
+
+@dataclass(frozen=True)
+class ExactModel:
+    """A part with a limited stock is one group, and any other component is a group of its own."""
+
+    polynomial: Polynomial
+    pools: list[Pool]
+    parts: list[str | None]
+    times: Times
+
+    @classmethod
+    def of(cls, scenario: Scenario, steps_per_bin: int = 16) -> ExactModel:
+        for key, message in scenario.simulation_problems():
+            raise scenario.error(key, message)
+        reasons = list(dict.fromkeys(_obstacles(scenario)))
+        groups = _groups(scenario)
+        pools = [_pool(scenario, members) for members in groups]
+        parts = [scenario.components[members[0]].part for members in groups]
+        reasons += [
+            f"parts.{part}: its chain has {pool.states:,} states, and the limit is {MOST_STATES:,}"
+            for part, pool in zip(parts, pools, strict=True)
+            if pool.states > MOST_STATES
+        ]
+        group_of = {component: at for at, members in enumerate(groups) for component in members}
+        try:
+            if not reasons:
+                polynomial = Polynomial.of(
+                    scenario.structure, [group_of[c] for c in sorted(group_of)], len(groups)
+                )
+        except TooEntangled:
+            reasons.append("structure: too many components are entangled in it")
+        if reasons:
+            listed = "".join(f"\n  {reason}" for reason in reasons[:20])
+            raise NotExact(f"{scenario.path}: no exact answer, so leave out --exact:{listed}")
+        fastest = max(
+            pool.positions
+            * (pool.failure_rate + (pool.replace_rate if pool.replace_rate < math.inf else 0))
+            + 10 * pool.refill_rate
+            for pool in pools
+        )
+        return cls(
+            polynomial,
+            pools,
+            parts,
+            Times(scenario.warm_up, scenario.horizon or 0, fastest, steps_per_bin),
+        )
+
+    def table(self, group: int, solution: Solution) -> Floats:
+        return self.polynomial.pattern_chances(group, self.pools[group].positions) @ solution.down.T
+
+    def solve(self) -> tuple[Floats, list[Solution]]:
+        """The availability in each slice of the horizon, and each group's solution."""
+        solved = cache(lambda pool: solve(pool, self.times))
+        solutions = list(map(solved, self.pools))
+        tables = [self.table(group, solution) for group, solution in enumerate(solutions)]
+        first_rows = np.cumsum([0, *map(len, tables)])
+        curve = self.times.bin_weights @ self.polynomial.values(np.vstack(tables), first_rows)
+        return np.minimum(curve, 1.0), solutions
+
+
+def _groups(scenario: Scenario) -> list[list[int]]:
+    groups: dict[object, list[int]] = {}
+    for at, component in enumerate(scenario.components):
+        is_pooled = component.part is not None and scenario.parts[component.part].stock is not None
+        groups.setdefault(component.part if is_pooled else at, []).append(at)
+    return list(groups.values())
+
+
+def _failure_rate(scenario: Scenario, at: int) -> float:
+    component = scenario.components[at]
+    return (component.utilisation or scenario.utilisation) * _rate(component.life)
+
+
+def _rate(time: Distribution | None) -> float:
+    return 0.0 if time is None else 1 / time.mean if time.mean else math.inf
+
+
+def _pool(scenario: Scenario, members: list[int]) -> Pool:
+    part = scenario.parts.get(scenario.components[members[0]].part or "")
+    failure_rate = _failure_rate(scenario, members[0])
+    if part is None:
+        return Pool(1, None, failure_rate, math.inf, 0.0, UNLIMITED)
+    refill_rate = 0.0 if part.stock is None else _rate(part.turnaround or part.lead_time)
+    benches = scenario.workbenches if part.turnaround and scenario.workbenches else UNLIMITED
+    return Pool(
+        len(members), part.stock, failure_rate, _rate(part.replace_time), refill_rate, benches
+    )
+
+
+def _obstacles(scenario: Scenario) -> Iterator[str]:
+    used = {component.part for component in scenario.components}
+    parts = [part for part in scenario.parts.values() if part.name in used]
+    for component in scenario.components:
+        if component.life and component.life.kind != "exponential":
+            own = component.part is None or component.life != scenario.parts[component.part].life
+            place = f"component {component.id}" if own else f"parts.{component.part}"
+            yield f"{place}: the life is {component.life.kind}, not exponential"
+    for part in parts:
+        delays = {"replace_time": part.replace_time if part.replace_time.mean else None}
+        if part.stock is not None:
+            delays |= {"turnaround": part.turnaround, "lead_time": part.lead_time}
+            if part.reorder and part.reorder != (part.stock - 1, 1):
+                yield f"parts.{part.name}.reorder: orders go out in batches"
+        for key, delay in delays.items():
+            if delay and delay.kind != "exponential":
+                yield f"parts.{part.name}.{key}: it is {delay.kind}, not exponential"
+        if part.maintenance:
+            yield f"parts.{part.name}.preventive: it depends on ages or dates"
+    for members in _groups(scenario):
+        if len({_failure_rate(scenario, at) for at in members}) > 1:
+            yield f"parts.{scenario.components[members[0]].part}: its components fail at different rates"
+    timed = sum(
+        1 for c in scenario.components if c.part and scenario.parts[c.part].replace_time.mean
+    )
+    repaired = [part for part in parts if part.turnaround and part.stock is not None]
+    settings = {
+        "sites: they share the depot": bool(scenario.sites),
+        "ageing: system_up makes every part depend on the others": scenario.ageing == "system_up",
+        "crews: components wait for one another": (scenario.crews or UNLIMITED) < timed,
+        "workbenches: parts wait for one another": bool(scenario.workbenches) and len(repaired) > 1,
+        "structure: standby members do not age independently": _has_standby(scenario.structure),
+    }
+    yield from (reason for reason, applies in settings.items() if applies)
+
+
+def _has_standby(structure: Structure) -> bool:
+    return isinstance(structure, Block) and (
+        structure.kind == "standby" or any(map(_has_standby, structure.members))
+    )

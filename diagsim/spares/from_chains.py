@@ -1,0 +1,41 @@
+"""A catalogue from the exact model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from diagsim.scenario.model import Scenario
+from diagsim.scenario.stock import stock_cost, stock_of, with_stock
+from diagsim.simulation.chains import MOST_STATES, solve
+from diagsim.simulation.exact import ExactModel, NotExact
+from diagsim.spares.catalogue import AMPLE, Catalogue, Choices, is_searched, kept
+
+_MOST_WORK = 3e10
+
+
+def exact_catalogue(scenario: Scenario, steps_per_bin: int = 8) -> Catalogue | None:
+    """None where the scenario has no exact model, or one too large to solve at every stock."""
+    searched = {name: 0 for name, part in scenario.parts.items() if is_searched(scenario, part)}
+    bare = with_stock(scenario, searched)
+    try:
+        model = ExactModel.of(bare, steps_per_bin)
+    except NotExact:
+        return None
+    groups, work = [], 0
+    for group, (name, pool) in enumerate(zip(model.parts, model.pools, strict=True)):
+        solution = solve(pool, model.times)
+        tables = [model.table(group, solution)]
+        while name in searched and solution.backorders > AMPLE:
+            pool = replace(pool, stock=len(tables))
+            work += pool.states**2 * (20 * pool.states + len(model.times.steps))
+            if pool.states > MOST_STATES or work > _MOST_WORK:
+                return None
+            solution = solve(pool, model.times)
+            tables.append(model.table(group, solution))
+        if name in searched:
+            price = scenario.parts[name].cost or 0.0
+            groups.append(Choices([name], np.arange(len(tables))[:, None], price, np.array(tables)))
+        else:
+            groups.append(kept(tables[0]))
+    fixed_cost = stock_cost(bare, stock_of(bare))
+    return Catalogue(model.polynomial, model.times.weights, groups, fixed_cost=fixed_cost)

@@ -1,0 +1,216 @@
+"""The frontier of cost against availability, from the exact model or by simulation."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from diagsim.common.errors import InputError
+from diagsim.common.estimates import Estimate
+from diagsim.common.workers import Workers
+from diagsim.scenario.model import Scenario
+from diagsim.scenario.stock import stock_of
+from diagsim.simulation.model import Model, build_model
+from diagsim.simulation.monte_carlo import EVENT_CAP
+from diagsim.spares import pipelines
+from diagsim.spares.catalogue import Catalogue, is_searched
+from diagsim.spares.from_chains import exact_catalogue
+from diagsim.spares.refine import Candidate, Trials, columns, refine
+from diagsim.spares.search import on_frontier, promising_designs, shortfalls
+from diagsim.spares.surrogate import structure_by_part, surrogate_catalogue
+
+# Each stage has histories of its own, so that none that chose a design is used to report on it.
+_MEASURING, _CHOOSING, REPORTING = (stage << 40 for stage in (1, 2, 3))
+_MOST_DESIGNS, _FEWEST_RUNS = 400, 10
+_MOST_BENCH_COUNTS = 8
+# Unless a budget or a target asks for more, the frontier ends at this unavailability.
+_EXACT_END, _SIMULATED_END = 1e-7, 1e-5
+
+
+@dataclass(frozen=True)
+class Design:
+    stock: dict[str, int | None]  # Every shelf. None is unlimited.
+    cost: float
+    availability: Estimate
+    workbenches: int | None = None  # If they are searched.
+
+
+@dataclass(frozen=True)
+class Frontier:
+    designs: list[Design]
+    is_exact: bool
+    search_histories: int = 0
+    report_runs: range = range(0)
+
+
+def find_frontier(
+    scenario: Scenario,
+    *,
+    budget: float | None = None,
+    target: float | None = None,
+    seed: int,
+    workers: Workers,
+    effort: float = 1.0,
+) -> Frontier:
+    model = build_model(scenario)
+    if not any(is_searched(scenario, part) for part in scenario.parts.values()):
+        raise scenario.error(
+            "parts",
+            "none can be searched. Give a part a `cost`, and `turnaround` or `discard` without `reorder`.",
+        )
+    search = _Search(scenario, budget, target)
+    catalogue = None if scenario.workbench_cost is not None else exact_catalogue(scenario)
+    if catalogue is None:
+        return search.by_simulation(Trials(model, seed, workers), effort * EVENT_CAP)
+    candidates = search.candidates([catalogue], _EXACT_END, most=0)
+    # The search integrates over fewer times than `simulate --exact`, whose figures these must be.
+    precise = exact_catalogue(scenario, steps_per_bin=16)
+    if precise is not None and np.array_equal(precise.sizes, catalogue.sizes):
+        catalogue = precise
+    values = catalogue.unavailabilities(np.array([candidate.design for candidate in candidates]))
+    return Frontier(search.designs(candidates, [Estimate.exact(value) for value in values]), True)
+
+
+@dataclass(frozen=True)
+class _Search:
+    scenario: Scenario
+    budget: float | None
+    target: float | None
+
+    def candidates(self, catalogues: list[Catalogue], end: float, most: int) -> list[Candidate]:
+        """The catalogues' joint frontier by rising cost, and then the nearest others, up to `most` in all."""
+        found = [promising_designs(catalogue, self.budget) for catalogue in catalogues]
+        owners = np.repeat(np.arange(len(found)), [len(designs) for designs, _ in found])
+        designs, values = (np.concatenate(arrays) for arrays in zip(*found, strict=True))
+        costs = np.concatenate(
+            [c.costs(own) for c, (own, _) in zip(catalogues, found, strict=True)]
+        )
+        frontier = on_frontier(costs, values)
+        ceiling = values[frontier[-1]]
+        enough = max(end, 0.002 * ceiling)
+        if self.target is not None and ceiling < 1 - self.target:
+            enough = min(enough, (1 - self.target - ceiling) / 4)
+        dearest = max(
+            costs[frontier][np.argmax(values[frontier] - ceiling <= enough)], self.budget or 0
+        )
+        frontier = frontier[costs[frontier] <= dearest]
+        distance = shortfalls(costs, values)
+        # Where the frontier is flat, almost any design is near it, and none of those is of use.
+        others = np.flatnonzero(
+            (distance > 1) & (costs <= dearest) & (values < 0.2) & (values > 1.1 * ceiling)
+        )
+        nearest = others[
+            np.argsort(distance[others], kind="stable")[: max(most - len(frontier), 0)]
+        ]
+        return [
+            Candidate(catalogues[owners[at]], designs[at], float(costs[at]), float(values[at]))
+            for at in np.append(frontier, nearest).tolist()
+        ]
+
+    def by_simulation(self, trials: Trials, events: float) -> Frontier:
+        histories = events / trials.model.events
+        if histories < 200:
+            raise self.scenario.error(
+                "horizon",
+                f"the search would have only {histories:.0f} histories. Shorten it, or raise --effort.",
+            )
+        catalogues = self._surrogates(trials, histories / 20)
+        designs = int(np.clip(0.5 * histories / 100, 10, _MOST_DESIGNS))
+        runs = range(_CHOOSING, _CHOOSING + max(int(0.5 * histories / designs), _FEWEST_RUNS))
+        start = self.candidates(catalogues, _SIMULATED_END, most=designs // 2)
+        if len(start) > designs // 2:
+            frontier = self._sample_path(start, trials, runs, max(designs // 2, 30))
+        else:
+            dearest = max(candidate.cost for candidate in start)
+            frontier = refine(
+                start, trials, runs, designs, lambda candidate: candidate.cost <= dearest
+            )
+        searched = trials.histories
+        fresh = range(
+            REPORTING,
+            REPORTING + int(np.clip(0.45 * histories / len(frontier), _FEWEST_RUNS, 200_000)),
+        )
+        estimates = [
+            moments.nonnegative(1.0) if trials.model.is_random else Estimate.exact(moments.mean)
+            for moments in trials.run(frontier, fresh, "Measuring on fresh histories")
+        ]
+        return Frontier(self.designs(frontier, estimates), False, searched, fresh)
+
+    def _surrogates(self, trials: Trials, histories: float) -> list[Catalogue]:
+        model = trials.model
+        counts = _bench_counts(self.scenario, model)
+        runs = range(
+            _MEASURING, _MEASURING + int(np.clip(histories / len(counts), _FEWEST_RUNS, 20_000))
+        )
+        trials.histories += len(runs) * len(counts)
+        polynomial, catalogues = structure_by_part(self.scenario, model), []
+        for count in counts:
+            measured = pipelines.measure(
+                pipelines.with_ample_stock(model, count), trials.seed, runs, trials.workers
+            )
+            catalogues.append(
+                surrogate_catalogue(self.scenario, model, polynomial, measured, count)
+            )
+        return catalogues
+
+    def _sample_path(
+        self, path: list[Candidate], trials: Trials, runs: range, count: int
+    ) -> list[Candidate]:
+        """Of a frontier too long to simulate: points evenly along it, and the answer to the question."""
+        costs, values = columns(path)
+        length = np.log(values[0] / (values + 1e-12)) - 3 * values
+        marks = np.searchsorted(length, np.linspace(length[0], length[-1], count))
+        chosen = set(np.minimum(marks, len(path) - 1).tolist())
+        if self.budget is not None:
+            chosen.add(max(int(np.searchsorted(costs, self.budget, side="right")) - 1, 0))
+        if self.target is not None:
+            low, high = 0, len(path) - 1
+            while low < high:
+                middle = (low + high) // 2
+                (moments,) = trials.run([path[middle]], runs, "Closing in on the target")
+                low, high = (low, middle) if moments.mean <= 1 - self.target else (middle + 1, high)
+            # Fresh histories will differ a little, so points on both sides of it are measured too.
+            steps = np.array([-8, -2, 0, 1, 2, 4, 8, 16]) * max(len(path) // 1000, 1)
+            chosen |= set(np.clip(low + steps, 0, len(path) - 1).tolist())
+        return [path[at] for at in sorted(chosen)]
+
+    def designs(
+        self, candidates: list[Candidate], unavailabilities: list[Estimate]
+    ) -> list[Design]:
+        """Those that still beat every cheaper one."""
+        today = stock_of(self.scenario)
+        means = np.array([estimate.mean for estimate in unavailabilities])
+        return [
+            Design(
+                today | candidates[at].catalogue.stock(candidates[at].design),
+                candidates[at].cost,
+                unavailabilities[at].complement(),
+                candidates[at].catalogue.workbenches,
+            )
+            for at in on_frontier(columns(candidates)[0], means).tolist()
+        ]
+
+
+def _bench_counts(scenario: Scenario, model: Model) -> list[int | None]:
+    """From fewer workbenches than the repairs need on average, to as many as are ever busy."""
+    if scenario.workbench_cost is None:
+        return [None]
+    sent = model.demands * (1 - model.fresh.pools["local_share"])
+    hours = [part.turnaround.mean if part.turnaround else 0.0 for part in model.parts]
+    load = float(sent.reshape(-1, len(hours)).sum(axis=0) @ hours) / (
+        scenario.warm_up + model.horizon
+    )
+    few, many = max(math.floor(load), 1), math.ceil(load + 4 * math.sqrt(load)) + 1
+    spread = few + (many - few) * np.linspace(0, 1, _MOST_BENCH_COUNTS) ** 1.5
+    return list(dict.fromkeys(round(count) for count in spread))
+
+
+def check_question(budget: float | None, target: float | None) -> None:
+    if budget is not None and target is not None:
+        raise InputError("give either --budget or --target, not both.")
+    if budget is not None and not 0 <= budget < math.inf:
+        raise InputError(f"--budget must be a cost of 0 or more, not {budget}.")
+    if target is not None and not 0 < target <= 1:
+        raise InputError(f"--target is an availability from 0 to 1, such as 0.999, not {target}.")

@@ -1,0 +1,66 @@
+"""The second paper's last step: add the spare that the state table points to, and test it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from diagsim.common.estimates import Estimate
+from diagsim.common.intervals import Moments
+from diagsim.common.workers import Workers
+from diagsim.networks.levers import Lever
+from diagsim.scenario.model import Scenario
+from diagsim.scenario.stock import stock_of
+from diagsim.simulation.logs import STOCK_PREFIX
+from diagsim.simulation.model import Model
+from diagsim.simulation.monte_carlo import histories
+
+_FRESH_RUNS = 1 << 40
+_EVENTS, _MOST_RUNS = 2e7, 50_000
+
+
+@dataclass(frozen=True)
+class Proposal:
+    part: str
+    stock: dict[str, int]  # The shelves that change: in a fleet, each site's.
+    availability_before: Estimate
+    availability_after: Estimate
+    gain: Estimate  # Paired, on histories that the state table did not use.
+
+    @property
+    def sentence(self) -> str:
+        verdict = "confirms" if self.gain.low > 0 else "does not confirm"
+        where = " at each site" if any("@" in shelf for shelf in self.stock) else ""
+        return (
+            f"Proposal: one more {self.part}{where}. Simulation {verdict} a gain: availability goes from "
+            f"{self.availability_before.mean:.3%} to {self.availability_after.mean:.3%}, "
+            f"by {self.gain.scaled(100):.3f} points."
+        )
+
+
+def emptiest_when_down(levers: Sequence[Lever]) -> str | None:
+    """The part whose empty shelf goes most with downtime."""
+    for lever in levers:
+        if lever.state == "0" and lever.excess > 0 and lever.column.startswith(STOCK_PREFIX):
+            return lever.column.removeprefix(STOCK_PREFIX)
+    return None
+
+
+def propose(
+    scenario: Scenario, model: Model, levers: Sequence[Lever], seed: int, workers: Workers
+) -> Proposal | None:
+    part = emptiest_when_down(levers)
+    if part is None:
+        return None
+    today = stock_of(scenario)
+    shelves = [f"{part}@{site.name}" for site in scenario.sites] or [part]
+    stock = {shelf: (today[shelf] or 0) + 1 for shelf in shelves}
+    runs = range(_FRESH_RUNS, _FRESH_RUNS + int(np.clip(_EVENTS / model.events, 20, _MOST_RUNS)))
+    before, after = (
+        np.concatenate([each for each, _ in histories(design, seed, runs, workers)])
+        for design in (model, model.with_stock(stock))
+    )
+    estimates = (Moments.of(each).nonnegative(1.0).complement() for each in (before, after))
+    return Proposal(part, stock, next(estimates), next(estimates), Estimate.of(before - after))

@@ -1,0 +1,84 @@
+"""How many units are away from each shelf, measured by simulating with ample stock.
+
+Measuring it, where a formula could be used, lets the search see every rule of the plant:
+wear-out, standby, maintenance, local repair and the queue for workbenches.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from diagsim.common.arrays import Floats, Records
+from diagsim.common.workers import Workers
+from diagsim.scenario import limits
+from diagsim.simulation.batch import Batch, Recorder, batch_size, batches
+from diagsim.simulation.layout import UNLIMITED
+from diagsim.simulation.model import Model
+
+PERIODS = 12
+_SAMPLES_PER_PERIOD = 6
+
+
+@dataclass(frozen=True)
+class Pipelines:
+    """The first two are by period of the horizon, row of the pools' grid, and part."""
+
+    mean: Floats
+    variance: Floats
+    fitting: Floats  # By site and part: the mean number of positions being worked on.
+    depot_share: Floats  # By site and part: its share of the orders that reach the depot.
+
+
+def with_ample_stock(model: Model, workbenches: int | None) -> Model:
+    """Ample but limited, since units taken from an unlimited shelf are not followed."""
+    demands = model.demands.reshape(-1, len(model.parts)).copy()
+    demands[-1] = demands.sum(axis=0)
+    ample = np.minimum(3 * demands.ravel() + 100, limits.STOCK).astype(int)
+    stock: dict[str, int | None] = {}
+    for shelf, pool in model.shelves.items():
+        part = model.parts[pool % len(model.parts)]
+        is_followed = part.can_be_limited and part.reorder is None
+        stock[shelf] = int(ample[pool]) if is_followed or "@" in shelf else None
+    return model.with_stock(stock, workbenches)
+
+
+def measure(ample: Model, seed: int, runs: range, workers: Workers) -> Pipelines:
+    parts = workers.map(partial(_sums, ample, seed), batches(runs, batch_size(ample)))
+    away, squares, failures, maintained = (
+        sum(sums) / len(runs) for sums in zip(*parts, strict=True)
+    )
+    grid, sites = (PERIODS, -1, len(ample.parts)), len(ample.sites)
+    failures, maintained = (count.reshape(grid[1:])[:sites] for count in (failures, maintained))
+    hours = failures * [part.replace_time.mean for part in ample.parts]
+    hours += maintained * [p.maintenance.duration.mean if p.maintenance else 0 for p in ample.parts]
+    orders = (failures + maintained) * (
+        1 - ample.fresh.pools["local_share"].reshape(grid[1:])[:sites]
+    )
+    return Pipelines(
+        mean=away.reshape(grid),
+        variance=np.maximum(squares - away**2, 0).reshape(grid),
+        fitting=hours / ample.horizon,
+        depot_share=orders / np.maximum(orders.sum(axis=0), 1e-300),
+    )
+
+
+def _sums(ample: Model, seed: int, runs: range) -> tuple[Floats, ...]:
+    full = ample.fresh.pools["shelf"]
+    totals, squares = np.zeros((2, PERIODS, len(full)))
+    taken = 0
+
+    def add(states: Records, shelves: Records) -> None:
+        nonlocal taken
+        away = np.where(full < UNLIMITED, full - shelves, 0).astype(float)
+        periods = (taken + np.arange(len(away))) // _SAMPLES_PER_PERIOD % PERIODS
+        for period in range(PERIODS):
+            totals[period] += away[periods == period].sum(axis=0) / _SAMPLES_PER_PERIOD
+            squares[period] += (away[periods == period] ** 2).sum(axis=0) / _SAMPLES_PER_PERIOD
+        taken += len(away)
+
+    every = ample.horizon / (PERIODS * _SAMPLES_PER_PERIOD)
+    pools = Batch(ample, seed, runs, Recorder(samples=add, every=every)).finish().pools
+    return totals, squares, pools["failures"].sum(axis=0), pools["maintained"].sum(axis=0)

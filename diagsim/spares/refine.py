@@ -1,0 +1,130 @@
+"""Correcting the surrogate's frontier by simulation, with common random numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from diagsim.common import progress
+from diagsim.common.arrays import Floats, Ints
+from diagsim.common.intervals import Moments
+from diagsim.common.workers import Workers
+from diagsim.simulation.model import Model
+from diagsim.simulation.monte_carlo import unavailability_of
+from diagsim.spares.catalogue import Catalogue
+from diagsim.spares.search import neighbours, on_frontier, shortfalls, unseen
+
+_SURROGATE_ERROR = 0.3  # How far off, relatively, the surrogate is taken to be.
+_LONG_OUTAGE = 0.2  # As a share of the horizon: the kind that a sample can miss altogether.
+
+
+@dataclass(frozen=True)
+class Candidate:
+    catalogue: Catalogue
+    design: Ints
+    cost: float
+    predicted: float
+
+
+@dataclass
+class Trials:
+    """Simulates designs on the same histories, and counts them."""
+
+    model: Model
+    seed: int
+    workers: Workers
+    histories: int = 0
+
+    def run(self, candidates: Sequence[Candidate], runs: range, doing: str) -> list[Moments]:
+        stocks = [(c.catalogue.stock(c.design), c.catalogue.workbenches) for c in candidates]
+        return self.run_stocks(stocks, runs, doing)
+
+    def run_stocks(
+        self, stocks: Sequence[tuple[dict[str, int], int | None]], runs: range, doing: str
+    ) -> list[Moments]:
+        self.histories += len(stocks) * len(runs)
+        models = (self.model.with_stock(*stock) for stock in stocks)
+        found = []
+        with progress.task(doing, len(stocks)) as advance:
+            for moments in unavailability_of(models, self.seed, runs, self.workers):
+                found.append(moments)
+                advance(1)
+        return found
+
+
+def columns(candidates: Sequence[Candidate]) -> tuple[Floats, Floats]:
+    return np.array([c.cost for c in candidates]), np.array([c.predicted for c in candidates])
+
+
+def refine(
+    start: list[Candidate],
+    trials: Trials,
+    runs: range,
+    designs: int,
+    wanted: Callable[[Candidate], bool],
+) -> list[Candidate]:
+    """Simulate the start, and then the most promising neighbours of the frontier so far.
+
+    Returns the frontier, with each `predicted` corrected by its simulation.
+    """
+    seen: dict[int, set[bytes]] = {}
+    tried: list[Candidate] = []
+    fresh = [c for c in start if unseen(c.design[None], seen.setdefault(id(c.catalogue), set()))[0]]
+    bias: dict[int, float] = {}
+    while fresh:
+        for candidate, moments in zip(
+            fresh, trials.run(fresh, runs, "Refining by simulation"), strict=True
+        ):
+            corrected = Candidate(
+                candidate.catalogue,
+                candidate.design,
+                candidate.cost,
+                _blend(candidate.predicted, moments),
+            )
+            tried.append(corrected)
+            bias[id(corrected)] = (corrected.predicted + 1e-12) / (candidate.predicted + 1e-12)
+        frontier = [tried[at] for at in on_frontier(*columns(tried))]
+        room = min(designs - len(tried), designs // 5)
+        fresh = _best_neighbours(frontier, bias, seen, room, wanted) if room > 0 else []
+    return frontier
+
+
+def _blend(predicted: float, simulated: Moments) -> float:
+    """Weigh the two by their precision. Downtime that was predicted but not seen may be rare."""
+    mean = float(simulated.mean)
+    missed = max(predicted - mean, 0.0) * _LONG_OUTAGE / simulated.count
+    trust = (_SURROGATE_ERROR * max(predicted, mean)) ** 2
+    weight = trust / (trust + float(simulated.variance_of_mean) + missed + 1e-300)
+    return weight * mean + (1 - weight) * predicted
+
+
+def _best_neighbours(
+    frontier: list[Candidate],
+    bias: dict[int, float],
+    seen: dict[int, set[bytes]],
+    room: int,
+    wanted: Callable[[Candidate], bool],
+) -> list[Candidate]:
+    """A neighbour is expected to share the surrogate's bias at the design that it comes from."""
+    pool, expected = [], []
+    for origin in frontier:
+        catalogue = origin.catalogue
+        near = neighbours(catalogue, origin.design[None])
+        for design, cost, value in zip(
+            near, catalogue.costs(near), catalogue.unavailabilities(near), strict=True
+        ):
+            candidate = Candidate(catalogue, design, float(cost), float(value))
+            if wanted(candidate):
+                pool.append(candidate)
+                expected.append(value * bias[id(origin)])
+    costs, values = columns(frontier)
+    distance = shortfalls(np.append(costs, columns(pool)[0]), np.append(values, expected))[
+        len(frontier) :
+    ]
+    chosen: list[Candidate] = []
+    for at in np.argsort(distance, kind="stable").tolist():
+        if len(chosen) < room and unseen(pool[at].design[None], seen[id(pool[at].catalogue)])[0]:
+            chosen.append(pool[at])
+    return chosen

@@ -1,0 +1,156 @@
+"""The designs on and near a catalogue's frontier of cost against unavailability."""
+
+import math
+
+import numpy as np
+
+from diagsim.common.arrays import Bools, Floats, Ints
+from diagsim.common.compiled import entry_point
+from diagsim.spares.catalogue import Catalogue
+
+WORK_BUDGET = 3e9  # In multiplications, so that the answer does not depend on the machine.
+_MOST_DESIGNS = 400_000
+_MOST_CELLS = 20_000_000
+
+
+def promising_designs(catalogue: Catalogue, budget: float | None = None) -> tuple[Ints, Floats]:
+    """Designs and their unavailabilities: every one if that is affordable, or else a search's."""
+    affordable = min(
+        WORK_BUDGET / catalogue.work_per_design, _MOST_DESIGNS, _MOST_CELLS / len(catalogue.sizes)
+    )
+    varied = np.flatnonzero(catalogue.sizes > 1)
+    if math.prod(catalogue.sizes.tolist()) <= affordable:
+        grid = (
+            np.indices(catalogue.sizes[varied].tolist() or [1]).reshape(max(len(varied), 1), -1).T
+        )
+        designs = np.zeros((len(grid), len(catalogue.sizes)), np.int64)
+        designs[:, varied] = grid
+        return designs, catalogue.unavailabilities(designs)
+    designs = _marginal_path(catalogue, np.zeros_like(catalogue.sizes), np.inf)
+    if budget is not None and (within := designs[catalogue.costs(designs) <= budget]).size:
+        designs = np.vstack([designs, _marginal_path(catalogue, within[-1], budget)[1:]])
+    return _explore(catalogue, designs, affordable)
+
+
+def on_frontier(costs: Floats, unavailabilities: Floats) -> Ints:
+    """The designs that no cheaper one matches, by rising cost."""
+    order = np.lexsort((unavailabilities, costs))
+    best_before = np.append(np.inf, np.minimum.accumulate(unavailabilities[order])[:-1])
+    return order[unavailabilities[order] < best_before * (1 - 1e-9) - 1e-14]
+
+
+def shortfalls(costs: Floats, unavailabilities: Floats) -> Floats:
+    """Each design's unavailability over the best for its cost. It is 1 on the frontier."""
+    order = np.lexsort((unavailabilities, costs))
+    # Against the best that is strictly before it, a tie with a cheaper design is no longer 1.
+    floor = 1e-13
+    best = np.minimum.accumulate(unavailabilities[order])
+    ratios = np.empty(len(costs))
+    ratios[order] = (unavailabilities[order] + floor) / (best + floor) + 1e-9
+    ratios[on_frontier(costs, unavailabilities)] = 1.0
+    return ratios
+
+
+def neighbours(catalogue: Catalogue, designs: Ints) -> Ints:
+    """One choice up or down in one group."""
+    steps = np.eye(len(catalogue.sizes), dtype=np.int64)[catalogue.sizes > 1]
+    moved = (designs[:, None] + np.vstack([steps, -steps])).reshape(-1, len(catalogue.sizes))
+    return moved[((moved >= 0) & (moved < catalogue.sizes)).all(axis=1)]
+
+
+def unseen(designs: Ints, seen: set[bytes]) -> Bools:
+    """Which designs are new. They are added to `seen`."""
+    is_new = np.zeros(len(designs), bool)
+    for at, design in enumerate(designs.astype(np.int16)):
+        is_new[at] = (key := design.tobytes()) not in seen
+        seen.add(key)
+    return is_new
+
+
+def _explore(catalogue: Catalogue, designs: Ints, affordable: float) -> tuple[Ints, Floats]:
+    """Pareto local search: try the neighbours of the designs that are nearest to the frontier."""
+    seen: set[bytes] = set()
+    designs = designs[unseen(designs, seen)]
+    values, expanded = catalogue.unavailabilities(designs), np.zeros(len(designs), bool)
+    per_design = 2 * np.count_nonzero(catalogue.sizes > 1)
+    while (room := int((affordable - len(designs)) / per_design)) > 0 and not expanded.all():
+        distance = np.where(expanded, np.inf, shortfalls(catalogue.costs(designs), values))
+        count = min(
+            room, max(np.count_nonzero(distance == 1), len(designs) // (8 * per_design), 20)
+        )
+        chosen = np.argsort(distance, kind="stable")[:count]
+        expanded[chosen] = True
+        fresh = neighbours(catalogue, designs[chosen])
+        fresh = fresh[unseen(fresh, seen)]
+        designs, expanded = (
+            np.vstack([designs, fresh]),
+            np.append(expanded, np.zeros(len(fresh), bool)),
+        )
+        values = np.append(values, catalogue.unavailabilities(fresh))
+    return designs, values
+
+
+def _marginal_path(catalogue: Catalogue, start: Ints, budget: float) -> Ints:
+    """Marginal analysis: keep buying whatever adds the most log availability for its cost.
+
+    A step may skip choices, since a first spare can be worth less than a second.
+    """
+    offsets = np.cumsum([0, *(group.tables.shape[1] for group in catalogue.groups)])
+    path = [start]
+    while (path[-1] < catalogue.sizes - 1).any():
+        design = path[-1].copy()
+        now = design + catalogue.first_choices
+        availability, slopes = catalogue.polynomial.slopes(
+            catalogue.tables, catalogue.first_rows[now], catalogue.weights, offsets
+        )
+        money = budget - float(catalogue.costs(design))
+        ends = catalogue.first_choices + catalogue.sizes
+        group, choice = _best_step(
+            catalogue.tables,
+            catalogue.first_rows,
+            catalogue.choice_costs,
+            now,
+            ends,
+            slopes,
+            offsets,
+            availability,
+            money,
+        )
+        if group >= 0:
+            design[group] += choice - now[group]
+        elif money < np.inf or availability > 1e-200:
+            break
+        else:  # So little works that no one spare shows any gain.
+            design = np.minimum(design + 1, catalogue.sizes - 1)
+        path.append(design)
+    return np.array(path)
+
+
+@entry_point
+def _best_step(
+    tables: Floats,
+    first_rows: Ints,
+    costs: Floats,
+    now: Ints,
+    ends: Ints,
+    slopes: Floats,
+    offsets: Ints,
+    availability: float,
+    money: float,
+) -> tuple[int, int]:
+    """The availability is linear in any one group's table, so the slopes give each gain exactly."""
+    best, best_group, best_choice = 0.0, -1, -1
+    for group in range(len(now)):
+        for choice in range(now[group] + 1, min(ends[group], now[group] + 16)):
+            price, gain = costs[choice] - costs[now[group]], 0.0
+            for pattern in range(offsets[group + 1] - offsets[group]):
+                new, old = first_rows[choice] + pattern, first_rows[now[group]] + pattern
+                for column in range(tables.shape[1]):
+                    gain += slopes[offsets[group] + pattern, column] * (
+                        tables[new, column] - tables[old, column]
+                    )
+            if price <= money and gain > 1e-13 * availability > 0:
+                worth = math.log1p(gain / availability) / max(price, 1e-200)
+                if worth > best:
+                    best, best_group, best_choice = worth, group, choice
+    return best_group, best_choice

@@ -1,0 +1,26 @@
+# yaml-language-server: $schema=scenario.schema.json
+name: Four variables
+description: Twelve cases, and four networks of them (Gruber and Ben-Gal, Tables 1 and 2, Figures 1 to 4).
+
+experiments:
+  # Giving any limit selects the paper's exact rule. A beta of 0 limits nothing.
+  - &unconstrained
+    kind: network
+    name: figure_1
+    table: four_variables_cases.csv
+    target: X3
+    learner: adding-arrows
+    target_beta: 0
+    rest_beta: 0
+  - {<<: *unconstrained, name: figure_2, learner: targeted}
+  - {<<: *unconstrained, name: figure_3, max_parents: 1}
+  - {<<: *unconstrained, name: figure_4, learner: targeted, max_parents: 1}
+
+  # The point of Figures 3 and 4, on cases where it holds: with X3 as the first column's strongest
+  # neighbour, adding-arrows spends the one arc that could explain X3 on explaining X1.
+  - &other_cases
+    <<: *unconstrained
+    name: target_left_out
+    table: four_variables_other_cases.csv
+    max_parents: 1
+  - {<<: *other_cases, name: target_explained, learner: targeted}
