@@ -1,4 +1,7 @@
-"""Run the experiments of every bundled scenario, or of the files named. Options are `diagsim run`'s."""
+"""Run the experiments of every bundled scenario, or of the files named.
+
+Options are `diagsim run`'s.
+"""
 
 import sys
 from pathlib import Path

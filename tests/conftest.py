@@ -1,5 +1,7 @@
 import io
 import json
+import os
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +10,7 @@ from textwrap import dedent
 import pytest
 from hypothesis import settings
 
+import diagsim
 from diagsim.cli.main import execute
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -53,3 +56,23 @@ def write(tmp_path):
 @pytest.fixture(scope="session")
 def scenarios():
     return Path(__file__).parent.parent / "scenarios"
+
+
+@pytest.fixture
+def scenario(write):
+    """Load a scenario from text."""
+    return lambda text: diagsim.load(write(text))
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """Headless Chromium, found on the PATH or named by the variable CHROMIUM."""
+    program = os.environ.get("CHROMIUM") or next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
+    if program is None:
+        pytest.skip("no Chromium on the PATH; install it, or set CHROMIUM to its path")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from diagsim.common.arrays import Floats
-from diagsim.common.errors import InputError, listing, unknown
+from diagsim.common.errors import InputError, listing
 from diagsim.learning.registry import (
     DEFAULT_LEARNER,
     KNOWN,
@@ -37,7 +37,8 @@ def beliefs(
     if faults is None:
         if learner not in (None, KNOWN) or reading:
             raise InputError(
-                f"{listing(['learner'] * bool(learner) + list(reading))}: needs a log. Give --faults."
+                f"{listing(['learner'] * bool(learner) + list(reading))}: needs a log. "
+                "Give --faults."
             )
         return own if probabilities is None else _by_id(scenario, probabilities), []
     if probabilities is not None:
@@ -46,16 +47,19 @@ def beliefs(
 
     choice = learner or DEFAULT_LEARNER
     fitted, inputs = new_learner(choice, own), read_faults(scenario, faults, Reading(**reading))
-    note = f"{learner_name(choice)} corrected the scenario's probabilities by {inputs.evidence.count.sum():,.0f} faults."
+    note = (
+        f"{learner_name(choice)} corrected the scenario's probabilities by "
+        f"{inputs.evidence.count.sum():,.0f} faults."
+    )
     return fitted_probabilities(fitted, inputs.evidence), [*inputs.notes, note]
 
 
 def _by_id(scenario: Scenario, given: Mapping[str, float] | pd.Series[float]) -> Floats:
-    """Ids that the scenario lacks are passed over, since an inventory may hold other equipment too."""
+    """Ids that the scenario lacks are passed over: an inventory may hold other equipment."""
     weights = {str(name): float(weight) for name, weight in given.items()}
     if missing := [name for name in scenario.ids if name not in weights]:
         raise InputError(
-            f"probabilities: none is given for {listing(missing)}. There, it is an {unknown('id', missing[0], weights)}"
+            f"probabilities: none is given for {listing(missing)}. Give one for each component."
         )
     shares = np.array([weights[name] for name in scenario.ids])
     if not (0 < shares.sum() < np.inf and shares.min() >= 0):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from diagsim.api.load import ScenarioSource, as_scenario
 from diagsim.api.result import Result
-from diagsim.common.errors import listing
+from diagsim.common.errors import counted, listing
 from diagsim.common.files import PICTURE_SUFFIXES, PathLike, check_output, write_text
 from diagsim.common.summary import Grid, Summary
 from diagsim.experiments import STUDIES
@@ -39,17 +39,13 @@ class Description(Result):
     def summary(self) -> Summary:
         scenario = self._scenario
         counts = {
-            "components": self.components,
-            "parts": len(self.parts),
-            "tests": self.tests,
-            "sites": len(self.sites),
-            "systems": sum(site.systems for site in scenario.sites),
+            "component": self.components,
+            "part": len(self.parts),
+            "test": self.tests,
+            "site": len(self.sites),
+            "system": sum(site.systems for site in scenario.sites),
         }
-        facts = [
-            f"{count:,} {noun if count > 1 else noun[:-1]}"
-            for noun, count in counts.items()
-            if count
-        ]
+        facts = [counted(count, noun) for noun, count in counts.items() if count]
         facts += [f"a horizon of {readable(self.horizon)}"] if self.horizon else []
         header = "Part", "Mean life", "Replacement", "Stock", "Refill", "Cost"
         return [
@@ -94,7 +90,7 @@ def _row(part: Part) -> tuple[str, ...]:
 def check(scenario: ScenarioSource, *, out: PathLike | None = None) -> Description:
     """Say what a scenario describes. `out` draws it, as a picture or as DOT."""
     scenario = as_scenario(scenario)
-    path = out and check_output(out, suffixes=(*PICTURE_SUFFIXES, ".dot"), inputs=scenario.inputs)
+    path = check_output(out, suffixes=(*PICTURE_SUFFIXES, ".dot"), inputs=scenario.inputs)
     lacking = [f"{key}: {message}" for key, message in scenario.simulation_problems()]
     result = Description(
         name=scenario.name,

@@ -54,7 +54,8 @@ class Comparison(Result):
         ]
         header = "Learner", "Bits per fault", "Gain over no learning", "Caught in the riskiest 10%"
         return [
-            f"The later {self.scored_faults:,} of {self.faults:,} faults were each predicted from earlier ones.",
+            f"The later {self.scored_faults:,} of {self.faults:,} faults were each "
+            "predicted from earlier ones.",
             *self.notes,
             Grid("Scores with 95% intervals; fewer bits are better", header, rows),
         ]
@@ -78,9 +79,7 @@ def compare(
 
     `out` writes the table or the figure.
     """
-    path = out and check_output(
-        out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=[inventory, faults]
-    )
+    path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=[inventory, faults])
     choices = {learner_name(choice): choice for choice in (*LEARNERS, *learners)}
     for choice in choices.values():
         new_learner(choice)
@@ -89,7 +88,8 @@ def compare(
     folds = list(pairwise(cut_points(evidence, FOLDS)))
     if len(evidence.count) < _FEWEST_ROWS or not folds:
         raise InputError(
-            f"compare needs a log of at least {_FEWEST_ROWS} rows, at different times. Use learn instead."
+            f"compare needs a log of at least {_FEWEST_ROWS} rows, at different times. "
+            "Use learn instead."
         )
     scored = {}
     # A user's own learner may not be safe on threads.

@@ -56,7 +56,10 @@ class Diagnosis(Result):
                 "No single fault explains these results.",
                 Grid("The likeliest pairs of faults", ("Components", "Probability"), rows)
                 if rows
-                else "Nor does any pair. The fault may come and go, or lie outside the model, or there are more.",
+                else (
+                    "Nor does any pair. The fault may come and go, or lie outside the model, "
+                    "or there are more."
+                ),
             ]
         rows = [(name, f"{chance:.1%}") for name, chance in list(self.suspects.items())[:_SHOWN]]
         suspects = Grid(
@@ -155,8 +158,10 @@ class Investigation:
                 shooter.record(self.tests[name], result == "fail")
         if (test := shooter.impossible_failure()) is not None:
             raise InputError(
-                f"--observed: the results are contradictory. {quote(self.scenario.tests[test].id)} failed, but "
-                "everything that it covers has passed a test. Run those tests again, or give them `miss` and "
+                "--observed: the results are contradictory. "
+                f"{quote(self.scenario.tests[test].id)} failed, but "
+                "everything that it covers has passed a test. Run those tests again, "
+                "or give them `miss` and "
                 "`false_alarm` if they can be wrong."
             )
         return shooter

@@ -67,12 +67,14 @@ class Learned(Result):
             f" They now come at {self.faults_per_year:,.3g} a year." if self.faults_per_year else ""
         )
         summary: Summary = [
-            f"{self.learner} learned from {self.faults:,} faults on {len(self.probabilities):,} components.{pace}",
+            f"{self.learner} learned from {self.faults:,} faults on "
+            f"{len(self.probabilities):,} components.{pace}",
             *self.notes,
         ]
         if self.half_life_years:
             summary.append(
-                f"The pattern drifts, so a fault's weight halves every {self.half_life_years:.2g} years."
+                "The pattern drifts, so a fault's weight halves every "
+                f"{self.half_life_years:.2g} years."
             )
         summary.append(
             Grid("Columns of the inventory", ("Column", "Use"), list(self.columns.items()))
@@ -104,7 +106,8 @@ class Learned(Result):
                 (g.rule, f"{len(g.components):,}", f"{g.faults:,}") for g in groups[:_GROUPS_SHOWN]
             ]
             title = (
-                f"{len(groups):,} groups: L1 {self.tree.model_bits:,.3f} + L2 {self.tree.data_bits:,.3f} bits, "
+                f"{len(groups):,} groups: L1 {self.tree.model_bits:,.3f} + L2 "
+                f"{self.tree.data_bits:,.3f} bits, "
                 + ("proven shortest" if self.tree.optimal else "the shortest found")
             )
             summary.append(Grid(title, ("Rule", "Components", "Faults"), rows))
@@ -158,9 +161,7 @@ def learn(
     `consequence` names a column of the inventory by which to weight the ranking. `out` writes the
     ranking, or a picture. The other options say how to read the tables: see `Reading`.
     """
-    path = out and check_output(
-        out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=[inventory, faults]
-    )
+    path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=[inventory, faults])
     fitted = new_learner(learner)
     inputs = read_inputs(inventory, faults, Reading(**reading), consequence)
     shares = probabilities(fitted, inputs.evidence)
@@ -175,10 +176,11 @@ def learn(
             shares, pd.Index(inputs.evidence.inventory.ids, name="id"), name="probability"
         ),
         faults_per_year=yearly[0] if yearly else None,
-        tree=tree
-        and TreeResult(
+        tree=TreeResult(
             tree.model_bits, tree.data_bits, tree.optimal, tree.groups(), tree.outline()
-        ),
+        )
+        if tree
+        else None,
         influences=blend.influences() if blend else [],
         half_life_years=blend.half_life / YEAR if blend and blend.half_life < np.inf else None,
         columns=inputs.columns,
@@ -195,7 +197,10 @@ def learn(
 def _ranking(
     inputs: Inputs, shares: Floats, uncertainty: Floats | None, yearly: tuple[float, float] | None
 ) -> pd.DataFrame:
-    """`uncertainty` is each share's variance over its square. `yearly` is a rate and its number of faults."""
+    """`uncertainty` is each share's variance over its square.
+
+    `yearly` is a rate and its number of faults.
+    """
     evidence = inputs.evidence
     table = pd.DataFrame(
         {"id": evidence.inventory.ids, "faults": evidence.faults.astype(int), "probability": shares}

@@ -75,7 +75,10 @@ class LearnedNetwork(Result):
         rule = (
             "A parent was added only for a gain beyond chance."
             if self.beyond_chance
-            else "Parents follow the published rule, with no test against chance. --beyond-chance adds one."
+            else (
+                "Parents follow the published rule, with no test against chance. "
+                "--beyond-chance adds one."
+            )
         )
         summary: Summary = [*sentences(self._network), rule, *self._network.cases.notes]
         if treated := [
@@ -173,7 +176,7 @@ def learn_network(
     """
     settings, source = checked_options(Options, options), _loaded(table)
     inputs = source.inputs if isinstance(source, Scenario) else [source]
-    path = out and check_output(
+    path = check_output(
         out, suffixes=(".bif", ".dot", ".json", *PICTURE_SUFFIXES, *TABLE_SUFFIXES), inputs=inputs
     )
     levers_wanted, proposal, findings = names_in(controllable), None, []

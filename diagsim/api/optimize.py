@@ -83,13 +83,16 @@ class Optimum(Result):
             "the exact model" if self.method == "exact" else f"fresh histories, seed {self.seed}"
         )
         return [
-            f"{self.name}: {len(self.frontier):,} stocks on the frontier. Availabilities are from {source}.",
-            f"Today's stock costs {self.today.cost:,.0f} and gives {self.today.availability.percent}.",
+            f"{self.name}: {len(self.frontier):,} stocks on the frontier. "
+            f"Availabilities are from {source}.",
+            f"Today's stock costs {self.today.cost:,.0f} and gives "
+            f"{self.today.availability.percent}.",
             *self._answer(),
             self._frontier(),
             *(
                 [
-                    f"Not searched, for want of a `cost` or a simple refill rule: {listing(self.kept)}."
+                    "Not searched, for want of a `cost` or a simple refill rule: "
+                    f"{listing(self.kept)}."
                 ]
                 * bool(self.kept)
             ),
@@ -123,7 +126,8 @@ class Optimum(Result):
                     )
                 )
             return [
-                f"The best stock {question} costs {self.best.cost:,.0f} and gives {self.best.availability.percent}.",
+                f"The best stock {question} costs {self.best.cost:,.0f} and gives "
+                f"{self.best.availability.percent}.",
                 Grid("Shopping list", ("Shelf", "Today", "Best", "Buy"), rows)
                 if rows
                 else "That is today's stock.",
@@ -133,15 +137,17 @@ class Optimum(Result):
                 f"{cause} {share:.0%}" for cause, share in self.ceiling.causes.items()
             )
             why = (
-                f" The downtime left is {causes}, most of it from {listing(self.ceiling.components)}."
-                * bool(causes)
+                f" The downtime left is {causes}, "
+                f"most of it from {listing(self.ceiling.components)}." * bool(causes)
             )
             return [
-                f"No stock found reaches {100 * (self.target or 0):.10g}%. With ample stock the ceiling is {self.ceiling.availability.percent}.{why}"
+                f"No stock found reaches {100 * (self.target or 0):.10g}%. With ample stock "
+                f"the ceiling is {self.ceiling.availability.percent}.{why}"
             ]
         if self.budget is not None:
             return [
-                f"No stock is within the budget: what is not searched already costs {self.frontier[0].cost:,.0f}."
+                "No stock is within the budget: "
+                f"what is not searched already costs {self.frontier[0].cost:,.0f}."
             ]
         return []
 
@@ -209,9 +215,7 @@ def optimize(
     check_question(budget, target)
     if not 0 < effort <= 100:
         raise InputError(f"--effort must be above 0 and at most 100, not {effort}.")
-    path = out and check_output(
-        out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=scenario.inputs
-    )
+    path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=scenario.inputs)
     with hire(workers, cluster) as hired:
         found = find_frontier(
             scenario, budget=budget, target=target, seed=seed, workers=hired, effort=effort

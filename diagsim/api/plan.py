@@ -55,7 +55,8 @@ class TestPlan(Result):
             else f"It is not proven optimal: no plan costs less than {self.lower_bound:,.4g}."
         )
         return [
-            f"{self.name}: the {self.strategy} plan takes {self.expected_tests:.4g} tests on average, "
+            f"{self.name}: the {self.strategy} plan takes {self.expected_tests:.4g} tests "
+            "on average, "
             f"at a cost of {self.expected_cost:,.4g}. {proof}",
             *self.notes,
             *self.testability.sentences(),
@@ -123,14 +124,15 @@ def plan(
     """
     scenario, planner = as_scenario(scenario), strategy_named(strategy)
     suffixes = (".html", ".json", ".dot", *PICTURE_SUFFIXES)
-    path = out and check_output(out, suffixes=suffixes, inputs=[*scenario.inputs, faults])
+    path = check_output(out, suffixes=suffixes, inputs=[*scenario.inputs, faults])
     coverage, suspects = Coverage.of(scenario), suspects_of(scenario, symptom)
     if not scenario.tests:
         raise scenario.error("tests", "a plan needs some. List them, or name a `matrix`.")
     if not coverage.is_reliable:
         raise scenario.error(
             "tests",
-            "those with `miss` or `false_alarm` have no finite plan. Use: diagsim diagnose --confidence 0.95",
+            "those with `miss` or `false_alarm` have no finite plan. Use: "
+            "diagsim diagnose --confidence 0.95",
         )
     shares, notes = beliefs(scenario, probabilities, faults, learner, reading)
     problem = Problem.of(coverage, shares, np.flatnonzero(suspects))

@@ -123,7 +123,7 @@ def run(
 def _experiments_of(scenario: Scenario) -> Sequence[ExperimentSettings]:
     if scenario.experiments or any(scenario.simulation_problems()):
         return scenario.experiments
-    return [availability.Settings(kind="availability")]
+    return [availability.Settings(kind="availability", name=None)]
 
 
 def _perform(scenario: Scenario, settings: ExperimentSettings, context: Context) -> Experiment:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from diagsim.api.load import ScenarioSource, as_scenario, duration
 from diagsim.api.result import Result
-from diagsim.common.errors import InputError
+from diagsim.common.errors import InputError, counted
 from diagsim.common.estimates import DEFAULT_SEED
 from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, check_output
 from diagsim.common.summary import Grid, Summary
@@ -35,7 +35,9 @@ if TYPE_CHECKING:
 _ENDINGS = {
     "runs": "",
     "precision": " It stopped once the unavailability was known to 2%.",
-    "cap": " It stopped at the cap, before the unavailability was known to 2%. For more, give --runs.",
+    "cap": (
+        " It stopped at the cap, before the unavailability was known to 2%. For more, give --runs."
+    ),
     "certainty": " More could not change the availability.",
 }
 _MOST_ROWS = 12
@@ -62,7 +64,10 @@ class Simulation(Performance, Result):
         method = (
             "solved exactly."
             if self.stopped_by == "exact"
-            else f"{self.runs:,} histories, seed {self.seed}.{_ENDINGS[self.stopped_by]}"
+            else (
+                f"{counted(self.runs, 'history', 'histories')}, "
+                f"seed {self.seed}.{_ENDINGS[self.stopped_by]}"
+            )
         )
         measures = {
             "Availability": self.availability.percent,
@@ -151,7 +156,7 @@ def simulate(
     """
     scenario = with_stock(as_scenario(scenario), stock or {})
     others = [*scenario.inputs, faults_out, states_out]
-    path = out and check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=others)
+    path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=others)
     if strategy is not None and learner is None:
         raise InputError("--strategy chooses the tests of a --learner. Give one, such as `known`.")
     if every is not None and states_out is None:

@@ -86,7 +86,10 @@ class LogOptions(SpellingOptions):
 
 
 def taking(*groups: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command the options of these groups. Those that the user sets arrive as `**options`."""
+    """Give a command the options of these groups.
+
+    Those that the user sets arrive as `**options`.
+    """
     hints = {
         name: hint
         for group in groups

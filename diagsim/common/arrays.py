@@ -14,3 +14,8 @@ Words: TypeAlias = NDArray[np.uint64]
 # static type expresses.
 Records: TypeAlias = Any
 Record: TypeAlias = Any
+
+
+def totals(index: Any, weights: Any, size: int = 0) -> Floats:
+    """The sum of the weights at each index."""
+    return np.bincount(index, weights, size).astype(float, copy=False)

@@ -33,7 +33,7 @@ def inlined(function: Function) -> Function:
 
 
 def merged(function: Function) -> Function:
-    """Like `inlined`, for a large step with one caller, which would otherwise be optimised twice."""
+    """Like `inlined`, for a large step with one caller: it is then optimised only once."""
     return cast(Function, numba.njit(**_INTERNAL, inline="always")(function))
 
 

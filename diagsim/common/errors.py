@@ -23,6 +23,11 @@ def listing(names: Iterable[object], most: int = 12) -> str:
     return f"{shown} and {hidden:,} more" if hidden else shown
 
 
+def counted(count: float, noun: str, plural: str = "") -> str:
+    """Such as "1 fault" and "2,000 faults"."""
+    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+
+
 def unknown(noun: str, given: object, valid: Iterable[str]) -> str:
     """Say that a name is unknown, with the nearest valid one or else the choices."""
     by_folded = {name.casefold(): name for name in valid}

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, overload
 
 from diagsim.common.errors import InputError, unknown
 
@@ -32,11 +32,19 @@ def reading(path: Path) -> Iterator[None]:
         ) from None
 
 
-def check_output(path: PathLike, *, suffixes: Iterable[str], inputs: Iterable[object] = ()) -> Path:
+@overload
+def check_output(path: PathLike, *, suffixes: Iterable[str], inputs: Iterable[object]) -> Path: ...
+@overload
+def check_output(path: None, *, suffixes: Iterable[str], inputs: Iterable[object]) -> None: ...
+def check_output(
+    path: PathLike | None, *, suffixes: Iterable[str], inputs: Iterable[object]
+) -> Path | None:
     """Refuse, before any work is done, an output that cannot or must not be written.
 
     Entries of `inputs` that are not paths, such as DataFrames, are passed over.
     """
+    if path is None:
+        return None
     target = Path(path)
     if target.suffix.lower() not in suffixes:
         raise InputError(f"{target}: {unknown('file ending', target.suffix, suffixes)}")

@@ -13,6 +13,8 @@ from scipy import special
 from diagsim.common.estimates import Estimate
 
 TAIL = 0.025
+# Spares that run out for good do so late, mostly within this last share of the horizon.
+_LONG_OUTAGE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -24,15 +26,16 @@ class Moments:
     squares: Any  # The sum of squared distances from the mean.
     least: Any
     most: Any
+    risk: float = 0.0  # A known probability of a sample near the ceiling, whether seen or not.
 
     @classmethod
-    def of(cls, samples: ArrayLike) -> Moments:
+    def of(cls, samples: ArrayLike, risk: float = 0.0) -> Moments:
         """Samples run along the first axis."""
         values = np.asarray(samples, dtype=float)
         mean = values.mean(axis=0)
         distances = values - mean
         squares = np.einsum("i...,i...->...", distances, distances)
-        return cls(len(values), mean, squares, values.min(axis=0), values.max(axis=0))
+        return cls(len(values), mean, squares, values.min(axis=0), values.max(axis=0), risk)
 
     def __add__(self, other: Moments) -> Moments:
         count, step = self.count + other.count, other.mean - self.mean
@@ -42,10 +45,13 @@ class Moments:
             self.squares + other.squares + step**2 * (self.count * other.count / count),
             np.minimum(self.least, other.least),
             np.maximum(self.most, other.most),
+            self.risk,
         )
 
     def __getitem__(self, at: Any) -> Moments:
-        return Moments(self.count, self.mean[at], self.squares[at], self.least[at], self.most[at])
+        return Moments(
+            self.count, self.mean[at], self.squares[at], self.least[at], self.most[at], self.risk
+        )
 
     @property
     def variance_of_mean(self) -> Any:
@@ -63,7 +69,8 @@ class Moments:
 
         It is the gamma interval of Fay and Feuer (1997), whose upper end allows for one more
         large sample. That sample is the largest seen or, the fewer samples carry the mean, the
-        nearer to `ceiling`, the largest possible. A count has no ceiling, and takes 1 at least.
+        nearer to `ceiling`, the largest possible. Many small samples hide that a large one can
+        occur, which is what `risk` is for. A count has no ceiling, and takes 1 at least.
         """
         mean, variance = max(float(self.mean), 0.0), float(self.variance_of_mean)
         if self.count == 1:
@@ -75,6 +82,7 @@ class Moments:
         unseen = max(float(self.most), 1.0 if ceiling is None else 0.0)
         if ceiling is not None:
             unseen = ceiling * (unseen / ceiling) ** (carriers / (carriers + 1))
+            unseen = max(unseen, ceiling * _LONG_OUTAGE * min(self.count * self.risk, 1))
         step = max(unseen - mean, 0.0) / self.count
         low = _gamma_quantile(mean, variance, TAIL)
         high = _gamma_quantile(mean + step, variance + step**2, 1 - TAIL)
@@ -82,7 +90,10 @@ class Moments:
 
 
 def ratio(above: Moments, below: Moments, together: Moments) -> Estimate:
-    """The ratio of two means, by the delta method. `together` is of each sample's sum of the two."""
+    """The ratio of two means, by the delta method.
+
+    `together` is of each sample's sum of the two.
+    """
     if not below.mean:
         return Estimate.exact(0.0)
     value = float(above.mean / below.mean)

@@ -22,7 +22,7 @@ CONNECT_SECONDS = 8
 @dataclass(frozen=True)
 class Workers:
     count: int = 1
-    submit: Callable[..., Future[Any]] | None = None  # None runs each job in the caller.
+    submit: Callable[..., Any] | None = None  # None runs each job in the caller.
     remote: bool = False
 
     def here(self) -> Workers:

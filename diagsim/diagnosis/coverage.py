@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from diagsim.common.arrays import Bools, Floats, Ints, Records, Words
+from diagsim.common.arrays import Bools, Floats, Ints, Records, Words, totals
 from diagsim.common.compiled import entry_point
 from diagsim.common.errors import InputError, unknown
 from diagsim.common.records import record
@@ -70,7 +70,7 @@ class Coverage:
         return np.unpackbits(as_bytes, axis=1, count=len(self.tests), bitorder="little").view(bool)
 
     def by_group(self, probabilities: Floats) -> Floats:
-        return np.bincount(self.group_of, probabilities, len(self.bits)).astype(float)
+        return totals(self.group_of, probabilities, len(self.bits))
 
 
 def suspects_of(scenario: Scenario, symptom: str | None) -> Bools:

@@ -143,7 +143,10 @@ def _split(
 
 @outlined
 def _choose(tests: Records, branch: Record, candidates: Records) -> int:
-    """Free tests go first, and ties go to the earlier test. Tests that split nothing are dropped."""
+    """Free tests go first, and ties go to the earlier test.
+
+    Tests that split nothing are dropped.
+    """
     chosen, best, kept = NO_TEST, 0.0, 0
     best_lesser, best_cost = (
         0.0,

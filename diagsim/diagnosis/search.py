@@ -69,7 +69,7 @@ def cheaper_plan(
         if len(members) == 1:
             return int(groups[members[0]])
         if len(members) == 2:
-            test = np.argmax(covers[members[0]] != covers[members[1]])
+            test = int(np.argmax(covers[members[0]] != covers[members[1]]))
         else:
             test = _test_for(search.answers, search.keys[members].sum())
         fails = covers[members, test]
@@ -130,7 +130,8 @@ def _search(search: _Search, limit: float) -> tuple[float, bool]:
         key += search.keys[group]
     root = _slot(search.answers, key)
     search.answers[root].key, search.answers[root].test = key, _UNSOLVED
-    _solve(search, np.int64(0), len(search.keys), root, limit)
+    level: Any = np.int64(0)  # For a literal, Numba would compile the search a second time.
+    _solve(search, level, len(search.keys), root, limit)
     answer = search.answers[root]
     return (np.inf if answer.test == _UNSOLVED else answer.bound), not _is_spent(search)
 
@@ -162,7 +163,7 @@ def _is_spent(search: _Search) -> bool:
 
 @outlined
 def _solve(search: _Search, level: int, count: int, slot: int, limit: float) -> None:
-    """Find the least cost if it is below the limit, or else raise the floor to the limit at least."""
+    """Find the least cost if it is below the limit, or else raise its floor that far."""
     answer = search.answers[slot]
     if _is_spent(search):
         return
@@ -231,7 +232,10 @@ def _take_best(options: Records, level: int, turn: int, count: int) -> Record:
 def _list_options(
     search: _Search, level: int, count: int, key: Any, limit: float
 ) -> tuple[float, int]:
-    """Bound each way to split the suspects. Returns the least bound past the limit, and how many are not."""
+    """Bound each way to split the suspects.
+
+    Returns the least bound past the limit, and how many are not.
+    """
     keys, tests = search.failed_keys, len(search.costs)
     for test in range(tests):
         keys[test] = 0

@@ -56,7 +56,7 @@ def _one_test_each(problem: Problem, covers: Bools, tests: Ints) -> Records | No
 
 
 def _along_a_path(problem: Problem, covers: Bools, tests: Ints) -> Records | None:
-    """Where the tests cut one line of groups, as probes on a signal path do, suspects stay a span."""
+    """Where tests cut one line of groups, as probes on a path do, the suspects stay a span."""
     count, costs = len(problem.groups), problem.coverage.tests["cost"][tests]
     equal_costs = bool(costs.min() == costs.max())
     if len(tests) != count - 1 or count > (

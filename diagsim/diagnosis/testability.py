@@ -28,13 +28,14 @@ class Testability:
             "Tests that add nothing to detection or isolation": self.redundant_tests,
         }
         return [
-            f"The tests detect {self.detected:.2%} of faults, and isolate {self.isolated:.2%} to one component.",
+            f"The tests detect {self.detected:.2%} of faults, "
+            f"and isolate {self.isolated:.2%} to one component.",
             *(f"{what}: {listing(names, most=8)}." for what, names in named.items() if names),
         ]
 
 
 def testability(scenario: Scenario, coverage: Coverage, probabilities: Floats) -> Testability:
-    seen = coverage.bits.any(axis=1)[coverage.group_of]
+    seen = np.asarray(coverage.bits.any(axis=1))[coverage.group_of]
     alone = (np.bincount(coverage.group_of) == 1)[coverage.group_of]
     ids = scenario.ids
     return Testability(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from diagsim.common.arrays import Bools, Floats, Ints, Records
+from diagsim.common.arrays import Bools, Floats, Ints, Records, totals
 from diagsim.diagnosis.coverage import Coverage
 from diagsim.diagnosis.entropy import next_test
 from diagsim.diagnosis.plan import NO_TEST, Problem
@@ -47,7 +47,7 @@ class Troubleshooter:
 
     def chances(self, test: int, failed: bool, covered: Bools) -> Floats:
         """The probability of a result, where the test covers a fault and where it does not."""
-        _, miss, false_alarm = self.coverage.tests[test].tolist()
+        _, miss, false_alarm = map(float, self.coverage.tests[test].tolist())
         return (
             np.where(covered, 1 - miss, false_alarm)
             if failed
@@ -77,7 +77,7 @@ class Troubleshooter:
             return None if test == NO_TEST else test
         possible, chances = self.posterior()
         groups = self.coverage.group_of[possible]
-        by_group = np.bincount(groups, chances, len(self.likelihood)).astype(float)
+        by_group = totals(groups, chances, len(self.likelihood))
         if not len(possible) or (not self.is_reliable and by_group.max() >= self.confidence):
             return None
         problem = Problem(self.coverage, by_group, np.flatnonzero(np.bincount(groups)))
@@ -85,7 +85,7 @@ class Troubleshooter:
         return None if test == NO_TEST else test
 
     def impossible_failure(self) -> int | None:
-        """A test that failed although, by the tests that passed, nothing it covers can be faulty."""
+        """A test that failed although everything that it covers has passed another."""
         tests, cleared = self.coverage.tests, np.zeros(len(self.likelihood), bool)
         for test, failed in self.results:
             if not failed and tests[test]["miss"] == 0:

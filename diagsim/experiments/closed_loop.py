@@ -43,7 +43,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
 
     model = build_model(scenario)
     learners = {learner_name(choice): choice for choice in (*settings.learners, *context.learners)}
-    rows, periods, hours, tests = [], [], {}, {}
+    rows, periods, hours, tests, curves = [], [], {}, {}, []
     for name, choice in learners.items():
         sampler = field_sampler(
             model,
@@ -63,6 +63,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         }
         hours[name] = each["unavailability"] * model.horizon
         tests[name] = each["tests"] / np.maximum(each["located"], 1)
+        curves.append(each["curve"])
         total = reduce(add, tallies)
         rows.append(
             {
@@ -74,7 +75,9 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
                 ),
             }
         )
-        periods += [{"learner": name, **period} for period in _periods(each, model.horizon)]
+        periods += [
+            {"learner": name, **period} for period in _periods(each, curves[0], model.horizon)
+        ]
     pairs = [
         {
             "learner": name,
@@ -98,17 +101,20 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     return Outcome(findings, tables | ({"_pairs": pd.DataFrame(pairs)} if pairs else {}))
 
 
-def _periods(each: dict[str, Any], horizon: float) -> Iterator[dict[str, float]]:
+def _periods(each: dict[str, Any], baseline: Any, horizon: float) -> Iterator[dict[str, float]]:
     from diagsim.common.intervals import Moments, ratio
 
-    def by_period(name: str) -> Any:
-        return Moments.of(each[name].reshape(len(each[name]), _PERIODS, -1).mean(axis=2))
+    def by_period(curves: Any) -> Moments:
+        return Moments.of(curves.reshape(len(curves), _PERIODS, -1).mean(axis=2))
 
-    down = by_period("curve")
-    counts = [by_period(f"{name}_curve") for name in ("tests", "located", "tests_and_located")]
+    down, gain = by_period(each["curve"]), by_period(baseline - each["curve"])
+    counts = [
+        by_period(each[f"{name}_curve"]) for name in ("tests", "located", "tests_and_located")
+    ]
     for at in range(_PERIODS):
         yield {
             "time": (at + 0.5) * horizon / _PERIODS,
             **down[at].nonnegative(1.0).complement().columns("availability"),
+            **gain[at].estimate().columns("gain", "gain_"),
             **ratio(*(count[at] for count in counts)).columns("tests_per_fault", "tests_"),
         }

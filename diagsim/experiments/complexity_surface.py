@@ -63,7 +63,8 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     )
     finding = (
         f"Explaining {best['target_explained']:.1f}% of {settings.target} takes a complexity of "
-        f"{best['complexity']:,} with the rest's eta at 0%, and {full['complexity']:,} with it at 100%."
+        f"{best['complexity']:,} with the rest's eta at 0%, "
+        f"and {full['complexity']:,} with it at 100%."
     )
     return Outcome(
         [finding], {"": pd.DataFrame(rows), "_k2": pd.DataFrame(_k2_curve(scores, target, context))}
@@ -71,7 +72,10 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
 
 
 def _k2_curve(scores: Scores, target: int, context: Context) -> list[dict[str, Any]]:
-    """K2 has no eta, so it is placed by what it explains. Columns are reversed, with the target last."""
+    """K2 has no eta, so it is placed by what it explains.
+
+    Columns are reversed, with the target last.
+    """
     from diagsim.networks.learners import learn
     from diagsim.networks.scores import Scores
 

@@ -63,7 +63,8 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         scenario, {shelf: max(d.stock[shelf] or 0 for d in designs) + 1 for shelf in varied}, trials
     )
     findings = [
-        f"The frontier has {len(designs)} stocks, from {designs[0].availability.mean:.2%} at a cost of "
+        f"The frontier has {len(designs)} stocks, "
+        f"from {designs[0].availability.mean:.2%} at a cost of "
         f"{designs[0].cost:,.0f} to {designs[-1].availability.mean:.4%} at {designs[-1].cost:,.0f}."
     ]
     if varied and settings.random_stocks:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from diagsim.common import progress
+from diagsim.common.errors import counted
 from diagsim.common.estimates import Estimate
 from diagsim.experiments.outcome import Context, Outcome
 from diagsim.experiments.settings import LearnerName, StrategyName
@@ -87,16 +88,21 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
             (size for size, share in zip(sizes, shares, strict=True) if share.mean > 0.5), None
         )
         findings.append(
-            f"The presumption tree finds exactly the true groups in most training sets from {usual} faults on."
+            "The presumption tree finds exactly the true groups in most training sets from "
+            f"{usual} faults on."
             if usual is not None
-            else "At no size does the presumption tree find exactly the true groups in most training sets."
+            else (
+                "At no size does the presumption tree find exactly the true groups in most "
+                "training sets."
+            )
         )
     return Outcome(findings, tables)
 
 
 def _findings(curve: pd.DataFrame, known: float, entropy: float) -> list[str]:
     findings = [
-        f"With the true probabilities a fault takes {known:.2f} tests. The entropy bound is {entropy:.2f}."
+        f"With the true probabilities a fault takes {known:.2f} tests. "
+        f"The entropy bound is {entropy:.2f}."
     ]
     learned = curve[curve["learner"] != "known"]
     if len(learned):
@@ -104,7 +110,7 @@ def _findings(curve: pd.DataFrame, known: float, entropy: float) -> list[str]:
         start = learned.groupby("learner")["tests"].first().max()
         level = known + 0.2 * (start - known)
         needs = [
-            f"{name} from {rows['training_faults'][reached].iloc[0]} faults"
+            f"{name} from {counted(rows['training_faults'][reached].iloc[0], 'fault')}"
             if (reached := rows["tests"] <= level).any()
             else f"{name} not within {rows['training_faults'].max()}"
             for name, rows in learned.groupby("learner", sort=False)

@@ -1,4 +1,4 @@
-"""A Bayesian network of a table or of the scenario's states: Figures 1 to 4, 9, 10 and 12 of Gruber and Ben-Gal."""
+"""Figures 1 to 4, 9, 10 and 12 of Gruber and Ben-Gal: a network of a table or of states."""
 
 from __future__ import annotations
 
@@ -114,6 +114,7 @@ def _propose(
         counts = pd.Series(verdicts).value_counts().rename_axis("points_to").rename("histories")
         outcome.tables["_single_histories"] = counts.reset_index()
         outcome.findings.append(
-            f"Of {len(verdicts)} single histories, {verdicts.count(proposal.part)} point to {proposal.part}, "
+            f"Of {len(verdicts)} single histories, "
+            f"{verdicts.count(proposal.part)} point to {proposal.part}, "
             f"and {verdicts.count('never down')} have no sample in which the system is down."
         )

@@ -70,17 +70,20 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         empty = list(_empty_shelves(model, tally))
         shelves += [{"stock": label, **shelf} for shelf in empty]
         findings.append(
-            f"With {label}, availability is {availability.percent}. Single histories have a median of "
+            f"With {label}, availability is {availability.percent}. "
+            "Single histories have a median of "
             f"{rows[-1]['median']:.2%}, and one in ten is below {np.quantile(1 - each, 0.1):.2%}."
         )
         if len(rows) > 1:
             findings.append(
-                f"On the same histories, that is {gain.scaled(100):+.3f} points against {rows[0]['stock']}."
+                f"On the same histories, that is {gain.scaled(100):+.3f} points against "
+                f"{rows[0]['stock']}."
             )
         elif empty and each.any():
             worst = max(empty, key=lambda shelf: shelf["empty_when_down"] - shelf["empty_when_up"])
             findings.append(
-                f"The shelf of {worst['shelf']} is then empty during {worst['empty_when_down']:.0%} of the "
+                f"The shelf of {worst['shelf']} is then empty during "
+                f"{worst['empty_when_down']:.0%} of the "
                 f"downtime, and {worst['empty_when_up']:.1%} of the uptime."
             )
     columns = ["stock", "shelf", "empty_when_down", "empty_when_up"]
@@ -108,7 +111,7 @@ def _simulate(model: Model, settings: Settings, context: Context) -> tuple[Any, 
 
 
 def _empty_shelves(model: Model, tally: Tally) -> Iterator[dict[str, Any]]:
-    """For each limited shelf that serves systems, how much of their downtime and uptime it is empty."""
+    """How much of its systems' downtime and uptime each limited shelf is empty."""
     means = {name: moments.mean for name, moments in tally.measures.items()}
     for shelf, pool in model.shelves.items():
         site, part = divmod(pool, len(model.parts))

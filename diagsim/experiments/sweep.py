@@ -63,7 +63,8 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         )
     best, worst = (pick(rows, key=lambda row: row["availability"]) for pick in (max, min))
     findings = [
-        f"Over {settings.key}, availability runs from {worst['availability']:.3%} at {worst['value']} "
+        f"Over {settings.key}, availability runs from {worst['availability']:.3%} at "
+        f"{worst['value']} "
         f"to {best['availability']:.3%} at {best['value']}."
     ]
     if len({row["cost"] for row in rows}) > 1:

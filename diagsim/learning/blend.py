@@ -74,8 +74,8 @@ class Blend:
             if earlier.faults.any():
                 rates = self._model(earlier, half_life).rates
                 chances = rates[evidence.component[start:end]] / (rates @ earlier.exposure)
-                score += evidence.count[start:end] @ np.log(chances)
-        return float(score)
+                score += float(evidence.count[start:end] @ np.log(chances))
+        return score
 
     def uncertainty(self) -> Floats:
         """Each probability's variance over its square."""

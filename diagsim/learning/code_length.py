@@ -1,4 +1,4 @@
-"""The description length of a presumption tree (Nakakuki, Koseki and Tanaka, section 4), in bits."""
+"""A presumption tree's description length in bits (Nakakuki, Koseki and Tanaka, section 4)."""
 
 import math
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from diagsim.common.arrays import Floats, Ints
+from diagsim.common.arrays import Floats, Ints, totals
 
 if TYPE_CHECKING:
     from diagsim.tables.categories import Categories
@@ -74,7 +74,7 @@ class Evidence:
     @cached_property
     def faults(self) -> Floats:
         """How many faults each component has had."""
-        return np.bincount(self.component, self.count, len(self.inventory)).astype(float)
+        return totals(self.component, self.count, len(self.inventory))
 
     @cached_property
     def exposure(self) -> Floats:
@@ -107,7 +107,7 @@ class Evidence:
         start, end = self.time[0], self.time[-1]
         if half_life < np.inf:
             weights = self.count * np.exp2((self.time - end) / half_life)
-            faults = np.bincount(self.component, weights, len(inventory)).astype(float)
+            faults = totals(self.component, weights, len(inventory))
         if inventory.in_service is None or inventory.retired is None:
             return faults, inventory.exposure
 

@@ -22,7 +22,9 @@ def inventory_of(scenario: Scenario) -> Inventory:
     table = Table(str(scenario.path), columns, pd.RangeIndex(1, len(components) + 1))
     # A column of a table of components may be free text, but one with few values is meant.
     found = (
-        categorise(table, name, Spelling(), ranges=RANGES, required=len(column.categories) <= MOST_NUMBERS)[0]
+        categorise(
+            table, name, Spelling(), ranges=RANGES, required=len(column.categories) <= MOST_NUMBERS
+        )[0]
         for name, column in columns.items()
     )
     attributes = tuple(attribute for attribute in found if attribute)

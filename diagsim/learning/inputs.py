@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from diagsim.common.arrays import Bools, Floats
-from diagsim.common.errors import InputError, listing, quote, unknown
+from diagsim.common.errors import InputError, counted, listing, quote, unknown
 from diagsim.learning.evidence import Evidence, Inventory
 from diagsim.learning.from_scenario import RANGES, inventory_of
 from diagsim.scenario.model import Scenario
@@ -162,7 +162,7 @@ class _Log:
 
     def _drop(self, rows: Bools, why: str) -> None:
         if rows.any():
-            self.table = self.table.keep(~rows, f"left out {_rows(rows.sum())} {why}.")
+            self.table = self.table.keep(~rows, f"left out {counted(rows.sum(), 'row')} {why}.")
             self.time = None if self.time is None else self.time[~rows]
 
     def _drop_repeats(self) -> None:
@@ -229,7 +229,8 @@ class _Log:
         if strangers.any() and not self.reading.skip_unknown:
             names = table.keep(strangers).texts(self.ids)
             raise InputError(
-                f"{table.source}: {_rows(len(names))} name ids that are not in {known_from}, first "
+                f"{table.source}: the id in {counted(len(names), 'row')} is not in "
+                f"{known_from}, first "
                 f"in row {table.rows[int(strangers.argmax())]}: "
                 f"{listing(map(quote, dict.fromkeys(names)), most=5)}. "
                 "Correct them, or leave them out with --skip-unknown."
@@ -316,7 +317,3 @@ class _Log:
         histories = max(len(table.values(run)), 1) if run else 1
         evidence = Evidence(self.inventory, component[order], counts[order], time)
         return Inputs(evidence, notes, {}, self.dated, histories)
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"

@@ -36,14 +36,17 @@ def hypotheses(levels: int, prior_on: float, breadth: float) -> Records:
     table = np.zeros(len(shapes) + 2, HYPOTHESIS)
     table["share"] = 0, min(1 / levels, 0.5), *[1] * len(shapes)
     # A level that stands out may be near 0 or tens of times the others.
-    table["shape"], table["rate"] = (1, 0.25, *shapes), (1, 0.05, *shapes)
+    table["shape"], table["rate"] = (1, 0.15, *shapes), (1, 0.015, *shapes)
     table["prior"] = 1 - prior_on, *[prior_on / (len(shapes) + 1)] * (len(shapes) + 1)
     return table
 
 
 @entry_point
 def weigh(levels: Records, table: Records) -> None:
-    """Fill in the hypotheses' posteriors and the levels' effects. `expected` adds up to `faults`."""
+    """Fill in the hypotheses' posteriors and the levels' effects.
+
+    `expected` adds up to `faults`.
+    """
     best, total = -np.inf, 0.0
     for at in range(len(table)):
         table[at].posterior = math.log(table[at].prior) + _log_evidence(levels, table[at])
@@ -76,7 +79,7 @@ def _log_odds(hypothesis: Record, faults: float, expected: float) -> float:
 def _differs(hypothesis: Record, faults: float, expected: float) -> float:
     """The posterior probability that a level's effect is not 1."""
     share: float = hypothesis.share
-    if share == 0 or share == 1:  # noqa: SIM109
+    if share == 0 or share == 1:
         return share
     return share / (share + (1 - share) * math.exp(-_log_odds(hypothesis, faults, expected)))
 

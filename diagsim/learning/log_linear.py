@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
-from diagsim.common.arrays import Floats
+from diagsim.common.arrays import Floats, totals
 from diagsim.common.compiled import entry_point
 from diagsim.learning.evidence import Evidence
 
@@ -14,7 +14,7 @@ SPREADS = (0.05, 0.15, 0.3, 0.6, 1.2, 2.4)
 
 
 class LogLinear:
-    """Each value of each attribute multiplies the fault rate, and the effects have normal priors."""
+    """Each value of each attribute multiplies the rate. The log effects have normal priors."""
 
     def __init__(self, *, spreads: tuple[float, ...] = SPREADS) -> None:
         self.spreads = spreads
@@ -27,7 +27,7 @@ class LogLinear:
         offsets = np.cumsum(inventory.sizes) - inventory.sizes
         terms = np.ascontiguousarray(codes.T + offsets, np.uint32)
         faults, past, now = (
-            np.bincount(cell_of, weights)
+            totals(cell_of, weights)
             for weights in (evidence.faults, evidence.past_exposure, evidence.exposure)
         )
         effects, rates, log_evidences = np.zeros(inventory.sizes.sum()), [], []

@@ -10,7 +10,7 @@ _FEWEST_ROWS = 20
 def faults_per_hour(evidence: Evidence) -> tuple[float, float] | None:
     """The rate and the number of faults behind it, or None if the log has no period.
 
-    The period is halved for as long as its later half clearly runs at another rate than the earlier.
+    The period is halved for as long as its two halves clearly run at different rates.
     """
     if evidence.time is None or not evidence.span:
         return None

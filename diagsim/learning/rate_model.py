@@ -22,7 +22,7 @@ MOST_PAIRS = 8
 _MOST_SWEEPS = 40
 _SETTLED = 0.01
 # What attributes show about how large effects are here is shared, against this much prior weight.
-_PRIOR_ATTRIBUTES = 0.5
+_PRIOR_ATTRIBUTES = 0.3
 
 
 class Term:

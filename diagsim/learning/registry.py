@@ -74,4 +74,4 @@ def probabilities(learner: "Learner", evidence: "Evidence") -> "Floats":
             f"learner {type(learner).__name__}: fit must return {len(evidence.inventory):,} finite "
             "weights, one for each component, none negative and not all 0."
         )
-    return weights / total
+    return np.asarray(weights / total)

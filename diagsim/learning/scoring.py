@@ -23,7 +23,7 @@ def cut_points(evidence: Evidence, folds: int) -> list[int]:
 def score_fold(
     choice: LearnerChoice, evidence: Evidence, start: int, end: int
 ) -> tuple[Floats, Floats]:
-    """For each row of a fold, the bits to name its component, and whether that was in the riskiest tenth.
+    """For each row, the bits to name its component, and whether that was among the riskiest.
 
     The learner is trained on the rows before the fold, and rates every component, since one may be
     put in service during the fold. Each fault is then scored among those in service at its time.
@@ -57,4 +57,4 @@ def _caught(all_weights: Floats, weights: Floats) -> Floats:
     lower = np.searchsorted(rising, weights * (1 - 1e-9))
     higher = len(rising) - np.searchsorted(rising, weights * (1 + 1e-9), side="right")
     tied = np.maximum(len(rising) - lower - higher, 1)
-    return np.clip((RISKIEST_SHARE * len(rising) - higher) / tied, 0, 1)
+    return np.asarray(np.clip((RISKIEST_SHARE * len(rising) - higher) / tied, 0, 1))

@@ -16,7 +16,10 @@ from diagsim.learning.evidence import Evidence, Inventory
 
 @dataclass(frozen=True)
 class Split:
-    """Some values of an attribute have a branch each, and the others share the last. None is a leaf."""
+    """Some values of an attribute have a branch each, and the others share the last.
+
+    None is a leaf.
+    """
 
     attribute: int
     apart: dict[int, Split | None]
@@ -92,7 +95,7 @@ class Tree:
         return steps
 
     def outline(self) -> list[dict[str, object]]:
-        """A row for each node, parents first, with the step that leads to it and what lies below."""
+        """A row for each node, parents first, with the step to it and what lies below."""
         faults = self.evidence.faults
         numbers: dict[tuple[str, ...], int] = {}
         rows: list[dict[str, Any]] = []

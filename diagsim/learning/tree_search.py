@@ -67,7 +67,7 @@ def _solve(search: Search, members: Ints, unused: Ints, effort: int) -> tuple[fl
     if leaf <= floor:
         return leaf, LEAF, True
     answer = _look_up(search.answers, key)
-    bits, tree = (answer.bits, np.int64(answer.tree)) if answer.key == key else (leaf, LEAF)
+    bits, tree = (answer.bits, int(answer.tree)) if answer.key == key else (leaf, LEAF)
     if (answer.key == key and (answer.proven or answer.effort >= effort)) or _is_spent(search):
         return bits, tree, answer.key == key and answer.proven
     proven = True

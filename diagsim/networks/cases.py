@@ -58,7 +58,8 @@ class Cases:
             )
             if found and len(found.states) > MOST_STATES:
                 raise InputError(
-                    f"{table.source}, column {quote(name)}: {len(found.states):,} states, and the limit "
+                    f"{table.source}, column {quote(name)}: {len(found.states):,} states, "
+                    "and the limit "
                     f"is {MOST_STATES}. Group them, or choose another column."
                 )
             if found:

@@ -33,10 +33,8 @@ class Counter:
         packed_sizes = cases.sizes * self.is_packed
         self.first_plane = np.cumsum(packed_sizes) - packed_sizes
         self.planes = np.zeros((packed_sizes.sum(), -(-len(cases) // 64)), np.uint64)
-        for _ in self._workers_for(cases.codes.size).map(
-            self._pack, np.flatnonzero(self.is_packed)
-        ):
-            pass
+        packed = np.flatnonzero(self.is_packed).tolist()
+        list(self._workers_for(cases.codes.size).map(self._pack, packed))
 
     def _pack(self, variable: int) -> None:
         for state in range(self.cases.sizes[variable]):

@@ -1,4 +1,7 @@
-"""Exact posteriors, through pyAgrum. It is given numbers for names, so no user's text reaches it."""
+"""Exact posteriors, through pyAgrum.
+
+It is given numbers for names, so no user's text reaches it.
+"""
 
 import math
 from collections.abc import Mapping
@@ -51,13 +54,15 @@ class _Engine:
         )
         if cells > MOST_CLIQUE_CELLS:
             raise InputError(
-                f"{self.cases.source}: an exact query would need {cells:.1e} cells, and the limit is "
+                f"{self.cases.source}: an exact query would need {cells:.1e} cells, "
+                "and the limit is "
                 f"{MOST_CLIQUE_CELLS:.0e}. Lower --max-parents, or use --family nuclear."
             )
 
     def solve(self, evidence: Mapping[int, int]) -> dict[int, Floats]:
-        """Evidence goes in one piece at a time, since pyAgrum does not notice when it is impossible."""
-        engine, accepted = gum.LazyPropagation(self.model), []
+        """Evidence goes in piece by piece, since pyAgrum does not notice impossible evidence."""
+        engine = gum.LazyPropagation(self.model)
+        accepted: list[str] = []
         engine.setNumberOfThreads(1)
         for variable, state in evidence.items():
             if variable in self.variables:
@@ -65,8 +70,10 @@ class _Engine:
                 possible = np.array(engine.posterior(variable).tolist()) > 0
                 if not possible[state]:
                     raise InputError(
-                        f"{self.cases.source}: {name}={states[state]} is impossible in this network, given "
-                        f"{', '.join(accepted)}. It can be: {listing(np.array(states)[possible], most=50)}."
+                        f"{self.cases.source}: {name}={states[state]} is impossible in this "
+                        "network, given "
+                        f"{', '.join(accepted)}. It can be: "
+                        f"{listing(np.array(states)[possible], most=50)}."
                     )
                 engine.addEvidence(variable, state)
                 accepted.append(f"{name}={states[state]}")

@@ -27,7 +27,10 @@ class Limits:
 
 
 class Options(Keys):
-    """How to learn a network. These are the keys of an experiment, and the options of the command."""
+    """How to learn a network.
+
+    These are the keys of an experiment, and the options of the command.
+    """
 
     learner: LearnerName = "targeted"
     family: Literal["nuclear", "extended"] = "extended"

@@ -63,18 +63,18 @@ class Scores:
 
     def gains(self, child: int, parents: Sequence[int], candidates: Ints) -> Floats:
         """I(child; candidate | parents) in bits: equation 7 of Gruber and Ben-Gal."""
-        return self._score(_gains, child, parents, candidates)[0]
+        return np.asarray(self._score(_gains, child, parents, candidates)[0])
 
     def chances(self, child: int, parents: Sequence[int], candidates: Ints) -> Floats:
         """The probability of so large a gain from an unrelated column, by the G test."""
-        return self._score(_gains, child, parents, candidates)[1]
+        return np.asarray(self._score(_gains, child, parents, candidates)[1])
 
     def k2(self, child: int, parents: Sequence[int]) -> float:
         """The natural logarithm of the family's score (Cooper and Herskovits, 1992)."""
         return float(_k2_terms(self.table(child, parents, every_cell=False)[..., None]).sum())
 
     def k2_with(self, child: int, parents: Sequence[int], candidates: Ints) -> Floats:
-        return self._score(_k2, child, parents, candidates)[0]
+        return np.asarray(self._score(_k2, child, parents, candidates)[0])
 
     def _score(
         self,

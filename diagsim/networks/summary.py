@@ -57,14 +57,16 @@ def lever_table(levers: Sequence[Lever]) -> pd.DataFrame:
 def sentences(network: Network) -> list[str]:
     cases, target = network.cases, network.target
     found = [
-        f"The {network.options.learner} network of {len(cases):,} cases has {len(network.arcs):,} arcs, "
+        f"The {network.options.learner} network of {len(cases):,} cases has "
+        f"{len(network.arcs):,} arcs, "
         f"{network.explained.sum():.4g} bits in all, and a complexity of {network.complexity:,}."
     ]
     if target is not None:
         name, parents = cases.names[target], [cases.names[at] for at in network.parents[target]]
         if cases.sizes[target] == 1:
             found.append(
-                f"{name} is {cases.states[target][0]} in every case, so there is nothing to explain."
+                f"{name} is {cases.states[target][0]} in every case, "
+                "so there is nothing to explain."
             )
         elif parents:
             share = network.share_explained(target)
@@ -78,6 +80,7 @@ def sentences(network: Network) -> list[str]:
 
 def lever_sentence(lever: Lever, target: str, bad: str) -> str:
     return (
-        f"{lever.column} is {lever.state} in {lever.given_bad:.0%} of the cases where {target} is {bad}, "
+        f"{lever.column} is {lever.state} in {lever.given_bad:.0%} of the cases where "
+        f"{target} is {bad}, "
         f"and in {lever.given_good:.1%} of the others. That is association, not proof of cause."
     )

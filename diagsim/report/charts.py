@@ -87,7 +87,15 @@ def frontier(points: pd.DataFrame) -> Figure:
                 x, rows["low"], rows["high"], step="post", color=BLUE, alpha=0.18, linewidth=0
             )
         elif name == "random stocks":
-            axes.scatter(x, y, s=7, color=GREY, alpha=0.45, linewidths=0, label=name)
+            axes.scatter(
+                x,
+                y,
+                s=7,
+                color=GREY,
+                alpha=0.45,
+                linewidths=0,
+                label="random stocks (few histories each)",
+            )
         elif name == "genetic algorithm":
             axes.scatter(x, y, s=24, facecolors="none", edgecolors=ORANGE, label=name, zorder=4)
         else:

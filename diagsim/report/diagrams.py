@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
-from diagsim.common.errors import listing
+from diagsim.common.errors import counted, listing
 from diagsim.report.graph import Box, Graph
 from diagsim.scenario.model import IN, OUT, Block, Network, Scenario, Structure
 from diagsim.scenario.structure import steps_from_in
@@ -75,9 +75,8 @@ class _BlockDiagram:
         order[OUT] = len(order)
         for edge in network.edges:
             if edge[0] in order and edge[0] != edge[1]:
-                self.graph.link(
-                    *(boxes[end] for end in sorted(edge, key=order.__getitem__)), label=""
-                )
+                nearer, further = sorted(edge, key=order.__getitem__)
+                self.graph.link(boxes[nearer], boxes[further])
         return boxes[OUT]
 
 
@@ -90,7 +89,8 @@ def _signal_paths(scenario: Scenario) -> Graph:
         if len(graph.boxes) > MOST_BOXES:
             graph.title = "Signal paths (the first few)"
             break
-        stops, hidden = [], 0
+        stops: list[int] = []
+        hidden = 0
         for at, component in enumerate(path):
             # The middle of a long path is folded, but for where it meets another.
             if (
@@ -117,7 +117,10 @@ def tree_graph(title: str, outline: Rows) -> Graph:
     graph = Graph(title + (f" (the first {MOST_BOXES} nodes)" if len(rows) > MOST_BOXES else ""))
     branching = {row["parent"] for row in rows}
     for row in rows[:MOST_BOXES]:
-        lines = row["step"], f"{row['faults']:,} faults in {row['components']:,}"
+        lines = (
+            row["step"],
+            f"{counted(row['faults'], 'fault')}, {counted(row['components'], 'component')}",
+        )
         at = graph.add(Box(lines, "end" if row["node"] in branching else "plain"))
         if at:
             graph.link(int(row["parent"]), at)
@@ -139,7 +142,7 @@ def plan_graph(title: str, nodes: Sequence[Mapping[str, Any]], most: float = 63)
                 Box((listing(node["suspects"], most=3 if most < 1e9 else 10**9),), "marked")
             )
         elif len(queue) + 2 > most:
-            box = graph.add(Box((f"{below[at]:,} more test{'s' * (below[at] > 1)}",), "end"))
+            box = graph.add(Box((counted(below[at], "more test"),), "end"))
         else:
             box = graph.add(Box((node["test"],)))
             queue += [(child, box, outcome) for outcome, child in node["next"].items()]

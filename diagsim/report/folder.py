@@ -1,4 +1,7 @@
-"""The folder of a run's results. A scenario's files are all made before any earlier one is replaced."""
+"""The folder of a run's results.
+
+A scenario's files are all made before any earlier one is replaced.
+"""
 
 from __future__ import annotations
 
@@ -53,12 +56,14 @@ def check_folder(out: Path, scenario: Scenario) -> None:
     stem = scenario.path.stem
     if not stem.strip(".") or stem.casefold() == INDEX:
         raise InputError(
-            f"{scenario.path}: {quote(stem)} cannot be the name of its results' folder. Rename the file."
+            f"{scenario.path}: {quote(stem)} cannot be the name of its results' folder. "
+            "Rename the file."
         )
     for page in out / INDEX, out / stem / REPORT:
         if page.is_file() and pages.GENERATOR_MARK.encode() not in page.read_bytes():
             raise InputError(
-                f"{page}: diagsim did not write this file, and will not replace it. Choose another --out."
+                f"{page}: diagsim did not write this file, and will not replace it. "
+                "Choose another --out."
             )
     if (out / stem).exists() and not (out / stem).is_dir():
         raise InputError(

@@ -47,7 +47,8 @@ class Graph:
             lines.append(f"  n{at} [label={_quoted(*texts)}{shapes[box.role]}];")
         for start, end, label in self.links:
             lines.append(
-                f"  n{start} -> n{end} [label={_quoted(label)}{'' if self.arrows else ', dir=none'}];"
+                f"  n{start} -> n{end} "
+                f"[label={_quoted(label)}{'' if self.arrows else ', dir=none'}];"
             )
         return "\n".join([*lines, "}", ""])
 

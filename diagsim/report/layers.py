@@ -102,7 +102,7 @@ def _ranks(graph: Graph) -> list[int]:
 
 
 def _arrange(columns: list[list[Slot]]) -> None:
-    """Sweep to and fro, moving each slot towards its neighbours: first the order, then the heights."""
+    """Sweep to and fro, drawing each slot to its neighbours: first in order, then in height."""
     for column in columns:
         _stack(column, [0.0] * len(column))
     for sweep in range(16):

@@ -17,6 +17,7 @@ from diagsim.common.errors import quote
 from diagsim.scenario import limits
 
 Place: TypeAlias = tuple[str | int, ...]  # The keys and positions that lead to a value.
+_TOO_DEEP = f"nested more than {limits.NESTING} levels deep. Flatten it."
 
 
 class Mapping(dict[str, Any]):
@@ -47,6 +48,8 @@ def parse(text: str) -> tuple[Any, list[tuple[int, str]]]:
         return builder.document(), builder.repeated_keys
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if "nesting" in str(error.problem):  # The parser may look ahead past our own limit.
+            raise Unreadable(line, _TOO_DEEP) from None
         raise Unreadable(line, f"not valid YAML: {error.problem}. {_remedy(text, line)}") from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
@@ -110,7 +113,7 @@ class _Builder:
 
     def check_size(self, event: Any) -> None:
         if self.deepest > limits.NESTING:
-            problem = f"nested more than {limits.NESTING} levels deep. Flatten it."
+            problem = _TOO_DEEP
         elif self.aliased > limits.ALIASED_VALUES:
             problem = f"aliases repeat more than {limits.ALIASED_VALUES:,} values. Use ranges."
         elif self.values > limits.VALUES:

@@ -32,7 +32,7 @@ def read_parts(problems: Problems, given: Any) -> dict[str, Part]:
             turnaround=keys.turnaround,
             discard=keys.discard,
             lead_time=keys.lead_time,
-            reorder=keys.reorder and (keys.reorder.at, keys.reorder.quantity),
+            reorder=(keys.reorder.at, keys.reorder.quantity) if keys.reorder else None,
             cost=keys.cost,
             failure_cost=keys.failure_cost,
             maintenance=_maintenance(keys, (*place, "preventive"), problems),

@@ -17,7 +17,7 @@ class _Untitled(GenerateJsonSchema):
 
 def json_schema(studies: Studies) -> dict[str, Any]:
     settings = {kind: studies.settings(kind) for kind in studies.kinds}
-    models = [ScenarioKeys, *settings.values()]
+    models: list[Any] = [ScenarioKeys, *settings.values()]
     references, shared = models_json_schema(
         [(model, "validation") for model in models], schema_generator=_Untitled
     )

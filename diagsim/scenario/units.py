@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
-from diagsim.common.errors import quote, unknown
+from diagsim.common.errors import counted, quote, unknown
 from diagsim.scenario import limits
 
 YEAR = 8760.0
@@ -78,7 +78,7 @@ def readable(duration: float) -> str:
     for unit in "year", "day":
         count = duration / _HOURS_IN[unit]
         if count >= 1 and count.is_integer():
-            return f"{count:,.0f} {unit}{'s' * (count > 1)}"
+            return counted(count, unit)
     return f"{duration:,.6g} h"
 
 

@@ -1,4 +1,4 @@
-"""Troubleshooting on the field: faults stay hidden until tests locate them, and a learner learns."""
+"""Troubleshooting on the field: tests locate hidden faults, and a learner learns from them."""
 
 from __future__ import annotations
 

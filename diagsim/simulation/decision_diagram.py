@@ -14,7 +14,7 @@ class TooEntangled(Exception):
 
 
 class DecisionDiagram:
-    """Node n asks about the component `order[nodes[n][0]]`, and names its next node if up and if down."""
+    """A node is a place in `order`, and the next node if that component is up and if down."""
 
     def __init__(self, structure: Structure) -> None:
         self.order = list(dict.fromkeys(places(structure)))

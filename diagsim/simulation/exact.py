@@ -132,7 +132,10 @@ def _obstacles(scenario: Scenario) -> Iterator[str]:
             yield f"parts.{part.name}.preventive: it depends on ages or dates"
     for members in _groups(scenario):
         if len({_failure_rate(scenario, at) for at in members}) > 1:
-            yield f"parts.{scenario.components[members[0]].part}: its components fail at different rates"
+            yield (
+                f"parts.{scenario.components[members[0]].part}: "
+                "its components fail at different rates"
+            )
     timed = sum(
         1 for c in scenario.components if c.part and scenario.parts[c.part].replace_time.mean
     )

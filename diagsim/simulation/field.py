@@ -1,4 +1,7 @@
-"""The plant on SimPy's clock, so that Python processes can act on it. It holds none of its rules."""
+"""The plant on SimPy's clock, so that Python processes can act on it.
+
+It holds none of its rules.
+"""
 
 from __future__ import annotations
 

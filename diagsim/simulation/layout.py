@@ -40,7 +40,7 @@ FIXED, EXPONENTIAL, WEIBULL, LOGNORMAL, GAMMA, UNIFORM = range(len(LAW_KINDS))
 LAW = record(location=float, scale=float, shape=float, kind=Index)
 
 TIMER = record(time=np.int64, slot=np.int64)  # A time's bits, which sort as the time does.
-DELIVERY = record(time=float, pool=Index, quantity=Index, frees_bench=bool)
+DELIVERY = record(time=float, quantity=np.int64, pool=Index, frees_bench=bool)
 TICKET = record(hours=float, who=Index, next=Index)
 QUEUE = record(first=Index, last=Index, length=np.int32)
 

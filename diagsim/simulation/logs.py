@@ -57,7 +57,10 @@ def check_sampling(
 def state_table(
     scenario: Scenario, model: Model, states: Records, shelves: Records
 ) -> pd.DataFrame:
-    """A row for each sample of each system, with its own site's shelves. Unlimited ones are left out."""
+    """A row for each sample of each system, with its own site's shelves.
+
+    Unlimited ones are left out.
+    """
     table: dict[str, object] = {
         name: pd.Categorical.from_codes(states[:, at].copy(), dtype=_STATES, validate=False)
         for at, name in enumerate([SYSTEM_COLUMN, *scenario.ids])

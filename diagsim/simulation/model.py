@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import pdtrc
 
-from diagsim.common.arrays import Floats, Ints, Records
+from diagsim.common.arrays import Floats, Ints, Records, totals
 from diagsim.common.records import Index
 from diagsim.scenario.distributions import INSTANT, Distribution
 from diagsim.scenario.model import Part, Scenario, Site
@@ -81,6 +82,14 @@ class Model:
         return replace(self, fresh=self.fresh._replace(pools=pools, clock=clock))
 
     @property
+    def risk_of_running_out(self) -> float:
+        """Roughly, the probability that a history exhausts a stock that is never refilled."""
+        sources = self.fresh.pools[-len(self.parts) :]
+        demands = self.demands.reshape(-1, len(self.parts)).sum(axis=0)
+        one_time = (sources["refill"] == NEVER) & (sources["shelf"] < UNLIMITED)
+        return float(pdtrc(sources["shelf"][one_time], demands[one_time]).sum())
+
+    @property
     def is_never_down(self) -> bool:
         """Whether every fault is mended the moment that it is located."""
         pools, laws = self.fresh.pools, self.fresh.laws
@@ -105,7 +114,8 @@ def build_model(scenario: Scenario) -> Model:
         raise scenario.error(
             "horizon",
             f"one history would have about {model.events:.1e} events, and the limit is "
-            f"{MOST_EVENTS_IN_A_HISTORY:.0e}. Shorten the horizon, or check the units of the lives.",
+            f"{MOST_EVENTS_IN_A_HISTORY:.0e}. Shorten the horizon, "
+            "or check the units of the lives.",
         )
     if model.units > MOST_UNITS:
         raise scenario.error("parts", f"more than {MOST_UNITS:,} spares. Use `stock: unlimited`.")
@@ -154,7 +164,7 @@ class _Builder:
             *scratch,
         )
         length = self.scenario.warm_up + self.horizon
-        demands = np.bincount(positions["pool"], length / cycles.ravel(), len(pools)).astype(float)
+        demands = totals(positions["pool"], length / cycles.ravel(), len(pools))
         visits = np.sum(length / rounds["period"] * (rounds["end_link"] - rounds["first_link"]))
         events = (
             (4 if self.scenario.sites else 3) * (demands.sum() + visits)
@@ -213,7 +223,7 @@ class _Builder:
         return positions, cycles[self.site_of]
 
     def by_component(self, by_part: Any) -> Floats:
-        return np.array(list(by_part))[self.part_of]
+        return np.array(list(by_part), float).take(self.part_of)
 
     def structure(self) -> tuple[Records, Records, Ints]:
         wiring, copies = self.wiring, len(self.site_of)
@@ -264,14 +274,16 @@ class _Builder:
         pools["replace_time"] = [self.law(part.replace_time) for part in parts]
         pools["refill_time"] = [self.law(part.turnaround or part.lead_time) for part in parts]
         pools["maintenance_time"] = [
-            self.law(p.maintenance and p.maintenance.duration) for p in parts
+            self.law(p.maintenance.duration if p.maintenance else None) for p in parts
         ]
         for row, site in enumerate(self.sites):
             repairs = [site.local_repair.get(part.name) for part in parts]
             pools["site"][row] = row
             pools["shipping"][row] = [self.law(site.shipping if p.name else None) for p in parts]
             pools["local_share"][row] = [repair.share if repair else 0 for repair in repairs]
-            pools["local_turnaround"][row] = [self.law(r and r.turnaround) for r in repairs]
+            pools["local_turnaround"][row] = [
+                self.law(r.turnaround if r else None) for r in repairs
+            ]
         return pools.ravel()
 
 

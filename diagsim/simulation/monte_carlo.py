@@ -102,4 +102,4 @@ def unavailability_of(
 def _unavailability(seed: int, runs: range, model: Model) -> Moments:
     parts = batches(runs, batch_size(model))
     each = [unavailabilities(model, Batch(model, seed, part).finish()) for part in parts]
-    return Moments.of(np.concatenate(each))
+    return Moments.of(np.concatenate(each), model.risk_of_running_out)

@@ -44,16 +44,16 @@ class Polynomial:
         return _Unfolding(DecisionDiagram(structure), group_of, groups).polynomial()
 
     def pattern_chances(self, group: int, size: int) -> Floats:
-        """The probability of each pattern, given that 0, 1, 2... of the group's members are down."""
+        """Each pattern's probability, given that 0, 1, 2... of the group are down."""
         seen, down = np.array(self.patterns[group], int).reshape(-1, 2, 1).transpose(1, 0, 2)
         total = np.arange(size + 1)
         return np.asarray(np.exp(log_choose(size - seen, total - down) - log_choose(size, total)))
 
     def values(self, tables: Floats, first_rows: Ints) -> Floats:
         """The availability in each column, where group g's table starts at `first_rows[g]`."""
-        return _forward(self.edges, np.empty((self.states, tables.shape[1])), tables, first_rows)[
-            _END
-        ]
+        return np.asarray(
+            _forward(self.edges, np.empty((self.states, tables.shape[1])), tables, first_rows)[_END]
+        )
 
     def means(self, tables: Floats, first_rows: Ints, weights: Floats) -> Floats:
         """The weighted mean of `values`, for each row of `first_rows`."""
@@ -64,7 +64,7 @@ class Polynomial:
     def slopes(
         self, tables: Floats, first_rows: Ints, weights: Floats, offsets: Ints
     ) -> tuple[float, Floats]:
-        """The mean, and its derivative by each entry of the tables, with group g's from `offsets[g]`."""
+        """The mean, and its derivative by each table entry: group g's from `offsets[g]`."""
         values = _forward(self.edges, np.empty((self.states, len(weights))), tables, first_rows)
         slopes = np.zeros((offsets[-1], len(weights)))
         pulls = np.zeros_like(values)

@@ -182,7 +182,7 @@ def _finish_replacement(plant: Plant, index: Any) -> None:
 @inlined
 def _receive(plant: Plant) -> None:
     delivery = plant.deliveries[0]
-    pool, units = plant.pools[delivery.pool], np.int64(delivery.quantity)
+    pool, units = plant.pools[delivery.pool], delivery.quantity
     frees_bench = delivery.frees_bench
     drop_first_delivery(plant)
     if frees_bench:

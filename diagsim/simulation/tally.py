@@ -61,7 +61,10 @@ class Tally:
             **by_part,
             **more,
         }
-        return cls({name: Moments.of(values) for name, values in samples.items()}, books.blame)
+        risk = model.risk_of_running_out
+        return cls(
+            {name: Moments.of(values, risk) for name, values in samples.items()}, books.blame
+        )
 
     def __add__(self, other: Tally) -> Tally:
         measures = {name: own + other.measures[name] for name, own in self.measures.items()}

@@ -1,4 +1,4 @@
-"""One repeat of a learning curve: the field's faults train each learner, whose plan is then scored."""
+"""One repeat of a learning curve: the field's faults train learners, whose plans are scored."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ class Training:
         return self._tests(self.truth, self.truth)
 
     def repeat(self, seed: int, run: int) -> tuple[Floats, Bools]:
-        """Tests per fault by learner and size, and for each size whether the tree has the true groups."""
+        """Tests per fault by learner and size, and by size whether the tree has the true groups."""
         faults = self._faults(seed, run, self.sizes[-1] + (self.test_faults or 0))
         scored_on = self.truth
         if self.test_faults:
@@ -97,7 +97,8 @@ class Training:
         faults = first_faults(self.model, seed, run, count)
         if len(faults) < count:
             raise InputError(
-                f"learning_curve: a history gave {len(faults):,} of the {count:,} faults needed before its "
+                f"learning_curve: a history gave {len(faults):,} of the {count:,} faults "
+                "needed before its "
                 "spares ran out. Make the stock unlimited for this experiment, with `changes`."
             )
         return faults

@@ -58,7 +58,8 @@ def find_frontier(
     if not any(is_searched(scenario, part) for part in scenario.parts.values()):
         raise scenario.error(
             "parts",
-            "none can be searched. Give a part a `cost`, and `turnaround` or `discard` without `reorder`.",
+            "none can be searched. Give a part a `cost`, "
+            "and `turnaround` or `discard` without `reorder`.",
         )
     search = _Search(scenario, budget, target)
     catalogue = None if scenario.workbench_cost is not None else exact_catalogue(scenario)
@@ -80,7 +81,7 @@ class _Search:
     target: float | None
 
     def candidates(self, catalogues: list[Catalogue], end: float, most: int) -> list[Candidate]:
-        """The catalogues' joint frontier by rising cost, and then the nearest others, up to `most` in all."""
+        """The joint frontier by rising cost, and then the nearest others, up to `most` in all."""
         found = [promising_designs(catalogue, self.budget) for catalogue in catalogues]
         owners = np.repeat(np.arange(len(found)), [len(designs) for designs, _ in found])
         designs, values = (np.concatenate(arrays) for arrays in zip(*found, strict=True))
@@ -114,7 +115,8 @@ class _Search:
         if histories < 200:
             raise self.scenario.error(
                 "horizon",
-                f"the search would have only {histories:.0f} histories. Shorten it, or raise --effort.",
+                f"the search would have only {histories:.0f} histories. Shorten it, "
+                "or raise --effort.",
             )
         catalogues = self._surrogates(trials, histories / 20)
         designs = int(np.clip(0.5 * histories / 100, 10, _MOST_DESIGNS))
@@ -158,7 +160,7 @@ class _Search:
     def _sample_path(
         self, path: list[Candidate], trials: Trials, runs: range, count: int
     ) -> list[Candidate]:
-        """Of a frontier too long to simulate: points evenly along it, and the answer to the question."""
+        """Of a frontier too long to simulate: points along it, and those that answer."""
         costs, values = columns(path)
         length = np.log(values[0] / (values + 1e-12)) - 3 * values
         marks = np.searchsorted(length, np.linspace(length[0], length[-1], count))

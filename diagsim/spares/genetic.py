@@ -32,7 +32,7 @@ class StockSpace:
         )
 
     def random(self, count: int, seed: int) -> Ints:
-        """Spread over the whole range of costs, which independent draws for each shelf would not be."""
+        """Spread over all costs, which independent draws for each shelf would not be."""
         draws = np.random.default_rng(abs(seed))
         richness = draws.random((count, 1))
         return draws.binomial(

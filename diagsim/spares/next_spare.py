@@ -34,7 +34,8 @@ class Proposal:
         verdict = "confirms" if self.gain.low > 0 else "does not confirm"
         where = " at each site" if any("@" in shelf for shelf in self.stock) else ""
         return (
-            f"Proposal: one more {self.part}{where}. Simulation {verdict} a gain: availability goes from "
+            f"Proposal: one more {self.part}{where}. Simulation {verdict} a gain: "
+            "availability goes from "
             f"{self.availability_before.mean:.3%} to {self.availability_after.mean:.3%}, "
             f"by {self.gain.scaled(100):.3f} points."
         )
@@ -62,5 +63,8 @@ def propose(
         np.concatenate([each for each, _ in histories(design, seed, runs, workers)])
         for design in (model, model.with_stock(stock))
     )
-    estimates = (Moments.of(each).nonnegative(1.0).complement() for each in (before, after))
+    estimates = (
+        Moments.of(each, model.risk_of_running_out).nonnegative(1.0).complement()
+        for each in (before, after)
+    )
     return Proposal(part, stock, next(estimates), next(estimates), Estimate.of(before - after))

@@ -48,7 +48,7 @@ def with_ample_stock(model: Model, workbenches: int | None) -> Model:
 def measure(ample: Model, seed: int, runs: range, workers: Workers) -> Pipelines:
     parts = workers.map(partial(_sums, ample, seed), batches(runs, batch_size(ample)))
     away, squares, failures, maintained = (
-        sum(sums) / len(runs) for sums in zip(*parts, strict=True)
+        np.sum(sums, axis=0) / len(runs) for sums in zip(*parts, strict=True)
     )
     grid, sites = (PERIODS, -1, len(ample.parts)), len(ample.sites)
     failures, maintained = (count.reshape(grid[1:])[:sites] for count in (failures, maintained))

@@ -36,7 +36,7 @@ def on_frontier(costs: Floats, unavailabilities: Floats) -> Ints:
     """The designs that no cheaper one matches, by rising cost."""
     order = np.lexsort((unavailabilities, costs))
     best_before = np.append(np.inf, np.minimum.accumulate(unavailabilities[order])[:-1])
-    return order[unavailabilities[order] < best_before * (1 - 1e-9) - 1e-14]
+    return np.asarray(order[unavailabilities[order] < best_before * (1 - 1e-9) - 1e-14])
 
 
 def shortfalls(costs: Floats, unavailabilities: Floats) -> Floats:

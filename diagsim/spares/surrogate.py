@@ -156,7 +156,7 @@ def _two_moment(mean: Floats, variance: Floats, reach: int) -> Floats:
 
 
 def _positions_down(size: int, positions: Ints, fitting: Floats, reach: int) -> Floats:
-    """By site and unmet demands: the probability that 0, 1, 2... of one system's `size` are down."""
+    """By site and unmet demands: the chance that 0, 1, 2... of a system's `size` are down."""
     down = np.arange(size + 1)
     busy = (fitting / (1 + fitting))[:, None]
     chances = np.empty((len(positions), reach, size + 1))

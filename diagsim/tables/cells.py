@@ -25,7 +25,11 @@ def as_text(value: object) -> str:
     if value is None:
         return ""
     if isinstance(value, float | np.floating):
-        return str(int(value)) if float(value).is_integer() and abs(value) < 1e18 else str(value)
+        return (
+            str(int(value))
+            if float(value).is_integer() and abs(float(value)) < 1e18
+            else str(value)
+        )
     if isinstance(value, datetime | date):
         return value.isoformat().removesuffix("T00:00:00")
     return str(value)
@@ -57,7 +61,7 @@ def recode(codes: Any, texts: Sequence[str]) -> pd.Categorical:
 def text_column(cells: Any) -> pd.Categorical:
     """Tidy a Series or an array of any type."""
     if isinstance(cells.dtype, pd.CategoricalDtype):
-        categorical = cells.array if isinstance(cells, pd.Series) else cells
+        categorical: Any = cells.array if isinstance(cells, pd.Series) else cells
         codes, values = categorical.codes, categorical.categories
     else:
         codes, values = pd.factorize(cells)

@@ -189,8 +189,9 @@ def _read_workbook(path: Path, expected: Collection[str]) -> Table:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
+            merges = path.suffix.lower() in (".xlsx", ".xlsm", ".xls")
             sheets = {
-                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                name: _unmerged(book.get_sheet_by_name(name, load_merged_cells=merges))
                 for name in book.sheet_names
             }
     except CalamineError as error:
@@ -207,3 +208,12 @@ def _read_workbook(path: Path, expected: Collection[str]) -> Table:
             "Save the one that you mean as a file of its own."
         )
     return tables[fitting[0]]
+
+
+def _unmerged(sheet: Any) -> list[list[Any]]:
+    """The sheet's rows. A cell merged downwards holds its value for each row that it spans."""
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1] if left == right else ():
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows

@@ -38,14 +38,14 @@ def _rows_where_all(table: Table, accepts: Callable[[str, str], bool]) -> Bools:
 
 
 def _filled(table: Table, row: int) -> list[str]:
-    return [column[row] for column in table.columns.values() if column.codes[row] >= 0]
+    return [str(column[row]) for column in table.columns.values() if column.codes[row] >= 0]
 
 
 def _is_total(table: Table) -> bool:
     """Whether the last row has a label such as "Total" that no other row has."""
     for column in table.columns.values():
         code = column.codes[-1]
-        if code >= 0 and _TOTAL.fullmatch(column[-1]):
+        if code >= 0 and _TOTAL.fullmatch(str(column[-1])):
             return bool(np.count_nonzero(column.codes == code) == 1)
     return False
 

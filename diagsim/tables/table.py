@@ -97,7 +97,7 @@ class Table:
             for name, at in exact.items():
                 folded[fold(name)] = -1 if fold(name) in folded else at
             found = [exact.get(text, folded.get(fold(text), -1)) for text in self.values(column)]
-        return np.array([*found, -1])[self.columns[column].codes]
+        return np.asarray(np.array([*found, -1])[self.columns[column].codes])
 
 
 def names_in(given: str | Sequence[object]) -> list[str]:

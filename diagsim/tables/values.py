@@ -40,7 +40,7 @@ class Spelling:
 
 
 def by_row(table: Table, column: str, by_value: Floats) -> Floats:
-    return np.append(by_value, np.nan)[table.columns[column].codes]
+    return np.asarray(np.append(by_value, np.nan)[table.columns[column].codes])
 
 
 def number_values(table: Table, column: str, spelling: Spelling) -> Floats:
@@ -121,7 +121,11 @@ def dates_in_hours(texts: Sequence[str]) -> Floats:
     iso = [f"{m[1]}-{m[2]:0>2}-{m[3]:0>2}{m[4]}" if m else "" for m in matches]
     hours = _hours(iso, "ISO8601")
     # The general parser is slow, and makes a date of almost anything, so it gets only the rest.
-    rest = [at for at in np.flatnonzero(np.isnan(hours)) if iso[at] or _MONTH_NAME.match(texts[at])]
+    rest = [
+        at
+        for at in np.flatnonzero(np.isnan(hours)).tolist()
+        if iso[at] or _MONTH_NAME.match(texts[at])
+    ]
     rest = [at for at in rest if not iso[at] or iso[at][5:7] <= "12"]
     hours[rest] = _hours([iso[at] or texts[at] for at in rest], "mixed")
     return hours

@@ -5,8 +5,9 @@ from diagsim.report.style import GREY, Figure
 
 def draw(tables: Tables) -> Figures:
     totals, periods = tables[""], tables["_over_time"]
-    figure = Figure(figsize=(10, 6.4))
-    axes = figure.subplot_mosaic([["tests", "up"], ["saved", "saved"]], height_ratios=[1.9, 1])
+    figure = Figure(figsize=(10.5, 7))
+    axes = figure.subplot_mosaic([["tests", "up"], ["saved", "gain"]])
+    baseline = label(totals["learner"][0])
     looks = learner_looks(totals["learner"])
     for name, look in looks.items():
         rows = periods[periods["learner"] == name]
@@ -20,6 +21,13 @@ def draw(tables: Tables) -> Figures:
             **look,
         )
         band(axes["up"], time, rows["availability"], rows["low"], rows["high"], **look)
+        band(axes["gain"], time, rows["gain"], rows["gain_low"], rows["gain_high"], **look)
+    axes["gain"].set(
+        title=f"Paired difference from {baseline}",
+        xlabel=time_label,
+        ylabel="Availability (percentage points)",
+    )
+    percents(axes["gain"].yaxis)
     axes["tests"].set(
         title="Tests, with 95% intervals", xlabel=time_label, ylabel="Tests per fault"
     )
@@ -41,7 +49,7 @@ def draw(tables: Tables) -> Figures:
     )
     axes["saved"].axvline(0, color=GREY, linewidth=0.8)
     axes["saved"].set(
-        title=f"Paired difference from {label(totals['learner'][0])}",
+        title=f"Paired difference from {baseline}",
         xlabel="Downtime saved in one history (hours)",
     )
     return {"": figure}

@@ -1,4 +1,6 @@
+from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm
+from matplotlib.ticker import LogLocator
 
 from diagsim.report.axes import plain_numbers
 from diagsim.report.studies import Figures, Tables
@@ -13,18 +15,21 @@ def draw(tables: Tables) -> Figures:
     mesh = surface.pcolormesh(
         grid.columns, grid.index, grid, norm=LogNorm(), cmap="Greys", shading="nearest", alpha=0.75
     )
-    plain_numbers(figure.colorbar(mesh, label="Complexity k (parameters)").ax.yaxis)
+    _log_ticks(figure.colorbar(mesh, label="Complexity k (parameters)").ax.yaxis)
     surface.grid(visible=False)
     lines = [
         (
             "diagonal",
             points[points["target_eta"] == points["rest_eta"]],
-            {"color": "black", "linestyle": "--"},
+            {"color": "black", "linestyle": "--", "linewidth": 1, "zorder": 3},
         )
     ]
     for at, (eta, rows) in enumerate(points[points["is_curve"]].groupby("rest_eta")):
         name = "best target (rest at 0%)" if eta == 0 else f"rest at {eta:g}%"
-        lines.append((name, rows, {"color": PALETTE[at % 4]}))
+        # Each is thinner than the last, so that curves which coincide all show.
+        lines.append(
+            (name, rows, {"color": PALETTE[at % 4], "linewidth": max(6 - 1.6 * at, 1) if at else 2})
+        )
     for name, rows, look in lines:
         surface.plot(rows["target_eta"], rows["rest_eta"], **look)
         cuts.plot(rows["target_eta"], rows["complexity"], label=name, **look)
@@ -38,6 +43,13 @@ def draw(tables: Tables) -> Figures:
         ylabel="Complexity k (parameters)",
         yscale="log",
     )
-    plain_numbers(cuts.yaxis)
+    _log_ticks(cuts.yaxis)
     cuts.legend()
     return {"": figure}
+
+
+def _log_ticks(axis: Axis) -> None:
+    low, high = axis.get_view_interval()
+    steps = range(1, 10) if high < 5 * low else (1, 2, 5) if high < 200 * low else (1,)
+    axis.set_major_locator(LogLocator(subs=list(steps)))
+    plain_numbers(axis)

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+
+import diagsim
+
+PATH = """
+components: [a, b, c, d]
+signal_paths: [[a, b, c, d]]
+tests:
+  - {id: "t{k}", each: {k: a..c}, probe: "{k}", instruction: "Look after {k}."}
+"""
+NOISY = PATH.replace("instruction", "miss: 0.2, false_alarm: 0.1, instruction")
+SEPARATE = """
+components: [{id: a, probability: 4}, {id: b, probability: 2}, {id: c, probability: 1}]
+tests: [{id: left, covers: [a]}, {id: right, covers: [b, c]}]
+"""
+
+
+def test_results_narrow_the_suspects(cli, write):
+    found = cli("diagnose", write(PATH), "--observed", "tb=pass", "--json").json
+    assert (found["suspects"], found["next_test"]) == ({"c": 0.5, "d": 0.5}, "tc")
+
+
+def test_a_conversation_with_a_typo_undo_and_skip(cli, write):
+    done = cli("diagnose", write(PATH), stdin="what\nfail\nundo\nPass\nskip\n")
+    assert done.status == 0
+    assert [line.split()[2] for line in done.out.splitlines() if line.startswith("Next test")] == [
+        "tb.",
+        "ta.",
+        "tb.",
+        "tc.",
+    ]
+    assert "Look after b." in done.out
+    assert "Answer pass, fail" in done.out
+    assert "Replace c. The probability that this finds the fault is 50.0%." in done.out
+
+
+def test_a_suspect_reached_by_elimination_is_labelled(scenario):
+    assert diagsim.diagnose(scenario(PATH), observed={"tc": "pass"}).by_elimination
+    assert not diagsim.diagnose(scenario(PATH), observed={"ta": "fail"}).by_elimination
+
+
+def test_two_faults_are_reported_with_the_likeliest_pairs(scenario):
+    found = diagsim.diagnose(scenario(SEPARATE), observed={"left": "fail", "right": "fail"})
+    assert found.suspects == {}
+    assert [(pair.components, pair.probability) for pair in found.pairs] == [
+        (("a", "b"), pytest.approx(2 / 3)),
+        (("a", "c"), pytest.approx(1 / 3)),
+    ]
+    assert "No single fault explains" in repr(found)
+
+
+@pytest.mark.parametrize(
+    ("options", "stdin", "expected"),
+    [
+        (["--observed", "tz=pass"], "", "unknown test 'tz'"),
+        (["--observed", "ta=maybe"], "", "pass, fail or skip"),
+        (["--observed", "ta=pass", "--observed", "ta=fail"], "", "contradictory"),
+        (["--observed", "ta=fail", "--observed", "tc=pass"], "", "contradictory"),
+        (
+            [],
+            "pass\n",
+            "the input ended before the fault was found. To go on from here, give: "
+            "--observed=tb=pass",
+        ),
+    ],
+)
+def test_clear_messages(cli, write, options, stdin, expected):
+    done = cli("diagnose", write(PATH), *options, stdin=stdin)
+    assert done.status == 2
+    assert expected in done.err
+
+
+def test_unreliable_tests_have_no_plan(cli, write):
+    assert "diagnose --confidence" in cli("plan", write(NOISY)).err
+
+
+def test_bayes_rule_by_hand_with_a_repeat(scenario):
+    found = diagsim.diagnose(scenario(NOISY), observed=[("ta", "fail"), ("ta", "pass")])
+    covered, other = 0.8 * 0.2, 0.1 * 0.9
+    assert found.suspects["a"] == pytest.approx(covered / (covered + 3 * other))
+
+
+def test_the_final_posterior_matches_the_share_of_right_answers(scenario):
+    investigation, draws = (
+        diagsim.Investigation(scenario(NOISY), confidence=0.8),
+        np.random.default_rng(0),
+    )
+    claimed, right = [], []
+    for fault in draws.choice(list("abcd"), 1500):
+        results = []
+        while test := (found := investigation.diagnose(results)).next_test:
+            results.append(
+                (test, "fail" if draws.random() < (0.8 if fault <= test[1] else 0.1) else "pass")
+            )
+        suspect, chance = next(iter(found.suspects.items()))
+        claimed.append(chance)
+        right.append(suspect == fault)
+    assert min(claimed) >= 0.8
+    assert np.mean(right) == pytest.approx(np.mean(claimed), abs=3.5 * np.std(right) / 1500**0.5)

@@ -1,0 +1,160 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import diagsim
+from tests.helpers import SCENARIOS
+
+INVENTORY = "id,kind,exposure\n007,x,1\n7,x,1\nNA,y,2\n"
+
+
+@pytest.fixture
+def learn(cli, write):
+    def run(log, *options, inventory=INVENTORY, learner="frequency"):
+        files = write(inventory, "inventory.csv"), write(log, "faults.csv")
+        return cli("learn", *files, "--learner", learner, "--json", *options)
+
+    return run
+
+
+def test_ids_are_text(learn):
+    assert learn("component\n007\nNA\nna\nNA\n").json["probabilities"] == {
+        "007": 0.25,
+        "7": 0,
+        "NA": 0.75,
+    }
+
+
+def test_unknown_ids_are_counted_shown_and_can_be_skipped(learn):
+    log = "component\n7\nzz\n07\nzz\n"
+    error = learn(log).err
+    assert all(words in error for words in ("3 rows", "row 3", "'zz', '07'", "--skip-unknown"))
+    assert learn(log, "--skip-unknown").json["faults"] == 1
+
+
+def test_a_repeated_row_counts_once_only_if_it_has_a_record_number(learn):
+    numbered = learn("Work order,component\n1,7\n1,7\n2,7\n").json
+    assert numbered["faults"] == 2
+    assert "left out 1 row repeated" in numbered["notes"][0]
+    assert learn("component,cost,note\n7,50,leak\n7,50,leak\n7,60,burst\n").json["faults"] == 3
+
+
+def test_where_and_since_keep_only_those_rows(learn):
+    log = (
+        "component,time,status\n7,1900-01-01,Done\n7,2020-05-01,cancelled\n"
+        "zz,2020-05-02,Cancelled\n7,2020-06-01,done\nNA,2021-01-01,Open\n"
+    )
+    assert learn(log, "--where", "Status=Done,Open", "--since", "2000").json["faults"] == 2
+    assert "Did you mean 'Open'?" in learn(log, "--where", "status=opne").err
+
+
+def test_an_empty_log_gives_the_exposures_shares_and_says_so(learn):
+    result = learn("time,component\n", learner="blend").json
+    assert result["probabilities"] == {"007": 0.25, "7": 0.25, "NA": 0.5}
+    assert "has no faults" in result["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("inventory", "log", "expected"),
+    [
+        (
+            "id\na\nb\na\n",
+            "component\na\n",
+            "inventory.csv, row 4, column 'id': 'a' is also in row 2",
+        ),
+        (
+            "id,exposure\na,1\nb,-2\n",
+            "component\na\n",
+            "row 3, column 'exposure': '-2' is negative",
+        ),
+        (
+            "id,exposure\na,1\nb,\n",
+            "component\na\n",
+            "row 3, column 'exposure': an empty cell is not a number",
+        ),
+        (
+            "id,exposure\na,0\nb,1\n",
+            "component\na\n",
+            "faults.csv, row 2, column 'component': 'a' failed, but",
+        ),
+        (
+            "id\na\n",
+            "component,count\na,1\na,-1\n",
+            "faults.csv, row 3, column 'count': '-1' is negative",
+        ),
+        (
+            "id\na\n",
+            "component,time\na,2024-01-01\na,soon\n",
+            "row 3, column 'time': 'soon' is not a date",
+        ),
+        ("name,x\na,1\n", "component\na\n", "header row: unknown column 'id'"),
+        ("id\na\n", "asset\na\n", "with --component"),
+    ],
+)
+def test_bad_tables_name_the_row(learn, inventory, log, expected):
+    done = learn(log, inventory=inventory)
+    assert done.status == 2
+    assert expected in done.err
+
+
+@pytest.mark.parametrize("learner", ["presumption-tree", "log-linear", "blend"])
+def test_new_pipes_are_not_taken_for_reliable_nor_blamed_for_the_old(learner):
+    """Both kinds break once a year, but the new ones were laid in 2019, where others had been."""
+    draws = np.random.default_rng(0)
+    inventory = pd.DataFrame({"id": range(401), "kind": ["old"] * 200 + ["new"] * 200 + ["old"]})
+    inventory["in_service"] = inventory["kind"].map({"old": 1990, "new": 2019})
+    inventory["retired"] = [None] * 400 + ["2015-06-01"]
+    days = pd.to_timedelta(draws.uniform(0, 3652, 4000), "D")
+    log = pd.DataFrame(
+        {"component": draws.integers(400, size=4000), "time": pd.Timestamp("2010") + days}
+    )
+    learned = diagsim.learn(inventory, log, learner=learner)
+    assert learned.probabilities.iloc[200:400].sum() == pytest.approx(0.5, abs=0.05)
+    assert learned.probabilities["400"] == 0
+    assert any("outside their component's service" in note for note in learned.notes)
+
+
+def test_the_ranked_list_can_be_weighted_by_consequence(tmp_path):
+    inventory = pd.DataFrame({"id": ["a", "b"], "harm": [1, 10]})
+    log = pd.DataFrame({"component": ["a", "a", "a", "b"]})
+    diagsim.learn(
+        inventory, log, learner="frequency", consequence="harm", out=tmp_path / "risk.csv"
+    )
+    assert pd.read_csv(tmp_path / "risk.csv")[["id", "risk"]].to_numpy().tolist() == [
+        ["b", 2.5],
+        ["a", 0.75],
+    ]
+
+
+def test_compare_scores_later_faults_by_hand():
+    """The log alternates a and b, so each has a half, and they are the riskiest tenth."""
+    inventory = pd.DataFrame({"id": list("abcdefghijklmnopqrst")})
+    log = pd.DataFrame({"component": ["a", "b"] * 40, "time": range(80)})
+    scores = diagsim.compare(inventory, log).scores.set_index("learner")
+    assert scores.loc["uniform", ["bits", "caught"]].tolist() == pytest.approx([np.log2(20), 0.1])
+    assert scores.loc["frequency", ["bits", "caught"]].tolist() == pytest.approx([1, 1])
+
+
+def test_compare_never_shows_a_learner_the_faults_that_it_is_scored_on():
+    log = pd.DataFrame({"component": range(100), "time": range(100)})
+    result = diagsim.compare(pd.DataFrame({"id": range(100)}), log.sample(frac=1, random_state=0))
+    assert (
+        result.scores.set_index("learner")["ruled_out"]["frequency"] == result.scored_faults == 50
+    )
+
+
+def test_the_bundled_export_is_learned_from_as_it_stands():
+    files = (SCENARIOS / f"booster_stations_{name}.csv" for name in ("assets", "work_orders"))
+    where = {"Job": "Breakdown", "Status": "Closed"}
+    learned = diagsim.learn(
+        *files,
+        component="Asset",
+        time="Raised",
+        exposure="Run hours",
+        in_service="Installed",
+        where=where,
+        skip_unknown=True,
+    )
+    influences = {influence.name: influence for influence in learned.influences}
+    assert (influences["Make"].highest[0], influences["Housing"].highest[0]) == ("C", "Chamber")
+    assert "free text" in learned.columns["Description"]

@@ -1,0 +1,200 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import diagsim
+from diagsim.common.workers import Workers, hire
+from diagsim.networks.scores import Scores
+from tests.helpers import SCENARIOS, bundled
+
+TABLE_1 = SCENARIOS / "four_variables_cases.csv"
+EXACT = {"target_beta": 0, "rest_beta": 0}
+
+
+def entropy(frame, columns):
+    shares = frame.value_counts(list(columns), normalize=True) if columns else pd.Series([1.0])
+    return -(shares * np.log2(shares)).sum()
+
+
+def chained(seed, rows=400, sizes=(2, 3, 4, 2, 3)):
+    """Each column leans on earlier ones."""
+    draws, columns = np.random.default_rng(seed), []
+    for size in sizes:
+        inherited = sum(columns[at] for at in draws.permutation(len(columns))[:2])
+        columns.append(
+            np.where(draws.random(rows) < 0.6, inherited % size, draws.integers(size, size=rows))
+            if columns
+            else draws.integers(size, size=rows)
+        )
+    return pd.DataFrame(
+        {f"v{at}": [f"s{value}" for value in column] for at, column in enumerate(columns)}
+    )
+
+
+def test_figures_2_and_4():
+    free, single = (
+        diagsim.learn_network(TABLE_1, target="X3", **limits)
+        for limits in (EXACT, {"max_parents": 1})
+    )
+    assert free.parents == {"X1": ["X2"], "X2": [], "X3": ["X4"], "X4": ["X1", "X2"]}
+    assert (free.total_bits, single.total_bits) == pytest.approx((2, 1.5))
+    assert free.target_bits == pytest.approx(0.189, abs=5e-4)
+    assert diagsim.learn_network(
+        TABLE_1, learner="adding-arrows", **EXACT
+    ).total_bits == pytest.approx(2)
+
+
+@pytest.mark.parametrize(
+    ("limits", "x3", "x4"),
+    [
+        ({"family": "nuclear", **EXACT}, ["X4"], []),
+        ({"target_eta": 0}, [], []),
+        ({"target_eta": 1, "rest_eta": 50}, ["X4"], ["X1"]),
+        ({"target_beta": 21}, [], []),
+        ({"rest_beta": 100 / 3}, ["X4"], ["X1"]),
+        ({"rest_beta": 33}, ["X4"], ["X1", "X2"]),
+        ({"target_complexity": 2}, ["X1"], ["X2"]),
+        ({"rest_parents": 1}, ["X4"], ["X1"]),
+        ({"rest_children": 0}, [], []),
+    ],
+)
+def test_each_limit_on_table_1(limits, x3, x4):
+    parents = diagsim.learn_network(TABLE_1, target="X3", **limits).parents
+    assert (parents["X3"], parents["X4"]) == (x3, x4)
+
+
+def test_the_papers_complexities_39_and_50():
+    """System is a function of four dependent components, beside seven others and four stocks."""
+    draws = np.random.default_rng(0)
+    frame = pd.DataFrame({f"LRU{at}": draws.integers(2, size=4000) for at in range(1, 12)})
+    frame["System"] = (frame[["LRU1", "LRU7", "LRU10", "LRU11"]].sum(axis=1) > 1).astype(int)
+    for at, stock in enumerate((1, 3, 1, 7)):
+        frame[f"stock{at}"] = draws.integers(stock + 1, size=4000)
+    assert diagsim.learn_network(frame, target_eta=100, rest_eta=0).complexity == 39
+    assert (
+        diagsim.learn_network(frame, family="nuclear", target_eta=98, rest_eta=25).complexity == 50
+    )
+
+
+def test_k2_score_of_cooper_and_herskovits():
+    cases = pd.DataFrame(
+        map(list, ["100", "111", "001", "111", "000", "011", "111", "000", "111", "000"]),
+        columns=["x1", "x2", "x3"],
+    )
+    scores = Scores.of_table(cases, Workers())
+    chain, fork = (
+        math.exp(scores.k2(0, []) + scores.k2(1, [0]) + scores.k2(2, [parent])) for parent in (1, 0)
+    )
+    assert (chain, chain / fork) == pytest.approx((2.22685e-9, 10), rel=1e-5)
+    assert diagsim.learn_network(cases, learner="k2").parents == {
+        "x1": [],
+        "x2": ["x1"],
+        "x3": ["x2"],
+    }
+
+
+@given(
+    st.integers(0, 999),
+    st.sampled_from([(2, 3, 4, 2, 3), (20, 2, 13, 3, 30), (9, 9, 9, 9, 9, 9, 2)]),
+    st.sampled_from([63, 400, 1025]),
+)
+def test_gains_equal_pandas(seed, sizes, rows):
+    frame = chained(seed, rows, sizes)
+    scores, names = Scores.of_table(frame, Workers(), required=list(frame)), list(frame)
+    for count in range(len(names) - 1):
+        known, candidates = names[1 : 1 + count], np.arange(1 + count, len(names))
+        left = entropy(frame, [*known, "v0"]) - entropy(frame, known)
+        expected = [
+            left - entropy(frame, [*known, "v0", names[at]]) + entropy(frame, [*known, names[at]])
+            for at in candidates
+        ]
+        assert scores.gains(0, range(1, 1 + count), candidates) == pytest.approx(expected, abs=1e-9)
+
+
+def test_threads_count_what_one_worker_counts():
+    frame = chained(0, 700_000, (2, 3, 20, 4, 3, 2)).astype("category")
+    with hire(2) as threads:
+        one, two = (
+            Scores.of_table(frame, workers).counter.count([0, 1], np.arange(2, 6))
+            for workers in (Workers(), threads)
+        )
+    assert (one == two).all()
+    assert one.sum() == 4 * 700_000
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("seed", range(3))
+def test_chow_liu_total_equals_pgmpy(seed):
+    from pgmpy.estimators import TreeSearch
+
+    frame = chained(seed)
+    edges = TreeSearch(frame, n_jobs=1).estimate(show_progress=False).edges
+    expected = sum(
+        entropy(frame, [a]) + entropy(frame, [b]) - entropy(frame, [a, b]) for a, b in edges
+    )
+    assert diagsim.learn_network(frame, learner="chow-liu").total_bits == pytest.approx(expected)
+
+
+def planted(seed, rows):
+    draws = np.random.default_rng(seed)
+    columns = {f"noise{at}": draws.integers(2 + at % 7, size=rows) for at in range(20)}
+    causes = {
+        name: draws.integers(size, size=rows) for name, size in zip("abc", (2, 2, 3), strict=True)
+    }
+    risk = 0.05 + 0.3 * causes["a"] + 0.25 * causes["b"] + 0.15 * causes["c"]
+    return pd.DataFrame(
+        {"record": draws.permutation(rows), **columns, **causes, "y": draws.random(rows) < risk}
+    )
+
+
+@pytest.mark.parametrize("rows", [2000, 50_000])
+def test_defaults_find_exactly_the_true_parents(rows):
+    found = [diagsim.learn_network(planted(seed, rows), target="y") for seed in range(20)]
+    assert sum(sorted(network.parents["y"]) == ["a", "b", "c"] for network in found) >= 19
+    assert found[0].columns["record"] == "left out: looks like an id"
+
+
+def test_a_limit_selects_the_papers_rule_unless_significance_is_asked_for():
+    frame = planted(0, 2000)
+    assert len(diagsim.learn_network(frame, target="y", max_parents=5).parents["y"]) == 5
+    assert (
+        len(
+            diagsim.learn_network(frame, target="y", max_parents=5, beyond_chance=True).parents["y"]
+        )
+        == 3
+    )
+
+
+def test_a_network_too_large_for_memory_names_the_option():
+    frame = pd.DataFrame(np.random.default_rng(0).integers(30, size=(60_000, 12))).add_prefix("v")
+    frame.iloc[30_000:, 1:] = frame.iloc[:30_000, 1:].to_numpy() * (
+        np.random.default_rng(1).random((30_000, 11)) > 0.1
+    )
+    with pytest.raises(diagsim.InputError, match="--max-parents"):
+        diagsim.learn_network(frame, target="v0", **EXACT)
+
+
+def test_levers_by_hand():
+    frame = pd.DataFrame(
+        {"result": ["scrap"] * 4 + ["good"] * 8, "speed": ["fast"] * 5 + ["slow"] * 3 + ["NA"] * 4}
+    )
+    found = diagsim.learn_network(frame, target="result", controllable="speed")
+    assert found.levers.iloc[0].tolist() == ["speed", "fast", 1, 1 / 8, 7 / 8]
+    assert "association" in repr(found)
+
+
+def test_the_radio_link_points_to_a_line_and_then_to_a_power_supply():
+    found = diagsim.learn_network(bundled("radio_link"), target_beta=2, rest_beta=5)
+    assert "stock_line" in found.parents["LRU10"] + found.parents["LRU11"]
+    empty = {state: found.query({"System": state})["stock_line"]["0"] for state in ("down", "up")}
+    assert empty["up"] < 0.1 < 0.4 < empty["down"]
+    assert found.proposal.stock == {"line": 8}
+    assert found.proposal.gain.low > 0
+    ample = diagsim.learn_network(
+        bundled("radio_link", {"parts.line.stock": 40}), target_beta=2, rest_beta=5
+    )
+    assert ample.proposal.stock == {"power_supply": 2}

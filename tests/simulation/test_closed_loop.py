@@ -1,0 +1,139 @@
+from typing import ClassVar
+
+import pandas as pd
+import pytest
+
+import diagsim
+from tests.helpers import agrees, bundled, fixed, scenario_of
+
+
+def line_of(lives, tests, **keys):
+    """Components a, b, c... with fixed lives, that take an hour to replace."""
+    components = [
+        {"id": name, "part": "p", "life": fixed(life)}
+        for name, life in zip("abcd", lives, strict=False)
+    ]
+    return scenario_of(
+        **{"parts": {"p": {"replace_time": 1}}, "components": components, "tests": tests, **keys}
+    )
+
+
+@pytest.mark.parametrize("strategy", ["entropy", "optimal"])
+def test_known_equals_the_plan_and_the_renewal_formula(strategy):
+    system = bundled("communication_system")
+    tests = diagsim.plan(system, strategy=strategy).expected_tests
+    result = diagsim.simulate(system, learner="known", strategy=strategy, runs=60)
+    rate = sum(1 / component.life.mean for component in system.components)
+    assert agrees(result.tests_per_fault, tests)
+    assert agrees(result.availability, 1 / (1 + rate * (1 + tests / 2)))
+
+
+@pytest.mark.parametrize("name", ["radio_link_benchmark", "pumping_station", "radio_fleet"])
+def test_instant_tests_give_the_monte_carlo_histories(name):
+    tests = [
+        {"id": f"t{at}", "covers": [component]} for at, component in enumerate(bundled(name).ids)
+    ]
+    system = bundled(name, {"tests": tests})
+    closed, compiled = (
+        diagsim.simulate(system, runs=3, learner=learner) for learner in ("frequency", None)
+    )
+    assert closed.availability.mean == pytest.approx(compiled.availability.mean, abs=1e-14)
+    assert closed.parts.keys() == compiled.parts.keys()
+    for part in closed.parts:
+        assert closed.parts[part].failures.mean == pytest.approx(compiled.parts[part].failures.mean)
+
+
+@pytest.mark.parametrize(("technicians", "downtime"), [(1, 9), (2, 7)])
+def test_a_second_fault_opens_its_own_job(technicians, downtime):
+    system = line_of(
+        [10, 12], [{"id": "t", "covers": "a", "duration": 4}], horizon=20, technicians=technicians
+    )
+    result = diagsim.simulate(system, learner="uniform", runs=1)
+    assert result.downtime_hours.mean == pytest.approx(downtime)
+    assert result.tests_per_fault.mean == 1
+
+
+def test_a_fault_in_a_redundant_system_is_worked_on_while_it_is_up():
+    system = line_of(
+        [10, 13],
+        [{"id": "t", "covers": "a", "duration": 4}],
+        horizon=20,
+        structure={"parallel": ["a", "b"]},
+    )
+    result = diagsim.simulate(system, learner="uniform", runs=1)
+    assert result.downtime_by("cause") == {"waiting for diagnosis": 1.5, "being replaced": 0.5}
+
+
+def test_in_an_ambiguity_group_the_likeliest_goes_first_and_good_units_are_counted(tmp_path):
+    components = [
+        {"id": n, "part": "p", "life": fixed(life), "probability": p}
+        for n, life, p in (("a", 99, 5), ("b", 10, 3), ("c", 99, 1))
+    ]
+    part = {"replace_time": 1, "stock": 5, "discard": True}
+    system = scenario_of(
+        horizon=15,
+        parts={"p": part},
+        components=components,
+        tests=[{"id": "t", "covers": "{a,b,c}"}],
+    )
+    result = diagsim.simulate(
+        system, learner="known", runs=1, states_out=tmp_path / "s.csv", every=15
+    )
+    assert (result.good_units_removed.mean, result.parts["p"].failures.mean) == (1, 1)
+    assert result.downtime_hours.mean == pytest.approx(2)
+    assert pd.read_csv(tmp_path / "s.csv")["stock_p"].tolist() == [3]
+
+
+def test_a_learner_sees_only_located_faults_and_no_probabilities():
+    class Spy:
+        seen: ClassVar = []
+
+        def fit(self, evidence):
+            self.seen.append((evidence.component.tolist(), evidence.exposure.tolist()))
+            return evidence.exposure
+
+    system = line_of(
+        [10, 12, 15],
+        [{"id": "t{k}", "each": {"k": "a,b"}, "covers": "{k}", "duration": 4}],
+        horizon=18,
+    )
+    diagsim.simulate(system, learner=Spy, runs=1)
+    assert Spy.seen == [([], [1, 1, 1]), ([0], [1, 1, 1])]
+
+
+def test_unreliable_tests_remove_fewer_good_units_at_a_higher_confidence():
+    tests = [
+        {"id": "t{k}", "each": {"k": "1..3"}, "probe": "c{k}", "miss": 0.2, "false_alarm": 0.1}
+    ]
+    system = scenario_of(
+        horizon=2000,
+        components=[{"id": "c{1..4}", "mttf": 100}],
+        signal_paths=[["c{1..4}"]],
+        tests=tests,
+    )
+    hasty, careful = (
+        diagsim.simulate(system, learner="known", runs=10, confidence=level)
+        for level in (0.6, 0.99)
+    )
+    assert hasty.tests_per_fault.high < careful.tests_per_fault.low
+    assert careful.good_units_removed.mean < 0.02 * 80 < hasty.good_units_removed.mean
+
+
+def test_a_users_process_can_break_replace_and_restock():
+    def storm(field):
+        yield field.env.timeout(5)
+        field.fail("a")
+        yield field.env.timeout(3)
+        assert (field.is_up(), field.spares("p")) == (False, 0)
+        field.add_spares("p", 50)
+        yield field.env.timeout(10)
+        yield field.replace("a")
+        seen.append((field.env.now, field.is_up(), field.spares("p")))
+
+    seen = []
+    system = line_of(
+        [1000], None, horizon=30, parts={"p": {"replace_time": 1, "stock": 0, "discard": True}}
+    )
+    result = diagsim.simulate(system, processes=[storm], runs=1)
+    assert seen == [(19, True, 48)]
+    assert result.downtime_by("cause") == {"waiting for a spare": 3, "being replaced": 2}

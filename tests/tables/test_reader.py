@@ -1,0 +1,199 @@
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from diagsim import InputError
+from diagsim.tables import reader
+from diagsim.tables.categories import categorise
+from diagsim.tables.reader import read_table
+from diagsim.tables.values import Spelling, amounts, as_date, times
+from diagsim.tables.writer import streaming, write_table
+
+CLEAN = {"id": ["007", "NA", "c"], "kind": ["café", "None", ""], "size": ["1", "2", "3"]}
+BODY = "007,café,1\nNA,None,2\nc,,3\n"
+HEADER = "id,kind,size\n"
+
+
+def contents(table):
+    return {name.lower(): table.texts(name) for name in table.columns}
+
+
+@pytest.fixture(params=["small", "large"])
+def read(request, tmp_path, monkeypatch):
+    """Through each of the two parsers."""
+    monkeypatch.setattr(reader, "LARGE_BYTES", 0 if request.param == "large" else 10**9)
+
+    def read_text(text, **options):
+        (tmp_path / "table.csv").write_bytes(text.encode())
+        return read_table(tmp_path / "table.csv", role="table", **options)
+
+    return read_text
+
+
+@pytest.mark.parametrize("expected", [(), ("id",)])
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + BODY,
+        "\ufeff" + (HEADER + BODY).replace("\n", "\r\n"),
+        (HEADER + BODY).replace("\n", "\r"),
+        (HEADER + BODY).replace(",", ";"),
+        (HEADER + BODY).replace(",", "\t"),
+        "sep=;\n" + (HEADER + BODY).replace(",", ";"),
+        (HEADER + BODY).replace(",", ", "),
+        (HEADER + BODY).replace("\n", ",\n"),
+        "Assets\n\n" + HEADER + BODY,
+        "Assets,,\n,,\n" + HEADER + BODY + ",,\n  \n",
+        "Exported,2024-01-31\nRows,3\n\n" + HEADER + BODY,
+        "ID , Kind,SIZE\n" + BODY + "Total,,6\n",
+        HEADER + ",,(mm)\n" + BODY,
+        HEADER + BODY.replace("NA,", HEADER + "\nNA,"),
+        HEADER + BODY.replace("é", "e\u0301").replace("None", ' "None"'),
+    ],
+)
+def test_a_file_as_people_save_it_equals_the_clean_one(read, text, expected):
+    assert contents(read(text, expected=expected)) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("id,id\n1,2\n", "2 columns are called 'id'"),
+        (HEADER + "a,b,1\nc,d,2,5\ne,f,3\n", "row 3: 4 cells"),
+        (HEADER + 'a,b,1\nc,d,"2\ne,f,3\n', "row 3: a quote"),
+        (HEADER + BODY * 200 + 'c,d,"2\ne,f,3\n', "row 602: a quote"),
+    ],
+)
+def test_a_broken_file_is_refused_with_its_place(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text, expected=["id"])
+
+
+def test_rows_are_numbered_as_a_spreadsheet_shows_them(read):
+    with pytest.raises(InputError, match="row 7, column 'id': 'a' is also in row 4"):
+        read("Title\n\nid,x\na,1\n\nb,1\na,2\n").ids("id")
+
+
+def test_another_encoding_is_refused_with_a_remedy(tmp_path):
+    (tmp_path / "t.csv").write_bytes((HEADER + BODY).encode("cp1252"))
+    with pytest.raises(InputError, match="CSV UTF-8"):
+        read_table(tmp_path / "t.csv", role="table")
+
+
+def test_excel_parquet_and_dataframes_equal_csv(tmp_path):
+    frame = pd.DataFrame({**CLEAN, "kind": ["café", "None", None], "size": [1.0, 2.0, 3.0]})
+    frame.to_parquet(tmp_path / "t.parquet")
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"Read me": ["notes"]}).to_excel(book, sheet_name="About", index=False)
+        frame.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
+    for source in tmp_path / "t.parquet", tmp_path / "t.xlsx", frame, frame.set_index("id"):
+        assert contents(read_table(source, role="table", expected=["id"])) == CLEAN
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    index = pd.MultiIndex.from_tuples([("north", "a"), ("north", "b")], names=["site", "id"])
+    pd.DataFrame({"size": [1, 2]}, index).to_excel(tmp_path / "t.xlsx", merge_cells=True)
+    assert read_table(tmp_path / "t.xlsx", role="table").texts("site") == ["north", "north"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "expected"),
+    [
+        ("1234.5 2.25", ",", [1234.5, 2.25]),
+        ('"1,234.5" 2.25', ",", [1234.5, 2.25]),
+        ("1.234 5", ",", [1.234, 5]),
+        ("1234,5 2,25", ";", [1234.5, 2.25]),
+        ("1.234,5 1.000", ";", [1234.5, 1000]),
+        ("1\xa0234,5 2", ";", [1234.5, 2]),
+        ("1e3 0.125", ";", [1000, 0.125]),
+    ],
+)
+def test_numbers_in_any_spelling(read, cells, separator, expected):
+    table = read("".join(f"x{separator}{cell}\n" for cell in ["n", *cells.split(" ")]))
+    assert amounts(table, "n", Spelling()).tolist() == expected
+
+
+def test_an_ambiguous_number_needs_an_option(read):
+    table = read("x;n\na;1.234\nb;5\n")
+    with pytest.raises(InputError, match=r"row 2.*--decimal"):
+        amounts(table, "n", Spelling())
+    assert amounts(table, "n", Spelling(decimal="comma")).tolist() == [1234, 5]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2024-02-01", "2024-01-31T10:00:00"],
+        ["2024/02/01 00:00:00+00", "2024/1/31"],
+        ["01/02/2024", "31/01/2024 10:00"],
+        ["2/1/24", "1/31/24 3:15 PM"],
+        ["01.02.2024", "31.01.2024"],
+        ["1 Feb 2024", "January 31, 2024"],
+        ["01-Feb-24", "31-Jan-24"],
+        [45323, 45322.5],
+        [20240201, 20240131],
+        [1706745600, 1706659200],
+        [datetime(2024, 2, 1), datetime(2024, 1, 31, 9)],
+    ],
+)
+def test_dates_in_any_spelling(cells):
+    hours, dated = times(read_table(pd.DataFrame({"date": cells}), role="log"), "date", Spelling())
+    assert (list(map(as_date, hours)), dated) == (["2024-02-01", "2024-01-31"], True)
+
+
+def test_an_ambiguous_date_needs_an_option():
+    table = read_table(pd.DataFrame({"time": ["01/01/2024", "01/02/2024"]}), role="log")
+    with pytest.raises(InputError, match=r"row 2.*--dates day-first"):
+        times(table, "time", Spelling())
+    assert as_date(times(table, "time", Spelling(dates="month-first"))[0][1]) == "2024-01-02"
+
+
+def test_each_kind_of_column_is_treated_and_says_so():
+    draws = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "row": range(200),
+            "note": [f"seen on round {at}" for at in range(200)],
+            "constant": "x",
+            "length": draws.random(200),
+            "laid": pd.Timestamp("1990") + pd.to_timedelta(draws.integers(9000, size=200), "D"),
+            "material": draws.choice(["PVC", "pvc", "NA", ""], 200, p=[0.5, 0.1, 0.2, 0.2]),
+            "level": pd.Categorical(draws.choice([10, 9], 200), [7, 10, 9]),
+        }
+    )
+    table = read_table(frame, role="table")
+    found = {name: categorise(table, name, Spelling(), ranges=4) for name in frame}
+    assert [name for name, (_, done) in found.items() if "left out" in done] == [
+        "row",
+        "note",
+        "constant",
+    ]
+    assert np.bincount(found["length"][0].codes).tolist() == [50] * 4
+    assert found["laid"][1] == "dates in 4 ranges"
+    assert found["material"][0].states == ("NA", "PVC", "(empty)")
+    assert [found["level"][0].states[code] for code in found["level"][0].codes] == list(
+        frame["level"].astype(str)
+    )
+
+
+@given(
+    st.lists(
+        st.text("=+-@'\",;a1 <é\n", min_size=1).map(lambda t: f"{t.strip()}x"),
+        min_size=1,
+        unique=True,
+    )
+)
+def test_written_text_is_no_formula_and_reads_back(tmp_path_factory, texts):
+    folder, frame = tmp_path_factory.mktemp("out"), pd.DataFrame({"id": texts, "n": -1})
+    write_table(frame, folder / "whole.csv")
+    with streaming(folder / "streamed.csv") as write:
+        write(frame.astype({"id": "category"}))
+    for path in folder.iterdir():
+        assert not pd.read_csv(path)["id"].str.match("[=+@-]").any()
+        table = read_table(path, role="table", expected=["id"])
+        assert (table.texts("id"), table.values("n")) == (texts, ["-1"])
