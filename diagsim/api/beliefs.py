@@ -43,7 +43,8 @@ def beliefs(
         return own if probabilities is None else _by_id(scenario, probabilities), []
     if probabilities is not None:
         raise InputError("give either probabilities or faults, not both.")
-    from diagsim.learning.inputs import Reading, read_faults
+    from diagsim.learning.inputs import read_faults
+    from diagsim.learning.reading import Reading
 
     choice = learner or DEFAULT_LEARNER
     fitted, inputs = new_learner(choice, own), read_faults(scenario, faults, Reading(**reading))

@@ -19,7 +19,8 @@ from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, che
 from diagsim.common.intervals import Moments
 from diagsim.common.summary import Grid, Summary
 from diagsim.common.workers import hire
-from diagsim.learning.inputs import Reading, read_inputs
+from diagsim.learning.inputs import read_inputs
+from diagsim.learning.reading import Reading
 from diagsim.learning.registry import LEARNERS, LearnerChoice, learner_name, new_learner
 from diagsim.learning.scoring import cut_points, score_fold
 from diagsim.tables.reader import TableSource

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,13 +12,15 @@ from scipy.special import gammaincinv
 
 from diagsim.api.result import Result
 from diagsim.common.arrays import Floats
+from diagsim.common.errors import listing
 from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, check_output
 from diagsim.common.intervals import TAIL
 from diagsim.common.summary import Grid, Summary, shortened
 from diagsim.learning.blend import Blend, Influence
-from diagsim.learning.inputs import Inputs, Reading, read_inputs
+from diagsim.learning.inputs import read_inputs
 from diagsim.learning.pace import faults_per_hour
 from diagsim.learning.presumption_tree import PresumptionTree
+from diagsim.learning.reading import Inputs, Reading
 from diagsim.learning.registry import (
     DEFAULT_LEARNER,
     LearnerChoice,
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
     from diagsim.report.style import Figure
 
 _RISKS_SHOWN, _GROUPS_SHOWN = 10, 30
+_CONVINCING = 0.9
 
 
 @dataclass(frozen=True)
@@ -79,25 +83,7 @@ class Learned(Result):
         summary.append(
             Grid("Columns of the inventory", ("Column", "Use"), list(self.columns.items()))
         )
-        if self.influences:
-            rows = [
-                (
-                    i.name,
-                    f"{i.probability:.0%}",
-                    *(
-                        f"{shortened(value)} (x{effect:.2f})"
-                        for value, effect in (i.highest, i.lowest)
-                    ),
-                )
-                for i in self.influences
-            ]
-            summary.append(
-                Grid(
-                    "What matters",
-                    ("Factor", "Probability", "Riskiest value", "Safest value"),
-                    rows,
-                )
-            )
+        summary += self._what_matters()
         if self.tree:
             groups = sorted(
                 self.tree.groups, key=lambda group: -group.faults / len(group.components)
@@ -112,6 +98,23 @@ class Learned(Result):
             )
             summary.append(Grid(title, ("Rule", "Components", "Faults"), rows))
         return [*summary, self._risks()]
+
+    def _what_matters(self) -> Iterator[str | Grid]:
+        rows = [
+            (
+                i.name,
+                f"{i.probability:.0%}",
+                *(f"{shortened(value)} (x{effect:.2g})" for value, effect in (i.highest, i.lowest)),
+            )
+            for i in self.influences
+            if i.probability >= _CONVINCING
+        ]
+        if rows:
+            yield Grid(
+                "What matters", ("Factor", "Probability", "Riskiest value", "Safest value"), rows
+            )
+        if unclear := [i.name for i in self.influences if i.probability < _CONVINCING]:
+            yield f"No clear effect, given the rest: {listing(unclear, most=30)}."
 
     def _risks(self) -> Grid:
         def shown(row: Any, name: str, prefix: str, spec: str) -> str:

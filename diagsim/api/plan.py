@@ -147,7 +147,7 @@ def plan(
         optimal=optimal,
         lower_bound=cost if optimal else bound,
         nodes=_named(scenario, coverage, found.nodes, shares, suspects),
-        testability=testability(scenario, coverage, shares),
+        testability=testability(scenario, coverage, shares, suspects),
         notes=notes,
     )
     if path:

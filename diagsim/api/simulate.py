@@ -86,27 +86,34 @@ class Simulation(Performance, Result):
             f"{self.name}, {readable(self.horizon)}: {method}",
             Grid("In one history", ("Measure", "Mean (95% interval)"), rows),
             *([Grid("Sites", ("Site", "Availability"), sites)] if sites else []),
-            *([self._parts()] if self.parts else []),
+            *self._parts(),
             *(self._why_down() if self.causes else []),
             "Assumed: " + " ".join(self.assumptions) if self.assumptions else "",
         ]
 
-    def _parts(self) -> Grid:
-        columns = {
-            "failures": "Failures",
-            "stockouts": "Stock-outs",
-            "backorders": "Mean backorders",
+    def _parts(self) -> Iterator[Grid]:
+        tables = {
+            "Parts": {
+                "failures": "Failures",
+                "stockouts": "Stock-outs",
+                "backorders": "Mean backorders",
+            },
+            "Maintenance": {
+                "maintained": "Replaced as planned",
+                "maintenance_skipped": "Skipped: no spare",
+            },
         }
-        if any(part.maintained.high for part in self.parts.values()):
-            columns |= {
-                "maintained": "Maintained",
-                "maintenance_skipped": "Skipped for want of a spare",
+        for title, columns in tables.items():
+            estimates = {
+                name: [getattr(part, key) for key in columns] for name, part in self.parts.items()
             }
-        rows = [
-            (name, *(f"{getattr(part, key):,.4g}" for key in columns))
-            for name, part in self.parts.items()
-        ]
-        return Grid("Parts", ("Part", *columns.values()), rows)
+            rows = [
+                (name, *(f"{e:,.4g}" for e in row))
+                for name, row in estimates.items()
+                if any(e.high for e in row)
+            ]
+            if rows:
+                yield Grid(title, ("Part", *columns.values()), rows)
 
     def _why_down(self) -> Iterator[Grid]:
         for key in "cause", "component":

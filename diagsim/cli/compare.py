@@ -5,7 +5,7 @@ from typer import Option
 
 import diagsim
 from diagsim.cli import options as shared
-from diagsim.cli.output import progress_bars, show
+from diagsim.cli.output import progress_bars, say, show
 
 
 @shared.taking(shared.InventoryOptions, shared.LogOptions)
@@ -26,3 +26,5 @@ def command(
             inventory, faults, learners=learners or (), out=out, workers=workers, **options
         )
     show(result, json)
+    if not (json or out):
+        say(["For the figure, add: --out comparison.png"])

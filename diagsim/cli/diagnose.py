@@ -75,6 +75,7 @@ def _converse(investigation: "diagsim.Investigation", results: list[tuple[str, s
                     else "There is nothing to undo."
                 ]
             )
+        sys.stdout.write("\n")
         diagnosis = replace(investigation.diagnose(results), notes=[])
 
 

@@ -1,5 +1,6 @@
 """Runs a command, and turns each way that it can end into an exit status."""
 
+import gc
 import logging
 import os
 import signal
@@ -43,6 +44,8 @@ def main(arguments: list[str] | None = None) -> None:
     """The command runs in a thread, since Python handles a signal only between compiled calls."""
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Importing the libraries makes many objects and little garbage, and is most of a short run.
+    gc.set_threshold(200_000)
     notices = logging.getLogger("diagsim")
     notices.setLevel(logging.INFO)
     notices.addHandler(_Notice())
@@ -56,6 +59,7 @@ def main(arguments: list[str] | None = None) -> None:
     threading.stack_size(0)
     while command.is_alive():
         command.join(0.1)
+    gc.freeze()  # Spares a last collection of what the exit frees anyway.
     sys.exit(statuses[0] if statuses else 1)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,12 +24,15 @@ def show(result: Result, as_json: bool) -> None:
 
 
 def say(summary: Summary) -> None:
-    from rich.console import Console
-
-    from diagsim.report.text import renderable
+    from diagsim.report.text import as_text
 
     # A file or a pipe has no width to wrap at.
-    Console(width=None if sys.stdout.isatty() else 10_000).print(renderable(summary))
+    is_terminal = sys.stdout.isatty()
+    width = shutil.get_terminal_size().columns if is_terminal else 10_000
+    text = as_text(summary, width, bold=is_terminal and "NO_COLOR" not in os.environ)
+    if "utf" not in (sys.stdout.encoding or "utf").lower():
+        text = text.replace("─", "-")
+    sys.stdout.write(text + "\n")
 
 
 @contextmanager

@@ -31,7 +31,7 @@ def counted(count: float, noun: str, plural: str = "") -> str:
 def unknown(noun: str, given: object, valid: Iterable[str]) -> str:
     """Say that a name is unknown, with the nearest valid one or else the choices."""
     by_folded = {name.casefold(): name for name in valid}
-    nearest = get_close_matches(str(given)[:200].casefold(), by_folded, n=1)
+    nearest = get_close_matches(str(given)[:200].casefold(), by_folded, n=1, cutoff=0.65)
     if nearest:
         remedy = f"Did you mean {quote(by_folded[nearest[0]])}?"
     elif by_folded:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from diagsim.common.errors import InputError
@@ -76,7 +77,8 @@ def _cores() -> int:
 @contextmanager
 def _connect(address: str) -> Iterator[Workers]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError
     except ImportError:
         raise InputError(
             '--cluster needs Dask. In diagsim\'s folder, run: pip install ".[cluster]"'
@@ -97,4 +99,9 @@ def _connect(address: str) -> Iterator[Workers]:
                 f"Start some with `dask worker {address}`."
             ) from None
         threads = sum(client.nthreads().values())
-        yield Workers(threads, lambda work, job: client.submit(work, job, pure=False), remote=True)
+        try:
+            yield Workers(threads, partial(client.submit, pure=False), remote=True)
+        except (CancelledError, KilledWorker, ClosedClientError) as error:
+            raise InputError(
+                f"--cluster {address}: the cluster failed during the run ({error}). Restart it."
+            ) from None

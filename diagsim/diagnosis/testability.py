@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diagsim.common.arrays import Floats, Ints
+from diagsim.common.arrays import Bools, Floats, Ints
 from diagsim.common.errors import listing
 from diagsim.diagnosis.coverage import Coverage
 from diagsim.scenario.model import Scenario
@@ -34,13 +34,19 @@ class Testability:
         ]
 
 
-def testability(scenario: Scenario, coverage: Coverage, probabilities: Floats) -> Testability:
+def testability(
+    scenario: Scenario, coverage: Coverage, probabilities: Floats, suspects: Bools | None = None
+) -> Testability:
+    """Among the suspects, and for the tests that see any of them."""
+    among = np.arange(len(probabilities)) if suspects is None else np.flatnonzero(suspects)
+    coverage = Coverage.from_bits(coverage.bits[coverage.group_of[among]], coverage.tests)
+    shares = probabilities[among] if probabilities[among].any() else np.ones(len(among))
     seen = np.asarray(coverage.bits.any(axis=1))[coverage.group_of]
     alone = (np.bincount(coverage.group_of) == 1)[coverage.group_of]
-    ids = scenario.ids
+    ids = [scenario.components[at].id for at in among]
     return Testability(
-        detected=min(float(probabilities[seen].sum()), 1.0),
-        isolated=min(float(probabilities[alone].sum()), 1.0),
+        detected=min(float(shares[seen].sum() / shares.sum()), 1.0),
+        isolated=min(float(shares[alone].sum() / shares.sum()), 1.0),
         undetected=[ids[at] for at in np.flatnonzero(~seen)],
         ambiguity_groups=[
             [ids[at] for at in group] for group in coverage.members if len(group) > 1
@@ -55,12 +61,13 @@ def _redundant_tests(coverage: Coverage) -> Ints:
     if bits.any(axis=1).all():
         bits = np.vstack([bits, np.zeros_like(bits[:1])])
     rows, classes = np.arange(len(bits)), np.zeros(len(bits), np.int64)
-    redundant = []
+    redundant: list[int] = []
+    seeing = np.bitwise_or.reduce(bits)
     for test in np.argsort(coverage.tests["cost"], kind="stable").tolist():
         fails = (bits[rows, test >> 6] >> np.uint64(test & 63) & np.uint64(1)).astype(np.int64)
         sizes = np.bincount(2 * classes + fails, minlength=2 * len(rows)).reshape(-1, 2)
         if not sizes.all(axis=1).any():
-            redundant.append(test)
+            redundant += [test] if seeing[test >> 6] >> np.uint64(test & 63) & np.uint64(1) else []
             continue
         # A fault that is told apart from all others needs no more tests.
         shared = sizes.ravel() > 1

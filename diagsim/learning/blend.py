@@ -22,7 +22,7 @@ class Influence:
     """What an attribute, a pair of them or a component's own record does to the fault rate."""
 
     name: str
-    probability: float  # That it matters at all.
+    probability: float  # That it matters at all, from even odds beforehand.
     highest: tuple[str, float]  # A value, and its rate over the average.
     lowest: tuple[str, float]
 
@@ -107,9 +107,9 @@ class Blend:
             states = (a.states[code] for a, code in zip(attributes, codes, strict=True))
             return " and ".join(states), float(effect[level])
 
-        probability = 1 - np.prod([1 - term.matters for term in terms])
+        odds = max(term.odds for term in terms)
         ends = describe(int(np.nanargmax(effect))), describe(int(np.nanargmin(effect)))
-        return Influence(name, float(probability), *ends)
+        return Influence(name, odds / (1 + odds), *ends)
 
 
 def _exposure_ranges(exposure: Floats) -> list[Categories]:

@@ -50,7 +50,9 @@ def shortest_tree(evidence: Evidence, work_budget: int = WORK_BUDGET) -> Tree:
     members = np.flatnonzero(cells["expected"])
     # An attribute is unused, or has come down to one of the subsets of its values.
     subproblems = math.prod(2 ** min(size, 30) - 1 for size in sizes.tolist())
-    room = 1 << min(22, (4 * subproblems + 4 * len(sizes)).bit_length())
+    # Those with no attribute left are leaves, and are not remembered.
+    remembered = subproblems - math.prod(2 ** min(size, 30) - 2 for size in sizes.tolist())
+    room = 1 << min(22, (2 * remembered + 4 * len(sizes)).bit_length())
     usage = np.zeros(1, USAGE)
     usage["budget"] = work_budget
     branches = np.empty(min(room * 64, 1 << 23) + 2 * len(sizes) * sizes.max() ** 2, BRANCH)

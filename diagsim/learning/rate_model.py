@@ -56,6 +56,12 @@ class Term:
         self.weigh()
 
     @property
+    def odds(self) -> float:
+        """The Bayes factor for its having an effect, whatever the prior."""
+        prior = self.table["prior"]
+        return float(self.matters / max(1 - self.matters, 1e-15) * prior[0] / prior[1:].sum())
+
+    @property
     def spread(self) -> Floats:
         """For each component, the effect's second moment over its squared mean."""
         spread: Floats = (self.levels["square"] / self.levels["effect"] ** 2)[self.codes]

@@ -8,22 +8,33 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from diagsim.common.arrays import Ints, Words
-from diagsim.common.compiled import entry_point
+from diagsim.common.compiled import entry_point, inlined
 from diagsim.common.workers import Workers
 from diagsim.networks.cases import Cases
 
 _MOST_PACKED_STATES = 12
-_MOST_PACKED_PRODUCTS = 200  # Cells times a candidate's states, past which a histogram wins.
+_MOST_PACKED_CELLS = 1024
+_MOST_COMMON_CELLS = 60  # With more cells than this that are not rare, a histogram wins.
+_CASES_WORTH_A_PASS = 0.02  # In a word, on average.
 _MOST_DENSE_CELLS = 4096
 _WORDS_PER_BLOCK = 256
 _CASES_PER_BLOCK = 16_384
 _WORK_WORTH_THREADS = 4_000_000
+
+
+class _Bits(NamedTuple):
+    planes: Words  # A row for each state of each packed variable.
+    first_plane: Ints
+    sizes: Ints
+    codes: Any
 
 
 class Counter:
@@ -33,6 +44,9 @@ class Counter:
         packed_sizes = cases.sizes * self.is_packed
         self.first_plane = np.cumsum(packed_sizes) - packed_sizes
         self.planes = np.zeros((packed_sizes.sum(), -(-len(cases) // 64)), np.uint64)
+        self.common_states = np.ones(
+            len(cases.sizes)
+        )  # In effect: one over the sum of squared shares.
         packed = np.flatnonzero(self.is_packed).tolist()
         list(self._workers_for(cases.codes.size).map(self._pack, packed))
 
@@ -40,6 +54,11 @@ class Counter:
         for state in range(self.cases.sizes[variable]):
             packed = np.packbits(self.cases.codes[variable] == state, bitorder="little")
             self.planes[self.first_plane[variable] + state].view(np.uint8)[: len(packed)] = packed
+        first = self.first_plane[variable]
+        counts = np.bitwise_count(self.planes[first : first + self.cases.sizes[variable]]).sum(
+            axis=1
+        )
+        self.common_states[variable] = 1 / np.square(counts / len(self.cases)).sum()
 
     def _workers_for(self, work: int) -> Workers:
         return self.workers if work > _WORK_WORTH_THREADS else Workers()
@@ -54,14 +73,17 @@ class Counter:
         cells = math.prod(sizes[members].tolist())
         offsets = np.cumsum(sizes[candidates]) - sizes[candidates]
         width = int(sizes[candidates].sum())
-        by_bits = self.is_packed[candidates] & (
-            sizes[candidates] - 1 <= _MOST_PACKED_PRODUCTS // cells
-        )
-        by_bits &= self.is_packed[members].all() and cells <= _MOST_PACKED_PRODUCTS
+        is_small = cells <= _MOST_PACKED_CELLS and self.is_packed[members].all()
+        is_cheap = is_small and self.common_states[members].prod() <= _MOST_COMMON_CELLS
+        by_bits = self.is_packed[candidates] & is_cheap
         counts: Any = 0
         if by_bits.any():
             chosen = candidates[by_bits], offsets[by_bits]
-            arguments = self.planes, self.first_plane, sizes, members, *chosen
+            arguments = (
+                _Bits(self.planes, self.first_plane, sizes, self.cases.codes),
+                members,
+                *chosen,
+            )
             counts = self._in_slices(_count_bits, arguments, self.planes.shape[1], (cells, width))
         if not by_bits.all():
             cell_of, cells = self._cells(family, every_cell)
@@ -110,52 +132,115 @@ class Counter:
 @intrinsic  # type: ignore[untyped-decorator]
 def _ones(typing_context: Any, word: Any) -> Any:
     """The processor's count of a word's set bits."""
-    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+    return int64(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
 @entry_point
 def _count_bits(
-    planes: Words,
-    first_plane: Ints,
-    sizes: Ints,
-    family: Ints,
+    bits: _Bits, family: Ints, candidates: Ints, offsets: Ints, start: int, end: int, counts: Ints
+) -> None:
+    cells = len(counts)
+    # Common cells go four at a time, and an empty mask at the end makes up their number.
+    masks, totals = np.zeros((cells + 1, _WORDS_PER_BLOCK), np.uint64), np.zeros(cells, np.int64)
+    common, cases = np.empty(cells + 3, np.int64), np.empty(64 * _WORDS_PER_BLOCK, np.uint64)
+    for first in range(start, end, _WORDS_PER_BLOCK):
+        words, found = min(_WORDS_PER_BLOCK, end - first), 0
+        _mask_cells(bits, family, first, words, masks, totals)
+        for cell in range(cells):
+            if totals[cell] > _CASES_WORTH_A_PASS * words:
+                common[found], found = cell, found + 1
+            elif totals[cell]:
+                _count_by_cases(
+                    bits, masks[cell, :words], first, cases, candidates, offsets, counts[cell]
+                )
+        common[found] = common[found + 1] = common[found + 2] = cells
+        for at in range(0, found, 4):
+            _count_by_words(
+                bits, masks, common[at : at + 4], totals, first, words, candidates, offsets, counts
+            )
+
+
+@inlined
+def _mask_cells(
+    bits: _Bits, family: Ints, first: int, words: int, masks: Words, totals: Ints
+) -> None:
+    """For one block: which cases lie in each cell, and how many."""
+    cells, totals[0] = 1, 1
+    for word in range(words):
+        masks[0, word] = ~np.uint64(0)
+    for member in range(len(family)):
+        size = bits.sizes[family[member]]
+        # Backwards, so that each mask is read before it is overwritten.
+        for cell in range(cells * size - 1, -1, -1):
+            mask, wider, total = masks[cell], masks[cell // size], 0
+            plane = bits.planes[bits.first_plane[family[member]] + cell % size, first:]
+            for word in range(words if totals[cell // size] else 0):
+                both = wider[word] & plane[word]
+                mask[word], total = both, total + _ones(both)
+            totals[cell] = total
+        cells *= size
+
+
+@inlined
+def _count_by_words(
+    bits: _Bits,
+    masks: Words,
+    cells: Ints,
+    totals: Ints,
+    first: int,
+    words: int,
     candidates: Ints,
     offsets: Ints,
-    start: int,
-    end: int,
     counts: Ints,
 ) -> None:
-    masks = np.empty((len(counts), _WORDS_PER_BLOCK), np.uint64)
-    totals = np.empty(len(counts), np.int64)
-    for first in range(start, end, _WORDS_PER_BLOCK):
-        words, cells = min(_WORDS_PER_BLOCK, end - first), 1
-        for word in range(words):
-            masks[0, word] = ~np.uint64(0)
-        for variable in family:
-            # Backwards, so that each mask is read before it is overwritten.
-            for cell in range(cells * sizes[variable] - 1, -1, -1):
-                mask, wider = masks[cell], masks[cell // sizes[variable]]
-                plane, total = (
-                    planes[first_plane[variable] + cell % sizes[variable], first:],
-                    np.uint64(0),
-                )
-                for word in range(words):
-                    both = wider[word] & plane[word]
-                    mask[word], total = both, total + _ones(both)
-                totals[cell] = total
-            cells *= sizes[variable]
+    """Four cells share each pass over a plane.
+
+    A candidate's last state has what its others leave.
+    """
+    for at in range(len(candidates)):
+        states, first_plane = bits.sizes[candidates[at]] - 1, bits.first_plane[candidates[at]]
+        for state in range(states):
+            found = _overlaps(masks, cells, bits.planes[first_plane + state, first : first + words])
+            for which in range(4):
+                if cells[which] < len(counts):
+                    counts[cells[which], offsets[at] + state] += found[which]
+                    counts[cells[which], offsets[at] + states] -= found[which]
+        for which in range(4):
+            if cells[which] < len(counts):
+                counts[cells[which], offsets[at] + states] += totals[cells[which]]
+
+
+@inlined
+def _overlaps(masks: Words, cells: Ints, plane: Words) -> tuple[int, int, int, int]:
+    a, b, c, d = masks[cells[0]], masks[cells[1]], masks[cells[2]], masks[cells[3]]
+    in_a = in_b = in_c = in_d = 0
+    for word in range(len(plane)):
+        in_a, in_b = in_a + _ones(a[word] & plane[word]), in_b + _ones(b[word] & plane[word])
+        in_c, in_d = in_c + _ones(c[word] & plane[word]), in_d + _ones(d[word] & plane[word])
+    return in_a, in_b, in_c, in_d
+
+
+@inlined
+def _count_by_cases(
+    bits: _Bits,
+    mask: Words,
+    first: int,
+    cases: Words,
+    candidates: Ints,
+    offsets: Ints,
+    counts: Ints,
+) -> None:
+    """A rare cell is quicker to count case by case, and in real tables most cells are rare."""
+    found = 0
+    for word in range(len(mask)):
+        rest = mask[word]
+        while rest:
+            cases[found] = np.uint64(64 * (first + word)) + trailing_zeros(rest)
+            found, rest = found + 1, rest & (rest - np.uint64(1))
+    for case in range(found):
         for at in range(len(candidates)):
-            last = sizes[candidates[at]] - 1
-            for cell in range(cells):
-                left = totals[cell]
-                for state in range(last if left else 0):
-                    mask, plane = masks[cell], planes[first_plane[candidates[at]] + state, first:]
-                    total = np.uint64(0)
-                    for word in range(words):
-                        total += _ones(mask[word] & plane[word])
-                    counts[cell, offsets[at] + state] += np.int64(total)
-                    left -= np.int64(total)
-                counts[cell, offsets[at] + last] += left
+            state = bits.codes[np.uint64(candidates[at]), cases[case]]
+            counts[np.uint64(offsets[at] + state)] += 1
 
 
 @entry_point

@@ -11,6 +11,10 @@ from pydantic import Field
 from diagsim.scenario.settings import Keys
 
 Percentage = Annotated[float, Field(ge=0, le=100)]
+# With a million rows, gains far too small to matter are beyond chance, and would bury the
+# target's causes under arcs among the other columns.
+DEFAULT_REST_BETA = 1.0
+
 Whole = Annotated[int, Field(ge=0)]
 LearnerName = Literal["targeted", "adding-arrows", "chow-liu", "k2"]
 
@@ -54,12 +58,17 @@ class Options(Keys):
         return {name: value for name, value in values.items() if value is not None}
 
     def limits(self, *, of_target: bool) -> Limits:
+        if not (of_target or self.has_limits) and self.needs_significance:
+            return Limits(beta=DEFAULT_REST_BETA)
         return Limits(**self.limits_given("target" if of_target else "rest"))
+
+    @property
+    def has_limits(self) -> bool:
+        return bool(self.limits_given("target") or self.limits_given("rest"))
 
     @property
     def needs_significance(self) -> bool:
         """With no limit given, a gain must be beyond chance. With one, the paper's rule holds."""
         if self.beyond_chance is not None:
             return self.beyond_chance
-        is_published_rule = self.learner in ("chow-liu", "k2")
-        return not (is_published_rule or self.limits_given("target") or self.limits_given("rest"))
+        return not (self.learner in ("chow-liu", "k2") or self.has_limits)

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import matplotlib as mpl
-from cycler import cycler
 from matplotlib.figure import Figure as _Figure
 from matplotlib.font_manager import fontManager
+from matplotlib.rcsetup import cycler
 
 from diagsim.common.files import atomic
 

@@ -59,7 +59,7 @@ class Batch:
             sites=np.zeros((len(runs), len(fresh.sites)), layout.SITE),
             pools=np.zeros((len(runs), len(fresh.pools)), layout.POOL),
             curve=np.zeros((len(runs), layout.CURVE_BINS)),
-            blame=np.zeros((components, len(layout.CAUSES))),
+            blame=self.plant.blame,
             states=np.zeros((sample_rows * model.systems, 1 + components), np.int8),
             shelves=np.zeros((sample_rows, len(fresh.pools)), np.int64),
         )

@@ -60,8 +60,8 @@ def settle_blame(plant: Plant, position: Record) -> None:
         block = nodes[place.parent]
         if block.stamp != downtime:
             _pass_down(nodes, place.parent, downtime)
-        if position.state != WORKING:
-            position.blame[position.state - 1] += block.credit - place.mark
+        if block.credit != place.mark and position.state != WORKING:
+            plant.blame[position.component, position.state - 1] += block.credit - place.mark
         place.mark = block.credit
         index = place.next_place
 

@@ -15,7 +15,6 @@ from diagsim.simulation.layout import (
     BREAK,
     BUFFER_FULL,
     BY_ORDER,
-    CAUSES,
     CURVE_BINS,
     DELIVER,
     FINISHED,
@@ -137,10 +136,8 @@ def _close(plant: Plant, books: Books) -> None:
     clock = plant.clock[0]
     row = clock.run - clock.first_run
     for index in range(len(plant.positions)):
-        position = plant.positions[index]
-        settle_blame(plant, position)
-        for cause in range(len(CAUSES)):
-            books.blame[position.component, cause] += position.blame[cause]
+        if plant.positions[index].state != WORKING:
+            settle_blame(plant, plant.positions[index])
     for index in range(len(plant.pools)):
         pool = plant.pools[index]
         pool.backorder_hours += pool.waiting.length * clock.counted

@@ -89,7 +89,6 @@ POSITION = record(
     booked=bool,  # It holds a spare for maintenance, and is in the queue for a crew.
     pulled=bool,  # A technician is taking it out.
     watched=bool,
-    blame=(float, len(CAUSES)),
 )
 
 # A block, or a place where a position stands. The nodes under a block follow it, up to its `end`.
@@ -189,6 +188,7 @@ class Plant(NamedTuple):
     deliveries: Records
     tickets: Records
     faults: Records
+    blame: Records  # Hours by component and cause, over all histories of the batch.
 
 
 class Books(NamedTuple):
@@ -197,6 +197,6 @@ class Books(NamedTuple):
     sites: Records
     pools: Records
     curve: Records
-    blame: Records  # Hours by component and cause, over all histories.
+    blame: Records  # The plant's own array.
     states: Records  # A row for each sample and system: up or not, and each component likewise.
     shelves: Records  # A row for each sample: the units in each pool.

@@ -162,6 +162,7 @@ class _Builder:
             rounds,
             agenda,
             *scratch,
+            np.zeros((len(self.part_of), len(layout.CAUSES))),
         )
         length = self.scenario.warm_up + self.horizon
         demands = totals(positions["pool"], length / cycles.ravel(), len(pools))

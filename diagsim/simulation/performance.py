@@ -73,6 +73,7 @@ def from_tally(model: Model, tally: Tally, *, certain: bool = False) -> Performa
     def estimate(
         moments: Moments, ceiling: float | None = None, *, possible: bool = True
     ) -> Estimate:
+        possible = possible and ceiling != 0
         return (
             moments.nonnegative(ceiling)
             if possible and not certain
@@ -84,12 +85,16 @@ def from_tally(model: Model, tally: Tally, *, certain: bool = False) -> Performa
             moments, 1.0, possible=bool(moments.most) or not model.is_never_down
         ).complement()
 
+    positions = np.bincount(model.fresh.positions["pool"], minlength=len(model.fresh.pools))
+    positions = positions.reshape(-1, len(model.parts))
     named = [(at, part) for at, part in enumerate(model.parts) if part.name]
     is_limited = [part.stock is not None or model.is_fleet for part in model.parts]
     parts = {
         part.name: PartPerformance(
             failures=estimate(measures["failures"][at]),
-            backorders=estimate(measures["backorders"][at], possible=is_limited[at]),
+            backorders=estimate(
+                measures["backorders"][at], positions[:, at].sum(), possible=is_limited[at]
+            ),
             stockouts=estimate(measures["stockouts"][at], possible=is_limited[at]),
             maintained=estimate(measures["maintained"][at], possible=bool(part.maintenance)),
             maintenance_skipped=estimate(
@@ -103,7 +108,9 @@ def from_tally(model: Model, tally: Tally, *, certain: bool = False) -> Performa
         site.name: SitePerformance(
             availability(measures["site_unavailability"][row]),
             {
-                part.name: estimate(measures["pool_backorders"][row * len(model.parts) + at])
+                part.name: estimate(
+                    measures["pool_backorders"][row * len(model.parts) + at], positions[row, at]
+                )
                 for at, part in named
             },
         )

@@ -22,6 +22,7 @@ from diagsim.scenario.model import Structure
 from diagsim.simulation.decision_diagram import DOWN, UP, DecisionDiagram, TooEntangled
 
 MOST_COUNTS = 3_000_000
+_VALUES_AT_ONCE = 10_000_000
 _START, _END, _NO_FACTOR = 0, 1, -1
 # Adds the source's value, times the probability of one of a group's patterns, to the target's.
 _EDGE = record(source=np.int64, target=np.int64, group=np.int64, pattern=np.int64)
@@ -51,8 +52,15 @@ class Polynomial:
 
     def values(self, tables: Floats, first_rows: Ints) -> Floats:
         """The availability in each column, where group g's table starts at `first_rows[g]`."""
-        return np.asarray(
-            _forward(self.edges, np.empty((self.states, tables.shape[1])), tables, first_rows)[_END]
+        step = max(_VALUES_AT_ONCE // self.states, 1)
+        blocks = (tables[:, at : at + step].copy() for at in range(0, tables.shape[1], step))
+        return np.concatenate(
+            [
+                _forward(self.edges, np.empty((self.states, b.shape[1])), b, first_rows)[
+                    _END
+                ].copy()
+                for b in blocks
+            ]
         )
 
     def means(self, tables: Floats, first_rows: Ints, weights: Floats) -> Floats:

@@ -11,6 +11,7 @@ from diagsim.simulation.exact import ExactModel, NotExact
 from diagsim.spares.catalogue import AMPLE, Catalogue, Choices, is_searched, kept
 
 _MOST_WORK = 3e10
+_MOST_TERMS = 30_000
 
 
 def exact_catalogue(scenario: Scenario, steps_per_bin: int = 8) -> Catalogue | None:
@@ -20,6 +21,8 @@ def exact_catalogue(scenario: Scenario, steps_per_bin: int = 8) -> Catalogue | N
     try:
         model = ExactModel.of(bare, steps_per_bin)
     except NotExact:
+        return None
+    if model.polynomial.states > _MOST_TERMS:
         return None
     groups, work = [], 0
     for group, (name, pool) in enumerate(zip(model.parts, model.pools, strict=True)):

@@ -25,7 +25,9 @@ from diagsim.spares.surrogate import structure_by_part, surrogate_catalogue
 _MEASURING, _CHOOSING, REPORTING = (stage << 40 for stage in (1, 2, 3))
 _MOST_DESIGNS, _FEWEST_RUNS = 400, 10
 _MOST_BENCH_COUNTS = 8
-# Unless a budget or a target asks for more, the frontier ends at this unavailability.
+# Unless a budget or a target asks for more, the frontier ends at this unavailability,
+# or this near to what ample stock leaves.
+_NEAR_CEILING = 0.002
 _EXACT_END, _SIMULATED_END = 1e-7, 1e-5
 
 
@@ -90,7 +92,7 @@ class _Search:
         )
         frontier = on_frontier(costs, values)
         ceiling = values[frontier[-1]]
-        enough = max(end, 0.002 * ceiling)
+        enough = max(end - ceiling, _NEAR_CEILING * ceiling)
         if self.target is not None and ceiling < 1 - self.target:
             enough = min(enough, (1 - self.target - ceiling) / 4)
         dearest = max(

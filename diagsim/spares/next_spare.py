@@ -44,7 +44,11 @@ class Proposal:
 def emptiest_when_down(levers: Sequence[Lever]) -> str | None:
     """The part whose empty shelf goes most with downtime."""
     for lever in levers:
-        if lever.state == "0" and lever.excess > 0 and lever.column.startswith(STOCK_PREFIX):
+        if (
+            lever.state.split(" to ")[0] == "0"
+            and lever.excess > 0
+            and lever.column.startswith(STOCK_PREFIX)
+        ):
             return lever.column.removeprefix(STOCK_PREFIX)
     return None
 

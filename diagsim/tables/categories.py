@@ -1,7 +1,7 @@
 """Turning any column into a few states that a learner can use, and saying what was done."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -40,7 +40,7 @@ def categorise(
     """
     column = merge_spellings(table.columns[name])
     merged = len(column.categories) < len(table.columns[name].categories)
-    table = Table(table.source, {name: column}, table.rows, table.separator)
+    table = replace(table, columns=table.columns | {name: column}) if merged else table
     distinct = len(column.categories)
     if not distinct:
         return None, "left out: empty"
@@ -68,7 +68,7 @@ def categorise(
         return categories, "left out: the same in every row"
     remarks = [
         done or f"{len(categories.states)} values",
-        *(["spellings that differ only in letter case merged"] if merged else []),
+        *(["spellings of one value merged"] if merged else []),
         *([f"empty cells are the value {EMPTY}"] if filled < len(column) else []),
     ]
     return categories, "; ".join(remarks)

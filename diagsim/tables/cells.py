@@ -42,6 +42,12 @@ def translate(codes: Any, lookup: Any) -> Any:
     unchanged = lookup == np.arange(len(lookup))
     if codes.min(initial=0) >= 0 and unchanged[: int(codes.max(initial=0)) + 1].all():
         return codes.view(lookup.dtype)
+    if len(lookup) <= 8:  # A few passes of comparisons are quicker than a table.
+        values = lookup.view(np.uint8)
+        translated = np.full(len(codes), values[-1])
+        for code, step in enumerate(values[:-1] - values[-1]):
+            translated += (codes == code).view(np.uint8) * step
+        return translated.view(lookup.dtype)
     by_byte = np.full(256, lookup[-1])
     by_byte[: len(lookup)] = lookup[:256]
     return np.frombuffer(bytearray(codes.data).translate(by_byte.tobytes()), lookup.dtype)
@@ -68,20 +74,29 @@ def text_column(cells: Any) -> pd.Categorical:
     return recode(codes, [as_text(value) for value in values.tolist()])
 
 
-def joined(pieces: Sequence[tuple[Any, Sequence[str]]]) -> pd.Categorical:
-    """One column from pieces that each have their own codes and texts."""
-    known: dict[str, int] = {}
-    lookups = [[*(known.setdefault(text, len(known)) for text in texts), -1] for _, texts in pieces]
-    smallest = np.min_scalar_type(-len(known) - 1)
-    parts = [
-        translate(codes, np.array(lookup, smallest))
-        for lookup, (codes, _) in zip(lookups, pieces, strict=True)
-    ]
-    return recode(np.concatenate(parts or [np.empty(0, smallest)]), list(known))
+class GrowingColumn:
+    """Built from pieces that each have their own codes, in no more memory than the result needs."""
+
+    def __init__(self) -> None:
+        self.known: dict[str, int] = {}
+        self.kind: Any = np.dtype(np.int8)
+        self.codes = bytearray()
+
+    def extend(self, codes: Any, texts: Sequence[str]) -> None:
+        lookup = [*(self.known.setdefault(text, len(self.known)) for text in texts), -1]
+        if (wider := np.min_scalar_type(-len(self.known) - 1)) != self.kind:
+            self.codes, self.kind = (
+                bytearray(np.frombuffer(self.codes, self.kind).astype(wider).data),
+                wider,
+            )
+        self.codes += translate(codes, np.array(lookup, self.kind)).data
+
+    def finished(self) -> pd.Categorical:
+        return recode(np.frombuffer(self.codes, self.kind), list(self.known))
 
 
 def merge_spellings(column: pd.Categorical) -> pd.Categorical:
-    """Merge values that differ only in letter case, or in a ".0", under the commonest spelling."""
+    """Merge values that `fold` makes equal, under their commonest spelling."""
     texts = list(column.categories)
     keys = [fold(text) for text in texts]
     if len(set(keys)) == len(keys):
@@ -93,8 +108,10 @@ def merge_spellings(column: pd.Categorical) -> pd.Categorical:
 
 def fold(text: str) -> str:
     """What remains of a name when differences that people do not mean are dropped."""
-    folded = text.casefold()
-    return folded[:-2] if folded.endswith(".0") and folded[:-2].isdigit() else folded
+    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    if folded.endswith(".0") and folded[:-2].isdigit():
+        return folded[:-2]
+    return folded.removesuffix(".") or folded
 
 
 def natural_order(texts: Iterable[str]) -> list[str]:

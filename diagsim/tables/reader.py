@@ -14,7 +14,7 @@ import pandas as pd
 
 from diagsim.common.errors import InputError
 from diagsim.common.files import PathLike, reading
-from diagsim.tables.cells import as_text, joined, text_column
+from diagsim.tables.cells import GrowingColumn, as_text, text_column
 from diagsim.tables.header import ROWS_SEARCHED, column_names, find_header, find_separator
 from diagsim.tables.stray_rows import without_stray_rows
 from diagsim.tables.table import Table
@@ -153,16 +153,15 @@ def _parse_large(
 
 
 def _from_batches(batches: Iterable[Any], width: int) -> list[pd.Categorical]:
-    """Shrink each of Arrow's batches to small codes as it arrives, so memory follows the result."""
-    pieces: list[list[tuple[Any, list[str]]]] = [[] for _ in range(width)]
+    columns = [GrowingColumn() for _ in range(width)]
     for batch in batches:
-        for column, cells in zip(pieces, batch.columns, strict=True):
+        for column, cells in zip(columns, batch.columns, strict=True):
             coded = cells.dictionary_encode()
             texts = [as_text(value) for value in coded.dictionary.to_pylist()]
             codes = coded.indices
             codes = codes.cast("int32").fill_null(-1) if codes.null_count else codes
-            column.append((codes.to_numpy().astype(np.min_scalar_type(-len(texts) - 1)), texts))
-    return [joined(pieces.pop(0)) for _ in range(width)]
+            column.extend(codes.to_numpy().astype(np.min_scalar_type(-len(texts) - 1)), texts)
+    return [column.finished() for column in columns]
 
 
 def _read_parquet(path: Path) -> Table:

@@ -9,7 +9,8 @@ from diagsim.common.arrays import Bools
 from diagsim.tables.table import Table, column_key
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|```|\(?\d+ rows?( \w+)?\)?", re.IGNORECASE)
-_UNIT = re.compile(r"\(.*\)|\[.*\]")
+_UNIT = re.compile(r"\(.*\)|\[.*\]|-")
+_WORD = re.compile(r"\D{1,12}")
 
 
 def without_stray_rows(table: Table) -> Table:
@@ -21,7 +22,7 @@ def without_stray_rows(table: Table) -> Table:
         headers = _rows_where_all(table, lambda name, text: column_key(text) == column_key(name))
         if headers.any():
             table = table.keep(~headers, "left out rows that repeat the header.")
-    if len(table) > 1 and all(map(_UNIT.fullmatch, _filled(table, 0))):
+    if len(table) > 1 and len(table.columns) > 1 and _is_units(table):
         table = _without(table, 0, "units")
     if len(table) > 1 and _is_total(table):
         table = _without(table, len(table) - 1, "a total")
@@ -37,8 +38,16 @@ def _rows_where_all(table: Table, accepts: Callable[[str, str], bool]) -> Bools:
     return rows
 
 
-def _filled(table: Table, row: int) -> list[str]:
-    return [str(column[row]) for column in table.columns.values() if column.codes[row] >= 0]
+def _is_units(table: Table) -> bool:
+    """Whether the first row holds only brackets, dashes, and short words on top of numbers."""
+    for name, column in table.columns.items():
+        text = str(column[0])
+        if column.codes[0] >= 0 and not _UNIT.fullmatch(text):
+            below = [value[0].isdigit() for value in table.values(name)[:50] if value != text]
+            is_alone = np.count_nonzero(column.codes == column.codes[0]) == 1
+            if not (_WORD.fullmatch(text) and is_alone and len(below) > 2 and all(below)):
+                return False
+    return True
 
 
 def _is_total(table: Table) -> bool:

@@ -11,10 +11,13 @@ import numpy as np
 import pandas as pd
 
 from diagsim.common.arrays import Floats
-from diagsim.common.errors import InputError, quote
+from diagsim.common.errors import InputError, quote, unknown
 from diagsim.tables.table import Table
 
+DATE_SPELLINGS = ("day-first", "month-first", "serial", "hours")
 _POINT = re.compile(r"[+-]?(([1-9]\d{0,2}([, ']\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_DECIMAL_COMMA = re.compile(r"[\d. ]+,(\d{1,2}|\d{4,})")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _NO_GROUPING = str.maketrans("", "", ", '")
 _TWO_FIRST = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2(\d{4}|\d{2})(?!\d)(.*)")
@@ -29,12 +32,12 @@ _SPREADSHEET_DAY_OF_1970 = 25_569
 class Spelling:
     """Settles what a file leaves ambiguous."""
 
-    dates: Literal["day-first", "month-first"] | None = None
+    dates: str | None = None  # One of DATE_SPELLINGS.
     decimal: Literal["point", "comma"] | None = None
 
     def __post_init__(self) -> None:
-        if self.dates not in (None, "day-first", "month-first"):
-            raise InputError(f"--dates must be day-first or month-first, not {quote(self.dates)}.")
+        if self.dates not in (None, *DATE_SPELLINGS):
+            raise InputError(f"--dates: {unknown('value', self.dates, DATE_SPELLINGS)}")
         if self.decimal not in (None, "point", "comma"):
             raise InputError(f"--decimal must be point or comma, not {quote(self.decimal)}.")
 
@@ -47,22 +50,27 @@ def number_values(table: Table, column: str, spelling: Spelling) -> Floats:
     """The number that each distinct text spells, or NaN."""
     texts = [unicodedata.normalize("NFKC", text) for text in table.values(column)]
     point = _with_point(texts)
-    if spelling.decimal == "point" or not any("," in text or "." in text for text in texts):
-        return point
-    # Only files made where the comma is the decimal mark use a point to group digits.
-    if not spelling.decimal and table.separator != ";" and not any("," in text for text in texts):
+    is_plain = not np.isnan(point).any() and not any(map(_GROUPED.fullmatch, texts))
+    if spelling.decimal == "point" or (is_plain and not spelling.decimal):
         return point
     comma = _with_point([text.translate(_SWAP_MARKS) for text in texts])
     lead = int(np.isnan(point).sum() - np.isnan(comma).sum())
     if spelling.decimal == "comma" or lead > 0:
         return comma
-    if lead == 0 and table.separator != ",":
+    # A point groups digits only in files from where the comma is the decimal mark.
+    has_comma = any("," in text for text in texts)
+    if lead == 0 and table.separator != "," and (has_comma or _has_decimal_commas(table)):
         table.refuse(
             by_row(table, column, np.abs(point - comma)) > 0,
             column,
             "{} could be thousands or a decimal. Give --decimal point or --decimal comma.",
         )
     return point
+
+
+def _has_decimal_commas(table: Table) -> bool:
+    samples = (text for cells in table.columns.values() for text in cells.categories[:20])
+    return table.separator == ";" or any(map(_DECIMAL_COMMA.fullmatch, samples))
 
 
 def _with_point(texts: Sequence[str]) -> Floats:
@@ -102,7 +110,7 @@ def _year_first(match: re.Match[str], day_first: bool) -> str:
 def _day_comes_first(
     table: Table, column: str, matches: Sequence[re.Match[str] | None], spelling: Spelling
 ) -> bool:
-    if spelling.dates:
+    if spelling.dates in ("day-first", "month-first"):
         return spelling.dates == "day-first"
     first, second = np.array([(int(m[1]), int(m[3])) if m else (0, 0) for m in matches]).T
     if (first > 12).any() == (second > 12).any():
@@ -153,7 +161,10 @@ def times(
     else:
         low, high = np.nanmin(hours), np.nanmax(hours)
         on_calendar = on_calendar or bool(re.search("date|year", column, re.IGNORECASE))
-        if low >= 1800_00_00 and high < 2200_00_00:
+        on_calendar = on_calendar or spelling.dates == "serial"
+        if spelling.dates == "hours":
+            dated = False
+        elif low >= 1800_00_00 and high < 2200_00_00:
             hours = dates_in_hours([f"{t[:4]}-{t[4:6]}-{t[6:]}" for t in table.values(column)])
         elif low >= 1e8:
             hours = hours / (3600 if high < 1e11 else 3_600_000)
@@ -163,6 +174,14 @@ def times(
             hours = (hours - _SPREADSHEET_DAY_OF_1970) * 24
         else:
             dated = False
+            # Hours counted from 0 rarely all fall where a spreadsheet's recent days do.
+            if low > 30_000 and high < 55_000 and not table.find("run"):
+                table.refuse(
+                    table.columns[column].codes >= 0,
+                    column,
+                    "{} could be hours or a spreadsheet's date. "
+                    "Give --dates hours or --dates serial.",
+                )
     row_hours = by_row(table, column, hours)
     table.refuse(
         np.isnan(row_hours) & (table.columns[column].codes >= 0),

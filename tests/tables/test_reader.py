@@ -51,6 +51,7 @@ def read(request, tmp_path, monkeypatch):
         "Exported,2024-01-31\nRows,3\n\n" + HEADER + BODY,
         "ID , Kind,SIZE\n" + BODY + "Total,,6\n",
         HEADER + ",,(mm)\n" + BODY,
+        HEADER + ",-,mm\n" + BODY,
         HEADER + BODY.replace("NA,", HEADER + "\nNA,"),
         HEADER + BODY.replace("é", "e\u0301").replace("None", ' "None"'),
     ],
@@ -151,6 +152,26 @@ def test_an_ambiguous_date_needs_an_option():
     with pytest.raises(InputError, match=r"row 2.*--dates day-first"):
         times(table, "time", Spelling())
     assert as_date(times(table, "time", Spelling(dates="month-first"))[0][1]) == "2024-01-02"
+
+
+def test_numbers_that_could_be_hours_or_dates_need_an_option():
+    table = read_table(pd.DataFrame({"time": [45323, 45322]}), role="log")
+    with pytest.raises(InputError, match="--dates hours or --dates serial"):
+        times(table, "time", Spelling())
+    assert as_date(times(table, "time", Spelling(dates="serial"))[0][0]) == "2024-02-01"
+    assert times(table, "time", Spelling(dates="hours"))[0].tolist() == [45323, 45322]
+
+
+def test_a_point_is_ambiguous_beside_a_decimal_comma():
+    table = read_table(pd.DataFrame({"size": ["1.200", "150"], "length": ["3,5", "2"]}), role="t")
+    with pytest.raises(InputError, match="--decimal"):
+        amounts(table, "size", Spelling())
+
+
+def test_spellings_of_one_value_merge():
+    cells = ["in use", "in use", "In  Use", "in use.", "\uff49n use", "idle"]
+    table = read_table(pd.DataFrame({"state": cells}), role="table")
+    assert categorise(table, "state", Spelling(), ranges=4)[0].states == ("idle", "in use")
 
 
 def test_each_kind_of_column_is_treated_and_says_so():

@@ -1,0 +1,93 @@
+"""The fault learners. Optional arguments: folders with a components.csv and a faults.csv."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from inputs import as_files, assets
+from timing import DIAGSIM, print_table, process
+
+import diagsim
+from diagsim.learning.log_linear import LogLinear
+
+SCORED = 200
+
+
+class Ridge(LogLinear):
+    """The rival: one fixed strength."""
+
+    def __init__(self):
+        super().__init__(spreads=(0.5,))
+
+
+LEARNERS = {"no learning": "uniform", "ridge": Ridge, "log-linear": "log-linear", "blend": "blend"}
+
+
+def bits(inventory, log, learner, trained):
+    """Per fault, on those after each of ten windows that are spread evenly over the log."""
+    scores = []
+    for start in np.linspace(0, len(log) - trained - SCORED, 10).astype(int):
+        shares = diagsim.learn(
+            inventory, log[start : start + trained], learner=learner
+        ).probabilities
+        scores.append(-np.log2(shares[log["component"][start + trained :][:SCORED]]).mean())
+    return f"{np.mean(scores):.3f}"
+
+
+def real_logs(folders):
+    rows = []
+    for folder in folders:
+        inventory, log = (
+            pd.read_csv(folder / f"{name}.csv", dtype=str, keep_default_na=False)
+            for name in ("components", "faults")
+        )
+        weights = inventory["exposure"].astype(float) if "exposure" in inventory else None
+        noise = log.assign(
+            component=inventory["id"]
+            .sample(len(log), replace=True, weights=weights, random_state=0)
+            .to_numpy()
+        )
+        for name, faults in (folder.name, log), (f"{folder.name}, faults at random", noise):
+            rows += [
+                (name, n, *(bits(inventory, faults, learner, n) for learner in LEARNERS.values()))
+                for n in (20, 200)
+            ]
+    print_table(("Log", "Training faults", *LEARNERS), rows)
+
+
+def speeds(folders, scratch):
+    cases = {
+        "5,000 components, 5 attributes of 4 values, 2,000 faults": lambda: as_files(
+            scratch, *assets(5000, [4] * 5, 2000)
+        ),
+        **{f.name: lambda f=f: (f / "components.csv", f / "faults.csv") for f in folders},
+        "200,000 components, 20 attributes, 100,000 faults": lambda: as_files(
+            scratch, *assets(200_000, [2, 3, 5, 10, 50] * 4, 100_000)
+        ),
+    }
+    rows = []
+    for name, make in cases.items():
+        paths = make()
+        runs = [
+            process(DIAGSIM, "learn", *paths, "--learner", learner)
+            for learner in ("presumption-tree", "blend")
+        ]
+        proven = diagsim.learn(*paths, learner="presumption-tree").tree.optimal
+        rows.append(
+            (
+                name,
+                *(f"{time:.1f} s, {peak:.0f} MB" for time, peak in runs),
+                "yes" if proven else "no",
+            )
+        )
+    print_table(("Whole command", "`presumption-tree`", "`blend`", "Tree proven"), rows)
+
+
+if __name__ == "__main__":
+    given = list(map(Path, sys.argv[1:]))
+    diagsim.learn(*assets(100, [4], 50), learner="presumption-tree")
+    real_logs(given)
+    with tempfile.TemporaryDirectory() as temporary:
+        speeds(given, Path(temporary))

@@ -1,0 +1,159 @@
+"""The stock optimiser: its speed, and its frontier against enumeration and a genetic algorithm."""
+
+import tempfile
+import time
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+from inputs import fleet
+from timing import DIAGSIM, SCENARIOS, print_table, process, seconds
+
+import diagsim
+from diagsim.common.estimates import Estimate
+from diagsim.common.workers import hire
+from diagsim.simulation.model import build_model
+from diagsim.simulation.monte_carlo import histories
+from diagsim.spares.genetic import StockSpace
+from diagsim.spares.refine import Trials
+
+LINK = SCENARIOS / "radio_link.yaml"
+TURNAROUNDS = {"power_supply": 720, "transmitter": 480, "modem": 480}
+JUDGED_ON = range(10**15, 10**15 + 100_000)
+
+
+def exponential_link(draws=None):
+    """With `draws`, its lives, turnarounds and costs are each up to twice or half as large."""
+
+    def varied(value):
+        return value * 2 ** draws.uniform(-1, 1) if draws else value
+
+    changes = {"experiments": None}
+    for name, part in diagsim.load(LINK).parts.items():
+        changes |= {
+            f"parts.{name}.mttf": varied(part.life.mean),
+            f"parts.{name}.cost": round(varied(part.cost)),
+        }
+        if name in TURNAROUNDS:
+            changes[f"parts.{name}.turnaround"] = {
+                "distribution": "exponential",
+                "mean": varied(TURNAROUNDS[name]),
+            }
+    return diagsim.load(LINK, changes=changes)
+
+
+def within(frontier, budget):
+    return [design for design in frontier if design.cost <= budget][-1]
+
+
+def against_enumeration():
+    link, worst = exponential_link(), 0.0
+    for variant in (exponential_link(np.random.default_rng(seed)) for seed in range(3)):
+        frontier = diagsim.optimize(variant).frontier
+        for units in product(range(4), range(4), range(3), range(0, 20)):
+            stock = dict(zip(variant.parts, units, strict=True))
+            cost = sum(variant.parts[name].cost * count for name, count in stock.items())
+            down = 1 - diagsim.simulate(variant, stock=stock, exact=True).availability.mean
+            worst = max(worst, (1 - within(frontier, cost).availability.mean) / down - 1)
+    exact, start = diagsim.optimize(link).frontier, time.perf_counter()
+    simulated = diagsim.optimize(LINK).frontier
+    elapsed = time.perf_counter() - start
+    held = sum(
+        design.availability.low
+        <= diagsim.simulate(LINK, stock=design.stock, runs=200_000, seed=9).availability.mean
+        <= design.availability.high
+        for design in simulated
+    )
+    excesses = [
+        (1 - diagsim.simulate(link, stock=design.stock, exact=True).availability.mean)
+        / (1 - within(exact, design.cost).availability.mean)
+        - 1
+        for design in simulated
+    ]
+    rows = [
+        ("Exponential turnarounds: seconds", f"{seconds(lambda: diagsim.optimize(link)):.2f}"),
+        ("Three random variants: worst excess over any of 960 stocks", f"{worst:.3%}"),
+        ("Fixed turnarounds: seconds", f"{elapsed:.1f}"),
+        (
+            "Its intervals that hold the mean of 200,000 other histories",
+            f"{held} of {len(simulated)}",
+        ),
+        (
+            "Its stocks that the exact frontier has too",
+            f"{sum(excess < 1e-6 for excess in excesses)} of {len(simulated)}",
+        ),
+        ("The worst of the others, in the exact model", f"{max(excesses):+.1%}"),
+    ]
+    print_table(("Radio link", ""), rows)
+
+
+def against_genetic():
+    changes = {"experiments": None, "crews": 2}
+    for name, part in diagsim.load(LINK).parts.items():
+        life = {"distribution": "weibull", "shape": 1.5, "mean": part.life.mean}
+        changes |= {
+            f"parts.{name}.mttf": None,
+            f"parts.{name}.life": life,
+            f"parts.{name}.replace_time": 24,
+        }
+    link, start = diagsim.load(LINK, changes=changes), time.perf_counter()
+    ours = diagsim.optimize(link)
+    elapsed, model = time.perf_counter() - start, build_model(link)
+    with hire() as workers:
+        space = StockSpace(
+            link,
+            {"power_supply": 5, "transmitter": 5, "modem": 4, "line": 16},
+            Trials(model, 2, workers),
+        )
+        front = space.evolve(range(10 * ours.search_histories // (50 * 20)), 50, 20, seed=2)
+        worse = better = worse_paired = 0
+        excesses = []
+        for units, cost in zip(front, space.costs(front), strict=True):
+            design = within(ours.frontier, cost)
+            mine, theirs = (
+                np.concatenate(
+                    [each for each, _ in histories(model.with_stock(stock), 3, JUDGED_ON, workers)]
+                )
+                for stock in (design.stock, space.stock(units))
+            )
+            difference = Estimate.of(mine - theirs)
+            worse += difference.mean > design.availability.mean - design.availability.low
+            worse_paired, better = (
+                worse_paired + (difference.low > 0),
+                better + (difference.high < 0),
+            )
+            excesses.append(mine.mean() / theirs.mean() - 1)
+    rows = [
+        ("Seconds", f"{elapsed:.1f}"),
+        (
+            "Histories to search: ours, and the genetic algorithm's",
+            f"{ours.search_histories:,} and {space.trials.histories:,}",
+        ),
+        (
+            "Its budgets at which ours is worse by more than our interval",
+            f"{worse} of {len(front)}",
+        ),
+        (
+            "By a paired test on 100,000 new histories: worse, and better",
+            f"{worse_paired} and {better}",
+        ),
+        (
+            "Our unavailability against its: at worst, and at best",
+            f"{max(excesses):+.1%} and {min(excesses):+.1%}",
+        ),
+    ]
+    print_table(("Weibull lives and two crews", ""), rows)
+
+
+if __name__ == "__main__":
+    diagsim.optimize(LINK, effort=0.01)
+    against_enumeration()
+    against_genetic()
+    with tempfile.TemporaryDirectory() as scratch:
+        elapsed, peak = process(
+            DIAGSIM, "optimize", fleet(Path(scratch), 200, 10), "--target", 0.98
+        )
+    print_table(
+        ("Whole command", "Seconds", "Peak MB"),
+        [("200 parts at 10 sites of 5 systems", f"{elapsed:.0f}", f"{peak:.0f}")],
+    )
