@@ -5,6 +5,7 @@ RePyability's first run compiles for minutes.
 
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import simulator_peers as peers
@@ -69,12 +70,8 @@ def cost_of_an_event(folder):
         )
         system, runs = diagsim.load(path), 1_500_000 // size
         events = 2 * runs * diagsim.simulate(system, runs=runs).parts["p"].failures.mean
-        rows.append(
-            (
-                f"{size:,}",
-                1e9 * seconds(lambda: diagsim.simulate(system, runs=runs, workers=1)) / events,
-            )
-        )  # noqa: B023
+        job = partial(diagsim.simulate, system, runs=runs, workers=1)
+        rows.append((f"{size:,}", 1e9 * seconds(job) / events))
     print_table(
         ("Components", "ns an event", "Ratio"),
         [(n, f"{t:.0f}", f"{t / rows[0][1]:.2f}x") for n, t in rows],

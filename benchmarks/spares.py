@@ -12,7 +12,7 @@ from timing import DIAGSIM, SCENARIOS, print_table, process, seconds
 import diagsim
 from diagsim.common.estimates import Estimate
 from diagsim.common.workers import hire
-from diagsim.simulation.model import build_model
+from diagsim.simulation.build import build_model
 from diagsim.simulation.monte_carlo import histories
 from diagsim.spares.genetic import StockSpace
 from diagsim.spares.refine import Trials
@@ -50,7 +50,7 @@ def against_enumeration():
     link, worst = exponential_link(), 0.0
     for variant in (exponential_link(np.random.default_rng(seed)) for seed in range(3)):
         frontier = diagsim.optimize(variant).frontier
-        for units in product(range(4), range(4), range(3), range(0, 20)):
+        for units in product(range(4), range(4), range(3), range(20)):
             stock = dict(zip(variant.parts, units, strict=True))
             cost = sum(variant.parts[name].cost * count for name, count in stock.items())
             down = 1 - diagsim.simulate(variant, stock=stock, exact=True).availability.mean

@@ -107,9 +107,9 @@ def compare(
         _scores(name, bits, scored["uniform"][0], caught, counts)
         for name, (bits, caught) in scored.items()
     ]
-    notes = inputs.notes + ["The log has no times, so its rows are taken in order."] * (
-        evidence.time is None
-    )
+    notes = list(inputs.notes)
+    if evidence.time is None:
+        notes.append("The log has no times, so its rows are taken in order.")
     table = pd.DataFrame(rows).sort_values("bits", kind="stable", ignore_index=True)
     result = Comparison(int(evidence.count.sum()), int(counts.sum()), table, notes)
     if path:

@@ -79,11 +79,9 @@ class Diagnosis(Result):
         )
         if len(group) < len(self.suspects):
             advice += f" The probability that this finds the fault is {chance:.1%}."
-        return (
-            advice
-            + " It was reached by elimination: no test that covers it has failed."
-            * self.by_elimination
-        )
+        if self.by_elimination:
+            advice += " It was reached by elimination: no test that covers it has failed."
+        return advice
 
     def plot(self) -> Figure:
         from diagsim.report import charts

@@ -94,7 +94,7 @@ class LearnedNetwork(Result):
                 (a, b, f"{bits:.4g}", f"{share:.1%}")
                 for a, b, bits, share in self.arcs.head(_ROWS_SHOWN).to_numpy()
             ]
-            title = "Arcs" + f" (the first {_ROWS_SHOWN})" * (len(self.arcs) > _ROWS_SHOWN)
+            title = f"The first {_ROWS_SHOWN} arcs" if len(self.arcs) > _ROWS_SHOWN else "Arcs"
             summary.append(
                 Grid(title, ("Parent", "Child", "Gain in bits", "Share of its entropy"), rows)
             )
@@ -183,7 +183,7 @@ def learn_network(
     with hire(workers) as hired:
         if isinstance(source, Scenario):
             from diagsim.api.load import duration
-            from diagsim.simulation.model import build_model
+            from diagsim.simulation.build import build_model
             from diagsim.spares import drivers, next_spare
 
             model = build_model(source)
@@ -191,9 +191,7 @@ def learn_network(
                 source, model, seed, runs, duration("--every", every), hired, names_in(exclude)
             )
             levers_wanted = levers_wanted or drivers.stock_columns(source, scores.cases)
-            proposal = next_spare.propose(
-                source, model, drivers.stock_levers(source, scores), seed, hired
-            )
+            proposal = next_spare.propose(source, model, scores, seed, hired)
             findings = [
                 f"The cases are from {runs:,} histories, seed {seed}.",
                 *([proposal.sentence] if proposal else []),

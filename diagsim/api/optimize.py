@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from diagsim.api.load import ScenarioSource, as_scenario
 from diagsim.api.result import Result
@@ -18,19 +20,17 @@ from diagsim.common.workers import Workers, hire
 from diagsim.scenario.assumptions import flattering_defaults
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.stock import stock_cost, stock_of, with_stock
+from diagsim.simulation.build import build_model
 from diagsim.simulation.exact import ExactModel, NotExact
-from diagsim.simulation.model import build_model
 from diagsim.simulation.monte_carlo import compiled_sampler, sample
 from diagsim.simulation.performance import Performance, from_exact, from_tally
 from diagsim.spares.catalogue import is_searched
 from diagsim.spares.frontier import Design, check_question, find_frontier
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from diagsim.report.style import Figure
 
-_ROWS_SHOWN = 15
+_ROWS_SHOWN, _MOST_COLUMNS = 15, 6
 _EVENTS_FOR_ONE_DESIGN = 3e7
 
 
@@ -62,8 +62,6 @@ class Optimum(Result):
     @property
     def table(self) -> pd.DataFrame:
         """The frontier, with a column for each shelf."""
-        import pandas as pd
-
         return pd.DataFrame(
             {
                 "cost": design.cost,
@@ -91,91 +89,69 @@ class Optimum(Result):
             self._frontier(),
             *(
                 [
-                    "Not searched, for want of a `cost` or a simple refill rule: "
+                    "Not searched, for want of a `cost` or one-for-one refills: "
                     f"{listing(self.kept)}."
                 ]
-                * bool(self.kept)
+                if self.kept
+                else []
             ),
             "Assumed: " + " ".join(self.assumptions),
         ]
 
-    def _answer(self) -> Summary:
+    def _answer(self) -> Iterator[str | Grid]:
+        target = f"{100 * (self.target or 0):.10g}%"
         if self.best:
-            question = (
-                f"for {self.budget:,.0f}"
-                if self.budget is not None
-                else f"to reach {100 * (self.target or 0):.10g}%"
+            question = f"to reach {target}" if self.budget is None else f"for {self.budget:,.0f}"
+            yield (
+                f"The best stock {question} costs {self.best.cost:,.0f} "
+                f"and gives {self.best.availability.percent}."
             )
-            rows = [
-                (
-                    shelf,
-                    "unlimited" if before is None else f"{before}",
-                    f"{after}",
-                    "" if before is None else f"{after - before:+}",
+            yield self._shopping(self.best)
+        elif self.ceiling:
+            yield (
+                f"No stock found reaches {target}. "
+                f"With ample stock the ceiling is {self.ceiling.availability.percent}."
+            )
+            if causes := [f"{cause} {share:.0%}" for cause, share in self.ceiling.causes.items()]:
+                yield (
+                    f"The downtime left is {listing(causes)}, "
+                    f"most of it from {listing(self.ceiling.components)}."
                 )
-                for shelf, before in self.today.stock.items()
-                if (after := self.best.stock[shelf]) is not None and after != before
-            ]
-            if self.best.workbenches:
-                rows.append(
-                    (
-                        "workbenches",
-                        str(self.today.workbenches or "unlimited"),
-                        str(self.best.workbenches),
-                        "",
-                    )
-                )
-            return [
-                f"The best stock {question} costs {self.best.cost:,.0f} and gives "
-                f"{self.best.availability.percent}.",
-                Grid("Shopping list", ("Shelf", "Today", "Best", "Buy"), rows)
-                if rows
-                else "That is today's stock.",
-            ]
-        if self.ceiling:
-            causes = ", ".join(
-                f"{cause} {share:.0%}" for cause, share in self.ceiling.causes.items()
-            )
-            why = (
-                f" The downtime left is {causes}, "
-                f"most of it from {listing(self.ceiling.components)}." * bool(causes)
-            )
-            return [
-                f"No stock found reaches {100 * (self.target or 0):.10g}%. With ample stock "
-                f"the ceiling is {self.ceiling.availability.percent}.{why}"
-            ]
-        if self.budget is not None:
-            return [
+        elif self.budget is not None:
+            yield (
                 "No stock is within the budget: "
                 f"what is not searched already costs {self.frontier[0].cost:,.0f}."
-            ]
-        return []
+            )
+
+    def _shopping(self, best: Design) -> str | Grid:
+        today = self.today.quantities
+        rows = [
+            (name, "unlimited", str(units), "")
+            if (before := today.get(name)) is None
+            else (name, str(before), str(units), f"{units - before:+}")
+            for name, units in best.quantities.items()
+            if units != today.get(name)
+        ]
+        header = "Item", "Today", "Best", "Buy"
+        return Grid("Shopping list", header, rows) if rows else "That is today's stock."
 
     def _frontier(self) -> Grid:
         shown = np.unique(np.linspace(0, len(self.frontier) - 1, _ROWS_SHOWN).round().astype(int))
-        shelves = [
-            shelf for shelf in self.today.stock if len({d.stock[shelf] for d in self.frontier}) > 1
-        ]
-        shelves = shelves if len(shelves) <= 6 else []
+        designs = [self.frontier[at] for at in shown]
+        items = pd.DataFrame(design.quantities for design in designs)
+        items = items.loc[:, items.nunique() > 1]
+        if items.shape[1] > _MOST_COLUMNS:
+            items = items.sum(axis=1).to_frame("Items")
         rows = [
-            (
-                f"{design.cost:,.0f}",
-                design.availability.percent,
-                *(
-                    [str(design.stock[shelf]) for shelf in shelves]
-                    or [f"{sum(filter(None, design.stock.values())):,}"]
-                ),
-            )
-            for design in (self.frontier[at] for at in shown)
+            (f"{design.cost:,.0f}", design.availability.percent, *map(str, units))
+            for design, units in zip(designs, items.to_numpy(), strict=True)
         ]
-        title = "The frontier" + f" ({len(rows)} of its stocks; --out writes all)" * (
-            len(rows) < len(self.frontier)
-        )
-        return Grid(title, ("Cost", "Availability", *(shelves or ["Spares"])), rows)
+        title = "The frontier"
+        if len(rows) < len(self.frontier):
+            title += f" ({len(rows)} of its stocks; --out writes all)"
+        return Grid(title, ("Cost", "Availability", *items), rows)
 
     def plot(self) -> Figure:
-        import pandas as pd
-
         from diagsim.report import charts
 
         series = {

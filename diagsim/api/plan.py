@@ -74,7 +74,7 @@ class TestPlan(Result):
             at, indent, result = pending.pop()
             node = self.nodes[at]
             if "test" not in node:
-                how = " (by elimination)" * node["by_elimination"]
+                how = " (by elimination)" if node["by_elimination"] else ""
                 lines.append(f"{indent}{result}replace {listing(node['suspects'], most=6)}{how}")
             elif node["next"]["pass"] in shown:
                 lines.append(f"{indent}{result}test {node['test']}")
@@ -84,7 +84,9 @@ class TestPlan(Result):
                 ]
             else:
                 lines.append(f"{indent}{result}test {node['test']} ...")
-        return lines + ["For the whole plan, use --out or --json."] * (len(shown) < len(self.nodes))
+        if len(shown) < len(self.nodes):
+            lines.append("For the whole plan, use --out or --json.")
+        return lines
 
     def plot(self) -> Figure:
         from diagsim.report import diagrams, drawing

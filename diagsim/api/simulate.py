@@ -177,7 +177,7 @@ def simulate(
 
         found, histories, ending = from_exact(scenario, ExactModel.of(scenario)), 0, "exact"
     else:
-        from diagsim.simulation.model import build_model
+        from diagsim.simulation.build import build_model
         from diagsim.simulation.monte_carlo import compiled_sampler, sample
 
         model = build_model(scenario)

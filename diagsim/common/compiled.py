@@ -5,6 +5,7 @@ import logging
 import shutil
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -100,9 +101,10 @@ def _cache_folder(package: Path) -> Path | None:
         (folder / "lock").touch()
     except OSError:
         return None  # With nowhere to write, every run compiles.
-    by_last_use = sorted(root.glob("*/lock"), key=lambda lock: lock.stat().st_mtime, reverse=True)
-    for lock in by_last_use[CACHES_KEPT:]:
-        shutil.rmtree(lock.parent, ignore_errors=True)
+    with suppress(OSError):  # Another first run may be clearing the same old caches.
+        by_last_use = sorted(root.glob("*/lock"), key=lambda lock: -lock.stat().st_mtime)
+        for lock in by_last_use[CACHES_KEPT:]:
+            shutil.rmtree(lock.parent)
     return folder
 
 

@@ -36,8 +36,8 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     import pandas as pd
 
     from diagsim.simulation.batch import batches
+    from diagsim.simulation.build import build_model
     from diagsim.simulation.closed_loop import Practice, field_sampler
-    from diagsim.simulation.model import build_model
     from diagsim.simulation.monte_carlo import check_runs
     from diagsim.simulation.performance import tests_per_fault
 

@@ -36,7 +36,7 @@ class Settings(Simulated):
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     import pandas as pd
 
-    from diagsim.simulation.model import build_model
+    from diagsim.simulation.build import build_model
     from diagsim.simulation.monte_carlo import EVENT_CAP
     from diagsim.spares.frontier import REPORTING, find_frontier
     from diagsim.spares.genetic import StockSpace

@@ -85,13 +85,16 @@ def _propose(
     import pandas as pd
 
     from diagsim.networks.summary import lever_sentence, lever_table
-    from diagsim.simulation.model import build_model
-    from diagsim.spares.drivers import state_scores, stock_levers
-    from diagsim.spares.next_spare import emptiest_when_down, propose
+    from diagsim.simulation.build import build_model
+    from diagsim.spares.drivers import levers_of, shortest_part, state_scores, stock_columns
+    from diagsim.spares.next_spare import propose
 
-    model, levers = build_model(scenario), stock_levers(scenario, network.scores)
+    model, levers = (
+        build_model(scenario),
+        levers_of(network.scores, stock_columns(scenario, network.cases)),
+    )
     outcome.tables["_levers"] = lever_table(levers)
-    proposal = propose(scenario, model, levers, context.seed, context.workers)
+    proposal = propose(scenario, model, network.scores, context.seed, context.workers)
     if proposal is None:
         outcome.findings.append("No empty shelf goes with downtime, so no spare is proposed.")
         return
@@ -107,8 +110,10 @@ def _propose(
                 settings.every,
                 context.workers.here(),
             )
-            levers = stock_levers(scenario, alone)
-            verdicts.append((emptiest_when_down(levers) or "no shelf") if levers else "never down")
+            was_down = "down" in alone.cases.states[alone.cases.variable("System")]
+            verdicts.append(
+                (shortest_part(scenario, alone) or "no shelf") if was_down else "never down"
+            )
             advance(1)
     if verdicts:
         counts = pd.Series(verdicts).value_counts().rename_axis("points_to").rename("histories")

@@ -37,7 +37,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     import numpy as np
     import pandas as pd
 
-    from diagsim.simulation.model import build_model
+    from diagsim.simulation.build import build_model
 
     rows: list[dict[str, Any]] = []
     spread, shelves, findings = [], [], []

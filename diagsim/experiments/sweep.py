@@ -34,7 +34,7 @@ class Settings(Simulated):
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     import pandas as pd
 
-    from diagsim.simulation.model import build_model
+    from diagsim.simulation.build import build_model
     from diagsim.simulation.monte_carlo import compiled_sampler, sample
     from diagsim.simulation.performance import from_tally
 

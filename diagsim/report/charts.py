@@ -133,7 +133,10 @@ def ranking(risks: pd.DataFrame) -> Figure:
         top.get("high", top["probability"]),
     )
     interval = ", with 95% intervals" if "low" in top else ""
-    axes.set(title=f"The riskiest components{interval}", xlabel="Share of the next fault (%)")
+    order = " by consequence" if "risk" in top else ""
+    axes.set(
+        title=f"The riskiest components{order}{interval}", xlabel="Share of the next fault (%)"
+    )
     axes.set_xlim(left=0)
     percents(axes.xaxis)
     return figure

@@ -17,8 +17,9 @@ from diagsim.learning.from_scenario import inventory_of
 from diagsim.learning.presumption_tree import PresumptionTree
 from diagsim.learning.registry import LearnerChoice, new_learner, probabilities
 from diagsim.scenario.model import Scenario
+from diagsim.simulation.build import build_model
 from diagsim.simulation.field import first_faults
-from diagsim.simulation.model import Model, build_model
+from diagsim.simulation.model import Model
 
 
 @dataclass(frozen=True)

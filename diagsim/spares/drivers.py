@@ -36,10 +36,27 @@ def stock_columns(scenario: Scenario, cases: Cases) -> list[str]:
     return [STOCK_PREFIX + part for part in scenario.parts if STOCK_PREFIX + part in cases.names]
 
 
-def stock_levers(scenario: Scenario, scores: Scores) -> list[Lever]:
+def levers_of(scores: Scores, columns: Sequence[str]) -> list[Lever]:
+    """Against the system being down. There are none if it never is."""
     cases = scores.cases
-    target, stocks = (
-        cases.variable(SYSTEM_COLUMN),
-        list(map(cases.variable, stock_columns(scenario, cases))),
-    )
-    return rank_levers(scores, target, rarest_state(scores, target), stocks)
+    target = cases.variable(SYSTEM_COLUMN)
+    variables = [cases.variable(name) for name in columns if name in cases.names]
+    return rank_levers(scores, target, rarest_state(scores, target), variables)
+
+
+def shortest_part(scenario: Scenario, scores: Scores) -> str | None:
+    """The part whose empty shelf goes most with downtime.
+
+    A shelf that is never stocked goes with nothing, so there its components being down stand in.
+    """
+    excess: dict[str, float] = {}
+    for lever in levers_of(scores, stock_columns(scenario, scores.cases)):
+        if lever.state.split(" to ")[0] == "0":
+            part = lever.column.removeprefix(STOCK_PREFIX)
+            excess[part] = lever.excess
+            if lever.given_bad == lever.given_good == 1:
+                own = [component.id for component in scenario.components if component.part == part]
+                excess[part] = min(
+                    sum(e.excess for e in levers_of(scores, own) if e.state == "down"), 1
+                )
+    return max((part for part in excess if excess[part] > 0), key=excess.__getitem__, default=None)

@@ -12,7 +12,8 @@ from diagsim.common.estimates import Estimate
 from diagsim.common.workers import Workers
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.stock import stock_of
-from diagsim.simulation.model import Model, build_model
+from diagsim.simulation.build import build_model
+from diagsim.simulation.model import Model
 from diagsim.simulation.monte_carlo import EVENT_CAP
 from diagsim.spares import pipelines
 from diagsim.spares.catalogue import Catalogue, is_searched
@@ -37,6 +38,12 @@ class Design:
     cost: float
     availability: Estimate
     workbenches: int | None = None  # If they are searched.
+
+    @property
+    def quantities(self) -> dict[str, int]:
+        """The limited shelves, and the workbenches if they are searched."""
+        items = self.stock | {"(workbenches)": self.workbenches}
+        return {name: units for name, units in items.items() if units is not None}
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,12 +9,12 @@ import numpy as np
 from diagsim.common.estimates import Estimate
 from diagsim.common.intervals import Moments
 from diagsim.common.workers import Workers
-from diagsim.networks.levers import Lever
+from diagsim.networks.scores import Scores
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.stock import stock_of
-from diagsim.simulation.logs import STOCK_PREFIX
 from diagsim.simulation.model import Model
 from diagsim.simulation.monte_carlo import histories
+from diagsim.spares.drivers import shortest_part
 
 _FRESH_RUNS = 1 << 40
 _EVENTS, _MOST_RUNS = 2e7, 50_000
@@ -41,22 +40,10 @@ class Proposal:
         )
 
 
-def emptiest_when_down(levers: Sequence[Lever]) -> str | None:
-    """The part whose empty shelf goes most with downtime."""
-    for lever in levers:
-        if (
-            lever.state.split(" to ")[0] == "0"
-            and lever.excess > 0
-            and lever.column.startswith(STOCK_PREFIX)
-        ):
-            return lever.column.removeprefix(STOCK_PREFIX)
-    return None
-
-
 def propose(
-    scenario: Scenario, model: Model, levers: Sequence[Lever], seed: int, workers: Workers
+    scenario: Scenario, model: Model, scores: Scores, seed: int, workers: Workers
 ) -> Proposal | None:
-    part = emptiest_when_down(levers)
+    part = shortest_part(scenario, scores)
     if part is None:
         return None
     today = stock_of(scenario)

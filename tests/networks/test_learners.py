@@ -198,3 +198,9 @@ def test_the_radio_link_points_to_a_line_and_then_to_a_power_supply():
         bundled("radio_link", {"parts.line.stock": 40}), target_beta=2, rest_beta=5
     )
     assert ample.proposal.stock == {"power_supply": 2}
+
+
+def test_a_part_that_is_never_stocked_can_be_proposed():
+    assert diagsim.learn_network(bundled("pumping_station"), runs=30).proposal.stock == {
+        "controller": 1
+    }

@@ -13,8 +13,8 @@ import diagsim
 from diagsim.common.workers import Workers
 from diagsim.simulation import layout
 from diagsim.simulation.batch import Batch
+from diagsim.simulation.build import build_model
 from diagsim.simulation.logs import simulated_states
-from diagsim.simulation.model import build_model
 from diagsim.simulation.monte_carlo import unavailability_of
 from tests.helpers import (
     EXPONENTIAL_TURNAROUNDS,

@@ -1,0 +1,219 @@
+"""From a scenario to a model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from diagsim.common.arrays import Floats, Ints, Records, totals
+from diagsim.common.records import Index
+from diagsim.scenario.distributions import INSTANT, Distribution
+from diagsim.scenario.model import Part, Scenario, Site
+from diagsim.scenario.stock import stock_of
+from diagsim.simulation import layout
+from diagsim.simulation.layout import UNLIMITED, Plant
+from diagsim.simulation.model import Model
+from diagsim.simulation.wiring import Wiring, repeated
+
+MOST_NODES = 3_000_000
+MOST_UNITS = 50_000_000
+MOST_EVENTS_IN_A_HISTORY = 2e9
+
+# Components without a part share this one: unlimited spares, fitted at once.
+_NO_PART = Part("", None, INSTANT, None, None, False, None, None, None, 0.0, None)
+
+
+def build_model(scenario: Scenario) -> Model:
+    for key, message in scenario.simulation_problems():
+        raise scenario.error(key, message)
+    model = _Builder(scenario, scenario.horizon or 0).model().with_stock(stock_of(scenario))
+    if model.events > MOST_EVENTS_IN_A_HISTORY:
+        raise scenario.error(
+            "horizon",
+            f"one history would have about {model.events:.1e} events, and the limit is "
+            f"{MOST_EVENTS_IN_A_HISTORY:.0e}. Shorten the horizon, "
+            "or check the units of the lives.",
+        )
+    if model.units > MOST_UNITS:
+        raise scenario.error("parts", f"more than {MOST_UNITS:,} spares. Use `stock: unlimited`.")
+    return model
+
+
+class _Builder:
+    def __init__(self, scenario: Scenario, horizon: float) -> None:
+        self.scenario, self.horizon = scenario, horizon
+        self.sites = scenario.sites or (Site("", 1, {}, INSTANT, {}, None),)
+        has_partless = any(component.part is None for component in scenario.components)
+        self.parts = (*scenario.parts.values(), *[_NO_PART] * has_partless)
+        column = {part.name: at for at, part in enumerate(self.parts)}
+        self.part_of = np.array([column[c.part or ""] for c in scenario.components])
+        self.laws: dict[Distribution, int] = {}
+        self.wiring = Wiring(scenario.structure, len(scenario.components))
+        systems = sum(site.systems for site in self.sites)
+        if systems * max(self.wiring.size, len(self.part_of)) > MOST_NODES:
+            raise scenario.error(
+                "sites", f"more than {MOST_NODES:,} components over all systems. Model fewer."
+            )
+        self.site_of = np.repeat(np.arange(len(self.sites)), [s.systems for s in self.sites])
+
+    def model(self) -> Model:
+        positions, cycles = self.positions()
+        nodes, details, links = self.structure()
+        rounds, links = self.rounds(positions, links)
+        clock, systems, agenda = self.timers(len(positions) + len(rounds))
+        sites = np.zeros(len(self.sites), layout.SITE)
+        sites["free_crews"] = self.scenario.crews or UNLIMITED
+        pools = self.pools()
+        laws = law_records(self.laws)
+        fresh = Plant(
+            clock=clock,
+            laws=laws,
+            positions=positions,
+            nodes=nodes,
+            details=details,
+            links=links,
+            systems=systems,
+            sites=sites,
+            pools=pools,
+            rounds=rounds,
+            agenda=agenda,
+            # Each batch makes room of its own in these three.
+            deliveries=np.zeros(0, layout.DELIVERY),
+            tickets=np.zeros(0, layout.TICKET),
+            faults=np.zeros(0, layout.FAULT),
+            blame=np.zeros((len(self.part_of), len(layout.CAUSES))),
+        )
+        length = self.scenario.warm_up + self.horizon
+        demands = totals(positions["pool"], length / cycles.ravel(), len(pools))
+        visits = np.sum(length / rounds["period"] * (rounds["end_link"] - rounds["first_link"]))
+        events = (
+            (4 if self.scenario.sites else 3) * (demands.sum() + visits)
+            + len(nodes)
+            + len(pools)
+            + 20
+        )
+        is_random = bool(
+            laws["scale"].any()
+            or (details["start_failure"] % 1).any()
+            or (pools["local_share"] % 1).any()
+        )
+        return Model(
+            fresh=fresh,
+            ids={name: at for at, name in enumerate(self.scenario.ids)},
+            technicians=self.scenario.technicians or UNLIMITED,
+            parts=self.parts,
+            sites=self.sites,
+            is_fleet=bool(self.scenario.sites),
+            is_random=is_random,
+            demands=demands,
+            events=float(events),
+        )
+
+    def law(self, distribution: Distribution | None, stretch: float = 1.0) -> int:
+        law = distribution or INSTANT
+        if stretch != 1:
+            law = replace(law, location=law.location * stretch, scale=law.scale * stretch)
+        return self.laws.setdefault(law, len(self.laws))
+
+    def positions(self) -> tuple[Records, Floats]:
+        """Every position, and the mean time from one of its units to the next."""
+        components = self.scenario.components
+        shape = len(self.sites), len(components)
+        by_site, cycles = np.zeros(shape, layout.POSITION), np.zeros(shape)
+        for row, site in enumerate(self.sites):
+            # A unit that operates part of the time lasts that much longer on the calendar.
+            usual = site.utilisation or self.scenario.utilisation
+            stretch = 1 / np.array([component.utilisation or usual for component in components])
+            lives = [component.life or INSTANT for component in components]
+            by_site["life"][row] = list(map(self.law, lives, stretch.tolist()))
+            ages = self.by_component(
+                p.maintenance.interval if p.maintenance and p.maintenance.by == "age" else np.inf
+                for p in self.parts
+            )
+            by_site["service_age"][row] = ages * stretch
+            by_site["pool"][row] = row * len(self.parts) + self.part_of
+            cycles[row] = np.minimum([life.mean for life in lives], ages) * stretch
+        positions = by_site[self.site_of]
+        systems = np.arange(len(self.site_of))[:, None]
+        positions["system"], positions["component"] = systems, np.arange(len(components))
+        positions["stream"] = (systems << 32) + np.arange(len(components))
+        positions["active_places"] = self.wiring.active_places
+        positions = positions.ravel()
+        positions["first_place"] = repeated(self.wiring.first_place, len(systems), self.wiring.size)
+        return positions, cycles[self.site_of]
+
+    def by_component(self, by_part: Any) -> Floats:
+        return np.array(list(by_part), float).take(self.part_of)
+
+    def structure(self) -> tuple[Records, Records, Ints]:
+        wiring, copies = self.wiring, len(self.site_of)
+        nodes, details = np.tile(wiring.nodes, copies), np.tile(wiring.details, copies)
+        for field in "parent", "next_place", "end":
+            nodes[field] = repeated(wiring.nodes[field], copies, wiring.size)
+        nodes["position"] = repeated(wiring.nodes["position"], copies, len(self.part_of))
+        for field in "first_link", "end_link":
+            details[field] = repeated(wiring.details[field], copies, len(wiring.links))
+        if (nodes["kind"] == layout.COUNTING).all():
+            details = details[:0]  # Saves copying them at the start of each history.
+        return nodes, details, repeated(wiring.links, copies, wiring.size)
+
+    def rounds(self, positions: Records, links: Any) -> tuple[Records, Any]:
+        rounds, lists, size = [], [links], len(links)
+        for column, part in enumerate(self.parts):
+            if part.maintenance and part.maintenance.by == "calendar":
+                lists.append(np.flatnonzero(self.part_of[positions["component"]] == column))
+                rounds.append((part.maintenance.interval, 0, size, size := size + len(lists[-1])))
+        return np.array(rounds, layout.ROUND), np.concatenate(lists).astype(Index)
+
+    def timers(self, slots: int) -> tuple[Records, Records, Records]:
+        scenario, count = self.scenario, len(self.site_of)
+        own_clocks = scenario.ageing == "system_up"
+        leaves = _power_of_two(slots + count * own_clocks)
+        system_leaves = _power_of_two(len(self.part_of)) * own_clocks
+        systems = np.zeros(count, layout.SYSTEM)
+        systems["site"] = self.site_of
+        systems["first_position"] = np.arange(count) * len(self.part_of)
+        systems["first_timer"] = 2 * (leaves + np.arange(count) * system_leaves)
+        agenda = np.zeros(2 * (leaves + count * system_leaves), layout.TIMER)
+        agenda["time"] = np.float64(np.inf).view(np.int64)
+        own_slots = np.tile(np.arange(-system_leaves, system_leaves), count)
+        agenda["slot"] = np.maximum(np.append(np.arange(-leaves, leaves), own_slots), 0)
+        clock = np.zeros(1, layout.CLOCK)
+        clock["warm_up"], clock["horizon"] = scenario.warm_up, self.horizon
+        clock["leaves"], clock["system_leaves"] = leaves, system_leaves
+        clock["ages_while_down"] = not own_clocks
+        clock["free_benches"] = scenario.workbenches or UNLIMITED
+        return clock, systems, agenda
+
+    def pools(self) -> Records:
+        parts = self.parts
+        pools = np.zeros((len(self.sites) + bool(self.scenario.sites), len(parts)), layout.POOL)
+        pools["shelf"] = UNLIMITED
+        pools["source"] = np.arange(pools.size - len(parts), pools.size)
+        pools["at_depot"][len(self.sites) :] = True
+        pools["replace_time"] = [self.law(part.replace_time) for part in parts]
+        pools["refill_time"] = [self.law(part.turnaround or part.lead_time) for part in parts]
+        pools["maintenance_time"] = [
+            self.law(p.maintenance.duration if p.maintenance else None) for p in parts
+        ]
+        for row, site in enumerate(self.sites):
+            repairs = [site.local_repair.get(part.name) for part in parts]
+            pools["site"][row] = row
+            pools["shipping"][row] = [self.law(site.shipping if p.name else None) for p in parts]
+            pools["local_share"][row] = [repair.share if repair else 0 for repair in repairs]
+            pools["local_turnaround"][row] = [
+                self.law(r.turnaround if r else None) for r in repairs
+            ]
+        return pools.ravel()
+
+
+def law_records(distributions: Iterable[Distribution]) -> Records:
+    rows = [(d.location, d.scale, d.shape, layout.LAW_KINDS.index(d.kind)) for d in distributions]
+    return np.array(rows, layout.LAW)
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << (max(least, 2) - 1).bit_length()
