@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
+import warnings
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -186,13 +187,11 @@ def _read_workbook(path: Path, expected: Collection[str]) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with path.open("rb") as file:
+        with path.open("rb") as file, warnings.catch_warnings():
+            # The releases for Python 3.10 lack the option that this warning asks for.
+            warnings.filterwarnings("ignore", "The default load_merged_cells")
             book = CalamineWorkbook.from_filelike(file)
-            merges = path.suffix.lower() in (".xlsx", ".xlsm", ".xls")
-            sheets = {
-                name: _unmerged(book.get_sheet_by_name(name, load_merged_cells=merges))
-                for name in book.sheet_names
-            }
+            sheets = {name: _unmerged(book.get_sheet_by_name(name)) for name in book.sheet_names}
     except CalamineError as error:
         raise InputError(f"{path}: not a readable workbook ({error}). Save it again.") from None
     filled = {name: rows for name, rows in sheets.items() if rows} or {"": []}
