@@ -78,7 +78,6 @@ def _cores() -> int:
 def _connect(address: str) -> Iterator[Workers]:
     try:
         from distributed import Client, KilledWorker
-        from distributed.client import ClosedClientError
     except ImportError:
         raise InputError(
             '--cluster needs Dask. In diagsim\'s folder, run: pip install ".[cluster]"'
@@ -101,7 +100,7 @@ def _connect(address: str) -> Iterator[Workers]:
         threads = sum(client.nthreads().values())
         try:
             yield Workers(threads, partial(client.submit, pure=False), remote=True)
-        except (CancelledError, KilledWorker, ClosedClientError) as error:
+        except (CancelledError, KilledWorker) as error:
             raise InputError(
                 f"--cluster {address}: the cluster failed during the run ({error}). Restart it."
             ) from None

@@ -21,8 +21,9 @@ _FINE_BREADTH = 0.5  # Pairs and single components are expected to differ less t
 MOST_PAIRS = 8
 _MOST_SWEEPS = 40
 _SETTLED = 0.01
-# What attributes show about how large effects are here is shared, against this much prior weight.
-_PRIOR_ATTRIBUTES = 0.3
+# Attributes share what they show about how large effects are here. The prior counts for this many
+# attributes divided by their number, since one or two others are little to go by.
+_PRIOR_WEIGHT = 3.0
 
 
 class Term:
@@ -132,9 +133,8 @@ class RateModel:
         if len(self.singles) < 2:
             return
         posteriors = np.array([term.table["posterior"] for term in self.singles])
-        priors = (
-            _PRIOR_ATTRIBUTES * self.singles[0].first_prior + posteriors.sum(axis=0) - posteriors
-        )
+        base = _PRIOR_WEIGHT / len(self.singles) * self.singles[0].first_prior
+        priors = base + posteriors.sum(axis=0) - posteriors
         for term, prior in zip(self.singles, priors, strict=True):
             term.table["prior"] = prior
 
