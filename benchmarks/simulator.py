@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import simulator_peers as peers
+from spares import exponential_link
 from timing import DIAGSIM, SCENARIOS, print_table, process, seconds, side_by_side, write_scenario
 
 import diagsim
@@ -78,6 +79,33 @@ def cost_of_an_event(folder):
     )
 
 
+def coverage():
+    """How often the 95% interval holds the exact unavailability, over seeds."""
+    link = exponential_link()
+    cases = [
+        ("Benchmark model, unlimited spares", diagsim.load(MODEL), [None] * 4, 1000, 1000),
+        ("Radio link, stocks 1, 3, 1, 7", link, [1, 3, 1, 7], 1000, 1000),
+        ("Radio link, stocks 3, 2, 2, 13", link, [3, 2, 2, 13], 10_000, 500),
+    ]
+    rows = []
+    for name, system, units, runs, seeds in cases:
+        stock = dict(zip(system.parts, units, strict=True))
+        truth = diagsim.simulate(system, stock=stock, exact=True).availability.mean
+        found = (
+            diagsim.simulate(system, stock=stock, runs=runs, seed=seed).availability
+            for seed in range(seeds)
+        )
+        rows.append(
+            (
+                name,
+                f"{runs:,}",
+                f"{seeds:,}",
+                f"{sum(e.low <= truth <= e.high for e in found) / seeds:.1%}",
+            )
+        )
+    print_table(("Model", "Histories", "Seeds", "Coverage"), rows)
+
+
 def whole_commands(folder):
     rows = [("--help", *min(process(DIAGSIM, "--help") for _ in range(5)))]
     for runs in 1000, 100_000, 3_000_000:
@@ -102,6 +130,7 @@ def whole_commands(folder):
 
 if __name__ == "__main__":
     against_peers()
+    coverage()
     with tempfile.TemporaryDirectory() as scratch:
         cost_of_an_event(Path(scratch))
         whole_commands(Path(scratch))

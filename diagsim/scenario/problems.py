@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -125,6 +126,9 @@ class Problems:
         self, given: Any, place: Place, index: Mapping[str, int], variables: Variables | None = None
     ) -> list[int]:
         """The positions of the components that an id, a range or a list of those names."""
+        with suppress(KeyError, TypeError):  # A list of known ids needs no expanding.
+            if isinstance(given, list):
+                return [index[name] for name in given]
         found: list[int] = []
         for at, pattern in (
             self.entries(given, place) if isinstance(given, list) else [(place, given)]
