@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -58,12 +59,15 @@ def against_enumeration():
     exact, start = diagsim.optimize(link).frontier, time.perf_counter()
     simulated = diagsim.optimize(LINK).frontier
     elapsed = time.perf_counter() - start
-    held = sum(
+    # So many workbenches change nothing, but they rule out the chains, so the truth is known.
+    unchained = replace(link, workbenches=999)
+    held = [
         design.availability.low
-        <= diagsim.simulate(LINK, stock=design.stock, runs=200_000, seed=9).availability.mean
+        <= diagsim.simulate(link, stock=design.stock, exact=True).availability.mean
         <= design.availability.high
-        for design in simulated
-    )
+        for seed in range(30)
+        for design in diagsim.optimize(unchained, seed=seed, effort=0.1).frontier
+    ]
     excesses = [
         (1 - diagsim.simulate(link, stock=design.stock, exact=True).availability.mean)
         / (1 - within(exact, design.cost).availability.mean)
@@ -75,14 +79,14 @@ def against_enumeration():
         ("Three random variants: worst excess over any of 960 stocks", f"{worst:.3%}"),
         ("Fixed turnarounds: seconds", f"{elapsed:.1f}"),
         (
-            "Its intervals that hold the mean of 200,000 other histories",
-            f"{held} of {len(simulated)}",
-        ),
-        (
             "Its stocks that the exact frontier has too",
             f"{sum(excess < 1e-6 for excess in excesses)} of {len(simulated)}",
         ),
         ("The worst of the others, in the exact model", f"{max(excesses):+.1%}"),
+        (
+            "Simulated frontiers' intervals that hold the exact value, over 30 seeds",
+            f"{np.mean(held):.1%}",
+        ),
     ]
     print_table(("Radio link", ""), rows)
 

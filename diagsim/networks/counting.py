@@ -44,9 +44,9 @@ class Counter:
         packed_sizes = cases.sizes * self.is_packed
         self.first_plane = np.cumsum(packed_sizes) - packed_sizes
         self.planes = np.zeros((packed_sizes.sum(), -(-len(cases) // 64)), np.uint64)
-        self.common_states = np.ones(
-            len(cases.sizes)
-        )  # In effect: one over the sum of squared shares.
+        self.totals: dict[int, Ints] = {}  # Of each packed variable's states.
+        # How many states are common, in effect: one over the sum of their squared shares.
+        self.common_states = np.ones(len(cases.sizes))
         packed = np.flatnonzero(self.is_packed).tolist()
         list(self._workers_for(cases.codes.size).map(self._pack, packed))
 
@@ -58,6 +58,7 @@ class Counter:
         counts = np.bitwise_count(self.planes[first : first + self.cases.sizes[variable]]).sum(
             axis=1
         )
+        self.totals[variable] = counts.astype(np.int64)
         self.common_states[variable] = 1 / np.square(counts / len(self.cases)).sum()
 
     def _workers_for(self, work: int) -> Workers:
@@ -110,7 +111,11 @@ class Counter:
             kernel(*arguments, ends[at], ends[at + 1], counts)
             return counts
 
-        return np.asarray(sum(workers.map(count_slice, range(workers.count))))
+        # This thread takes a slice too, since waking another costs as much as a small count.
+        others = [
+            workers.submit(count_slice, at) for at in range(1, workers.count) if workers.submit
+        ]
+        return np.asarray(sum((other.result() for other in others), count_slice(0)))
 
     def _cells(self, family: Sequence[int], every_cell: bool) -> tuple[Any, int]:
         cell_of, cells = np.zeros(len(self.cases), np.uint32), 1

@@ -52,6 +52,8 @@ class Scores:
 
     def table(self, child: int, parents: Sequence[int], *, every_cell: bool = True) -> Ints:
         """Counts by the parents' states, the first parent's changing slowest, and the child's."""
+        if not parents and child in self.counter.totals:
+            return self.counter.totals[child][None]
         counts = self.counter.count([*parents, child], np.array([child]), every_cell=every_cell)
         return np.asarray(counts.sum(axis=2))
 

@@ -129,13 +129,7 @@ class _Builder:
         items.lines = []
         while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
             items.lines.append(_line(event))
-            # Long lists of ids are most of a large file, so they skip what a bare word cannot need.
-            is_bare = type(event) is yaml.ScalarEvent and not (event.anchor or event.tag)
-            if is_bare and len(items) % 1000:
-                self.values += 1
-                items.append(_scalar(event))
-            else:
-                items.append(self.value(event, depth))
+            items.append(self.value(event, depth))
         return items
 
     def mapping(self, depth: int) -> Mapping:

@@ -147,6 +147,7 @@ def _parse_large(
         columns = _from_batches(batches, len(names))
     except pa.ArrowInvalid:
         return None
+    pa.default_memory_pool().release_unused()  # It keeps the blocks that it read ahead.
     # Arrow lets an unclosed quote swallow rows, and keeps quotes that follow a space.
     swallowed = re.compile(f'^".*"$|\n.*{re.escape(separator)}')
     suspect = (text for column in columns for text in column.categories.tolist())
