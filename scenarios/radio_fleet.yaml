@@ -40,4 +40,9 @@ sites:
 experiments:
   - {kind: availability, runs: 5000}
   - {kind: frontier, effort: 0.4}
-  - {kind: sweep, name: workbenches, key: workbenches, values: [3, 4, 5, 6, 7, 8], runs: 1000}
+  - kind: sweep
+    name: workbenches
+    key: workbenches
+    values: [3, 4, 5, 6, 7, 8]
+    runs: 1000
+    changes: {workbench_cost: 2000}

@@ -12,6 +12,7 @@ import matplotlib as mpl
 from matplotlib.figure import Figure as _Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.rcsetup import cycler
+from PIL import Image
 
 from diagsim.common.files import atomic
 
@@ -85,6 +86,9 @@ class Figure(_Figure):
         file = BytesIO()
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
         self.savefig(file, format=kind, metadata=undated.get(kind))
+        if kind == "png":  # A chart has few colours, and a palette makes its file a third the size.
+            picture, file = Image.open(file).convert("RGB"), BytesIO()
+            picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(file, "png")
         return file.getvalue()
 
     def _repr_png_(self) -> bytes:
