@@ -12,7 +12,7 @@ from scipy.special import gammaincinv
 
 from diagsim.api.result import Result
 from diagsim.common.arrays import Floats
-from diagsim.common.errors import listing
+from diagsim.common.errors import counted, listing
 from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, check_output
 from diagsim.common.intervals import TAIL
 from diagsim.common.summary import Grid, Summary, shortened
@@ -68,11 +68,11 @@ class Learned(Result):
 
     def summary(self) -> Summary:
         pace = (
-            f" They now come at {self.faults_per_year:,.3g} a year." if self.faults_per_year else ""
+            f" They now come at {self.faults_per_year:,.1f} a year." if self.faults_per_year else ""
         )
         summary: Summary = [
-            f"{self.learner} learned from {self.faults:,} faults on "
-            f"{len(self.probabilities):,} components.{pace}",
+            f"{self.learner} learned from {counted(self.faults, 'fault')} on "
+            f"{counted(len(self.probabilities), 'component')}.{pace}",
             *self.notes,
         ]
         if self.half_life_years:

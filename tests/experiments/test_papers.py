@@ -138,3 +138,22 @@ def test_the_frontier_lies_under_the_papers_stock_and_most_baseline_stocks():
     rivals = rivals[rivals["cost"] <= ours["cost"].max()]
     assert set(rivals["series"]) == {"random stocks", "genetic algorithm", "today"}
     assert (rivals["unavailability_ours"] <= rivals["high"]).all()
+
+
+def test_every_kind_of_experiment_copes_with_a_system_that_is_never_down(write, tmp_path):
+    path = write("""
+        horizon: 1000
+        parts: {p: {mttf: 1e9, stock: 3, turnaround: 1, cost: 2}}
+        components: [{id: "a{1,2}", part: p}]
+        experiments:
+          - {kind: availability, runs: 5}
+          - {kind: closed_loop, runs: 2}
+          - {kind: complexity_surface, runs: 2, step: 50}
+          - {kind: frontier, effort: 0.001}
+          - {kind: network, runs: 2, propose: true}
+          - {kind: stock_comparison, runs: 5, stocks: [{}]}
+          - {kind: sweep, key: ageing, values: [always, system_up], runs: 3}
+        """)
+    findings = diagsim.run(path, out=tmp_path / "out").scenarios["scenario"].findings
+    assert "nothing to explain" in findings["network"][1]
+    assert len(list((tmp_path / "out/scenario").glob("*.png"))) == 7

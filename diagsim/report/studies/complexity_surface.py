@@ -9,6 +9,8 @@ from diagsim.report.style import PALETTE, Figure
 
 def draw(tables: Tables) -> Figures:
     points, k2 = tables[""], tables["_k2"]
+    # A table whose columns never change has no parameters, which a log scale cannot show.
+    points, k2 = (table.assign(complexity=table["complexity"].clip(1)) for table in (points, k2))
     figure = Figure(figsize=(11, 4.8))
     surface, cuts = figure.subplots(1, 2)
     grid = points.pivot_table("complexity", "rest_eta", "target_eta")
