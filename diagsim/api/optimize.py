@@ -247,7 +247,7 @@ def _performance(
     model = build_model(scenario)
     sampler = compiled_sampler(model, seed)
     runs = int(np.clip(_EVENTS_FOR_ONE_DESIGN / model.events, 10, 100_000))
-    return from_tally(model, sample(sampler, runs, workers)[0], certain=sampler.is_certain)
+    return from_tally(model, sample(sampler, runs, workers)[0], sampler)
 
 
 def _ceiling(scenario: Scenario, seed: int, workers: Workers) -> Ceiling:

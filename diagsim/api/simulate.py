@@ -21,14 +21,16 @@ from diagsim.scenario.assumptions import flattering_defaults
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.stock import with_stock
 from diagsim.scenario.units import readable
+from diagsim.simulation.batch import Recorder
+from diagsim.simulation.build import build_model
 from diagsim.simulation.layout import POOLED_RUNS
+from diagsim.simulation.monte_carlo import compiled_sampler, sample
 from diagsim.simulation.performance import Performance, from_exact, from_tally
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from diagsim.report.style import Figure
-    from diagsim.simulation.batch import Recorder
     from diagsim.simulation.field import Process
     from diagsim.simulation.model import Model
 
@@ -177,33 +179,24 @@ def simulate(
 
         found, histories, ending = from_exact(scenario, ExactModel.of(scenario)), 0, "exact"
     else:
-        from diagsim.simulation.build import build_model
-        from diagsim.simulation.monte_carlo import compiled_sampler, sample
-
         model = build_model(scenario)
         logs = _recording(scenario, model, runs, faults_out, states_out, every)
+        on_field = learner is not None or bool(processes)
         with logs as recorder, hire(workers, cluster) as hired:
-            on_field = learner is not None or bool(processes)
             if on_field:
                 from diagsim.simulation.closed_loop import Practice, field_sampler
 
-                practice = (
-                    Practice.of(scenario, learner, strategy or "entropy", confidence)
-                    if learner
-                    else None
-                )
-                sampler, hired = (
-                    field_sampler(model, seed, practice, processes, recorder),
-                    hired.for_python(),
-                )
+                practice = None
+                if learner is not None:
+                    practice = Practice.of(scenario, learner, strategy or "entropy", confidence)
+                sampler = field_sampler(model, seed, practice, processes, recorder)
+                hired = hired.for_python()
             else:
                 sampler = compiled_sampler(model, seed, recorder)
             if recorder:  # Rows must reach the files in order.
                 sampler, hired = replace(sampler, cap=min(sampler.cap, POOLED_RUNS)), Workers()
-            tally, ending = sample(
-                sampler, runs, hired, never_down=model.is_never_down and not on_field
-            )
-        found, histories = from_tally(model, tally, certain=sampler.is_certain), tally.runs
+            tally, ending = sample(sampler, runs, hired)
+        found, histories = from_tally(model, tally, sampler), tally.runs
     result = Simulation(
         **vars(found),
         name=scenario.name,
@@ -232,7 +225,6 @@ def _recording(
         yield None
         return
     from diagsim.simulation import logs
-    from diagsim.simulation.batch import Recorder
     from diagsim.tables.writer import streaming
 
     def checked(path: PathLike, other: PathLike | None) -> Path:

@@ -73,5 +73,5 @@ def _stop_at_once(number: int, frame: FrameType | None) -> None:
     discard_drafts()
     with suppress(OSError):
         show_cursor = b"\x1b[?25h" if os.isatty(2) else b""
-        os.write(2, show_cursor + b"\nInterrupted. Earlier results are untouched.\n")
+        os.write(2, show_cursor + b"\nInterrupted. No file was left half-written.\n")
     os._exit(128 + number)

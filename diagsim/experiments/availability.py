@@ -19,8 +19,8 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
 
     model = build_model(scenario)
     sampler = compiled_sampler(model, context.seed)
-    tally, _ = sample(sampler, settings.runs, context.workers, never_down=model.is_never_down)
-    found = from_tally(model, tally, certain=sampler.is_certain)
+    tally, _ = sample(sampler, settings.runs, context.workers)
+    found = from_tally(model, tally, sampler)
     causes = pd.DataFrame(found.causes, columns=["component", "cause", "hours"])
     findings = [f"Availability is {found.availability.percent}, from {tally.runs:,} histories."]
     if len(causes):

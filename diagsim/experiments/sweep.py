@@ -43,9 +43,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         changed = with_changes(scenario, {settings.key: value})
         model = build_model(changed)
         sampler = compiled_sampler(model, context.seed)
-        found = from_tally(
-            model, sample(sampler, settings.runs, context.workers)[0], certain=sampler.is_certain
-        )
+        found = from_tally(model, sample(sampler, settings.runs, context.workers)[0], sampler)
         assert found.running_cost is not None
         bought = stock_cost(changed, stock_of(changed)) + (changed.workbenches or 0) * (
             changed.workbench_cost or 0

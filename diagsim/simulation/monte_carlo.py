@@ -35,13 +35,14 @@ class Sampler:
     batch_size: int
     cap: int
     most: int
-    is_certain: bool  # One history tells all.
+    is_certain: bool = False  # One history tells all.
+    is_never_down: bool = False
 
 
 def compiled_sampler(model: Model, seed: int, recorder: Recorder | None = None) -> Sampler:
     play = partial(_tally, model, seed, recorder)
     cap, most = max(2, int(EVENT_CAP / model.events)), int(MOST_EVENTS / model.events)
-    return Sampler(play, batch_size(model), cap, most, not model.is_random)
+    return Sampler(play, batch_size(model), cap, most, not model.is_random, model.is_never_down)
 
 
 def _tally(model: Model, seed: int, recorder: Recorder | None, runs: range) -> Tally:
@@ -56,9 +57,7 @@ def check_runs(runs: int, most: int) -> None:
         )
 
 
-def sample(
-    sampler: Sampler, runs: int | None, workers: Workers, *, never_down: bool = False
-) -> tuple[Tally, Ending]:
+def sample(sampler: Sampler, runs: int | None, workers: Workers) -> tuple[Tally, Ending]:
     """Without `runs`, go on until the unavailability is known to `PRECISION`, or to the cap."""
     if runs is not None:
         check_runs(runs, sampler.most)
@@ -71,7 +70,7 @@ def sample(
             advance(part.runs)
             if runs is None and tally.runs >= _FEWEST_RUNS:
                 found = tally.unavailability
-                if never_down:
+                if sampler.is_never_down:
                     return tally, "certainty"
                 if found.high - found.low <= 2 * PRECISION * found.mean:
                     return tally, "precision"

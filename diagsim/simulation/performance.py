@@ -16,6 +16,7 @@ from diagsim.simulation.layout import CAUSES, CURVE_BINS
 if TYPE_CHECKING:
     from diagsim.simulation.exact import ExactModel
     from diagsim.simulation.model import Model
+    from diagsim.simulation.monte_carlo import Sampler
     from diagsim.simulation.tally import Tally
 
 _NOTHING = Estimate.exact(0)
@@ -66,8 +67,8 @@ class Performance:
         return dict(sorted(hours.items(), key=lambda item: -item[1]))
 
 
-def from_tally(model: Model, tally: Tally, *, certain: bool = False) -> Performance:
-    """If the model is `certain`, every history is the same, and the intervals have no width."""
+def from_tally(model: Model, tally: Tally, sampler: Sampler) -> Performance:
+    """What the sampler shows to be certain or impossible has an interval of no width."""
     measures = tally.measures
 
     def estimate(
@@ -76,14 +77,12 @@ def from_tally(model: Model, tally: Tally, *, certain: bool = False) -> Performa
         possible = possible and ceiling != 0
         return (
             moments.nonnegative(ceiling)
-            if possible and not certain
+            if possible and not sampler.is_certain
             else Estimate.exact(moments.mean)
         )
 
     def availability(moments: Moments) -> Estimate:
-        return estimate(
-            moments, 1.0, possible=bool(moments.most) or not model.is_never_down
-        ).complement()
+        return estimate(moments, 1.0, possible=not sampler.is_never_down).complement()
 
     positions = np.bincount(model.fresh.positions["pool"], minlength=len(model.fresh.pools))
     positions = positions.reshape(-1, len(model.parts))

@@ -137,3 +137,12 @@ def test_a_users_process_can_break_replace_and_restock():
     result = diagsim.simulate(system, processes=[storm], runs=1)
     assert seen == [(19, True, 48)]
     assert result.downtime_by("cause") == {"waiting for a spare": 3, "being replaced": 2}
+
+
+def test_slow_tests_make_downtime_possible_where_replacement_takes_no_time():
+    tests = [{"id": "t", "covers": "a", "duration": 4}]
+    system = scenario_of(horizon=1, components=[{"id": "{a,b}", "mttf": 1e9}], tests=tests)
+    at_once, by_tests = (
+        diagsim.simulate(system, runs=50, learner=name).availability for name in (None, "known")
+    )
+    assert by_tests.low < by_tests.mean == at_once.low == 1
