@@ -19,7 +19,7 @@ from diagsim.common.summary import Grid, Summary
 from diagsim.common.workers import Workers, hire
 from diagsim.scenario.assumptions import flattering_defaults
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.stock import stock_cost, stock_of, with_stock
+from diagsim.scenario.stock import stock_cost, stock_of, with_stock, workbenches_cost
 from diagsim.simulation.build import build_model
 from diagsim.simulation.exact import ExactModel, NotExact
 from diagsim.simulation.monte_carlo import compiled_sampler, sample
@@ -198,9 +198,7 @@ def optimize(
         )
         best = _best(found.designs, budget, target)
         benches = scenario.workbenches if scenario.workbench_cost is not None else None
-        cost = stock_cost(scenario, stock_of(scenario)) + (benches or 0) * (
-            scenario.workbench_cost or 0
-        )
+        cost = stock_cost(scenario, stock_of(scenario)) + workbenches_cost(scenario, benches)
         today = Design(
             stock_of(scenario), cost, _performance(scenario, seed, hired).availability, benches
         )

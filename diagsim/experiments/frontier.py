@@ -13,7 +13,7 @@ from diagsim.experiments.outcome import Context, Outcome
 from diagsim.experiments.settings import Simulated, stock_problems
 from diagsim.scenario.keys import Stock
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.stock import stock_cost, stock_of
+from diagsim.scenario.stock import stock_cost, stock_of, workbenches_cost
 
 _POPULATION = 30
 
@@ -50,7 +50,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     trials = Trials(build_model(scenario), context.seed, context.workers)
     histories = int(settings.effort * EVENT_CAP / trials.model.events / 2)
     fresh = frontier.report_runs or range(REPORTING, REPORTING + max(histories // 100, 10))
-    benches = (scenario.workbenches or 0) * (scenario.workbench_cost or 0)
+    benches = workbenches_cost(scenario, scenario.workbenches)
 
     def measure(series: str, stocks: list[Any], runs: range) -> None:
         found = trials.run_stocks([(stock, None) for stock in stocks], runs, f"Simulating {series}")

@@ -13,7 +13,7 @@ from diagsim.experiments.settings import Runs, Simulated
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.reader import with_changes
 from diagsim.scenario.settings import Name
-from diagsim.scenario.stock import stock_cost, stock_of
+from diagsim.scenario.stock import stock_cost, stock_of, workbenches_cost
 
 
 class Settings(Simulated):
@@ -45,8 +45,8 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         sampler = compiled_sampler(model, context.seed)
         found = from_tally(model, sample(sampler, settings.runs, context.workers)[0], sampler)
         assert found.running_cost is not None
-        bought = stock_cost(changed, stock_of(changed)) + (changed.workbenches or 0) * (
-            changed.workbench_cost or 0
+        bought = stock_cost(changed, stock_of(changed)) + workbenches_cost(
+            changed, changed.workbenches
         )
         rows.append(
             {

@@ -161,6 +161,10 @@ class Scenario:
         if not self.components:
             raise self.error("components", NO_COMPONENTS)
 
+    def require_simulable(self) -> None:
+        for key, message in self.simulation_problems():
+            raise self.error(key, message)
+
     def simulation_problems(self) -> Iterator[tuple[str, str]]:
         """A key and a message for each thing that simulation needs, and the scenario lacks."""
         if not self.components:

@@ -60,3 +60,8 @@ def _units(shelf: str, given: object) -> int | None:
             f"or `unlimited`, not {quote(given)}."
         )
     return int(text)
+
+
+def workbenches_cost(scenario: Scenario, workbenches: int | None) -> float:
+    """The price of so many workbenches, or nothing if they lack a price or a number."""
+    return (workbenches or 0) * (scenario.workbench_cost or 0)

@@ -101,12 +101,18 @@ def _network(problems: Problems, given: Any, place: Place, index: Mapping[str, i
     return Network(tuple(edges))
 
 
-def steps_from_in(edges: Any) -> dict[int, int]:
-    """How many edges lie between `IN` and each end that can be reached, nearest first."""
+def neighbours_of(edges: Any) -> defaultdict[int, list[int]]:
+    """The ends that one edge joins to each end, whichever way the edge was written."""
     neighbours = defaultdict(list)
     for first, second in edges:
         neighbours[first].append(second)
         neighbours[second].append(first)
+    return neighbours
+
+
+def steps_from_in(edges: Any) -> dict[int, int]:
+    """How many edges lie between `IN` and each end that can be reached, nearest first."""
+    neighbours = neighbours_of(edges)
     steps, queue = {IN: 0}, [IN]
     for end in queue:
         for neighbour in neighbours[end]:

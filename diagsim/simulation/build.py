@@ -27,8 +27,7 @@ _NO_PART = Part("", None, INSTANT, None, None, False, None, None, None, 0.0, Non
 
 
 def build_model(scenario: Scenario) -> Model:
-    for key, message in scenario.simulation_problems():
-        raise scenario.error(key, message)
+    scenario.require_simulable()
     model = _Builder(scenario, scenario.horizon or 0).model().with_stock(stock_of(scenario))
     if model.events > MOST_EVENTS_IN_A_HISTORY:
         raise scenario.error(

@@ -1,9 +1,7 @@
 """A structure as a binary decision diagram, which handles shared components and networks alike."""
 
-from collections import defaultdict
-
 from diagsim.scenario.model import IN, OUT, Block, Network, Structure
-from diagsim.scenario.structure import places, steps_from_in
+from diagsim.scenario.structure import neighbours_of, places, steps_from_in
 
 DOWN, UP = 0, 1
 MOST_STEPS = 500_000
@@ -49,10 +47,7 @@ class DecisionDiagram:
         return needing[k]
 
     def _connected(self, network: Network) -> int:
-        neighbours = defaultdict(list)
-        for first, second in network.edges:
-            neighbours[first].append(second)
-            neighbours[second].append(first)
+        neighbours = neighbours_of(network.edges)
         ends = [end for end in steps_from_in(network.edges) if end != IN]
         reached = {IN: UP} | dict.fromkeys(ends, DOWN)
         before = None

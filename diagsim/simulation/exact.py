@@ -34,8 +34,7 @@ class ExactModel:
 
     @classmethod
     def of(cls, scenario: Scenario, steps_per_bin: int = 16) -> ExactModel:
-        for key, message in scenario.simulation_problems():
-            raise scenario.error(key, message)
+        scenario.require_simulable()
         reasons = list(dict.fromkeys(_obstacles(scenario)))
         groups = _groups(scenario)
         pools = [_pool(scenario, members) for members in groups]

@@ -39,9 +39,13 @@ class Sampler:
     is_never_down: bool = False
 
 
+def most_runs(model: Model) -> int:
+    return int(MOST_EVENTS / model.events)
+
+
 def compiled_sampler(model: Model, seed: int, recorder: Recorder | None = None) -> Sampler:
     play = partial(_tally, model, seed, recorder)
-    cap, most = max(2, int(EVENT_CAP / model.events)), int(MOST_EVENTS / model.events)
+    cap, most = max(2, int(EVENT_CAP / model.events)), most_runs(model)
     return Sampler(play, batch_size(model), cap, most, not model.is_random, model.is_never_down)
 
 
@@ -82,7 +86,7 @@ def histories(
     model: Model, seed: int, runs: range, workers: Workers
 ) -> Iterator[tuple[Floats, Tally]]:
     """Batch by batch, each history's unavailability and their tally."""
-    check_runs(len(runs), int(MOST_EVENTS / model.events))
+    check_runs(len(runs), most_runs(model))
     return workers.map(partial(_both, model, seed), batches(runs, batch_size(model)))
 
 

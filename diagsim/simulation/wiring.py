@@ -1,13 +1,12 @@
 """One system's structure as nodes, in the order and form that the plant climbs them."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
 from diagsim.common.records import NONE, Index
 from diagsim.scenario.model import IN, OUT, Block, Network, Structure
-from diagsim.scenario.structure import places
+from diagsim.scenario.structure import neighbours_of, places
 from diagsim.simulation.layout import COUNTING, DETAIL, NETWORK, NODE, STANDBY
 
 
@@ -60,10 +59,7 @@ class Wiring:
                 True  # No path is known yet, so any failure searches.
             )
             self._add(component, index, resting)
-        neighbours = defaultdict(list)
-        for edge in network.edges:
-            for start, end in edge, edge[::-1]:
-                neighbours[start].append(end)
+        neighbours = neighbours_of(network.edges)
         for end, node in node_of.items():
             detail = self.details[node]
             detail["touches_out"] = OUT in neighbours[end]

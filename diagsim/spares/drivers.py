@@ -12,7 +12,7 @@ from diagsim.scenario.model import Scenario
 from diagsim.simulation.layout import SYSTEM_COLUMN
 from diagsim.simulation.logs import STOCK_PREFIX, simulated_states
 from diagsim.simulation.model import Model
-from diagsim.simulation.monte_carlo import MOST_EVENTS, check_runs
+from diagsim.simulation.monte_carlo import check_runs, most_runs
 
 
 def state_scores(
@@ -25,7 +25,7 @@ def state_scores(
     exclude: Sequence[str] = (),
 ) -> Scores:
     """Histories are pooled, since one alone often has no long outage to learn from."""
-    check_runs(runs if isinstance(runs, int) else len(runs), int(MOST_EVENTS / model.events))
+    check_runs(runs if isinstance(runs, int) else len(runs), most_runs(model))
     states = simulated_states(
         scenario, model, seed, range(runs) if isinstance(runs, int) else runs, every
     )

@@ -12,7 +12,7 @@ from scipy.special import xlog1py, xlogy
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.scenario.model import Block, Scenario
-from diagsim.scenario.stock import stock_cost, stock_of
+from diagsim.scenario.stock import stock_cost, stock_of, workbenches_cost
 from diagsim.simulation.decision_diagram import TooEntangled
 from diagsim.simulation.layout import UNLIMITED
 from diagsim.simulation.model import Model
@@ -58,7 +58,7 @@ def surrogate_catalogue(
             groups.append(kept(shortages.table(shelved[:, at])))
     systems = np.array([site.systems for site in model.sites])
     weights = np.tile(systems / systems.sum() / PERIODS, PERIODS)
-    fixed_cost = stock_cost(scenario, today) + (workbenches or 0) * (scenario.workbench_cost or 0)
+    fixed_cost = stock_cost(scenario, today) + workbenches_cost(scenario, workbenches)
     return Catalogue(polynomial, weights, groups, workbenches, fixed_cost)
 
 
