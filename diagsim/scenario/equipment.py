@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from diagsim.common.errors import InputError, quote
+from diagsim.common.errors import quote
 from diagsim.scenario import limits
+from diagsim.scenario.component_table import ComponentEntries, components_in_table
 from diagsim.scenario.distributions import Distribution
 from diagsim.scenario.document import Place
 from diagsim.scenario.keys import ComponentKeys, LifeKeys, PartKeys
@@ -78,7 +79,9 @@ def read_components(
     if not given:
         return []
     entries = (
-        _from_table(problems, given) if isinstance(given, str) else _from_list(problems, given)
+        components_in_table(problems, given)
+        if isinstance(given, str)
+        else _from_list(problems, given)
     )
     components: dict[str, Component] = {}
     weights: list[float | None] = []
@@ -125,52 +128,8 @@ def _with_shares(
     ]
 
 
-_Entries = Iterator[tuple[Place, list[str], ComponentKeys, Report]]
-
-
-def _from_list(problems: Problems, given: Any) -> _Entries:
+def _from_list(problems: Problems, given: Any) -> ComponentEntries:
     for place, entry in problems.entries(given, ("components",)):
         written = {"id": entry} if isinstance(entry, str) else entry
         if keys := problems.validate(ComponentKeys, written, place):
             yield place, problems.names(keys.id, (*place, "id")), keys, problems.add
-
-
-def _from_table(problems: Problems, name: str) -> _Entries:
-    """Columns named like a component's keys are those keys, and the others are attributes."""
-    from diagsim.tables.cells import merge_spellings
-    from diagsim.tables.reader import read_table
-    from diagsim.tables.values import Spelling, by_row, number_values
-
-    try:
-        table = read_table(problems.input(name), role="components", expected=["id"])
-        id_column = table.require("id")
-        ids = table.ids(id_column)
-        if not 0 < len(ids) <= limits.COMPONENTS:
-            raise InputError(f"{table.source}: needs from 1 to {limits.COMPONENTS:,} rows.")
-        wanted = ("part", "mttf", "failure_rate", "probability", "utilisation", "life")
-        key_of = {column: key for key in wanted if (column := table.find(key))}
-        cells: dict[str, list[Any]] = {}
-        for column in table.columns.keys() - {id_column}:
-            if column not in key_of:
-                table.columns[column] = merge_spellings(table.columns[column])
-            cells[column] = table.texts(column)
-            if key_of.get(column) in ("mttf", "probability", "utilisation"):
-                numbers = by_row(table, column, number_values(table, column, Spelling())).tolist()
-                cells[column] = [
-                    n if n == n else t for n, t in zip(numbers, cells[column], strict=True)
-                ]
-    except InputError as error:
-        problems.add(("components",), str(error))
-        return
-
-    def report(place: Place, message: str) -> None:
-        column = f", column {place[1]!r}" if len(place) > 1 else ""
-        problems.add(("components",), f"{table.source}, row {place[0]}{column}: {message}")
-
-    others = [column for column in table.columns if column in cells and column not in key_of]
-    for at, row in enumerate(table.rows):
-        written = {key: cells[c][at] for c, key in key_of.items() if cells[c][at] != ""}
-        attributes = {column: cells[column][at] or None for column in others}
-        written |= {"id": ids[at], "attributes": attributes}
-        if keys := problems.validate(ComponentKeys, written, (row,), report):
-            yield (row,), [ids[at]], keys, report
