@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from diagsim.common.arrays import Bools, Ints
-from diagsim.common.errors import InputError, quote, unknown
-from diagsim.tables.cells import fold, translate
+from diagsim.common.errors import InputError, counted, listing, quote, unknown
+from diagsim.tables.cells import fold, recode, translate
+from diagsim.tables.mangled_ids import fitting_ids
 
 
 def column_key(name: str) -> str:
@@ -98,6 +99,36 @@ class Table:
                 folded[fold(name)] = -1 if fold(name) in folded else at
             found = [exact.get(text, folded.get(fold(text), -1)) for text in self.values(column)]
         return np.asarray(np.array([*found, -1])[self.columns[column].codes])
+
+    def matched_to(self, column: str, ids: Sequence[str], *, strict: bool = True) -> Table:
+        """The table with the ids restored that a spreadsheet changed, such as 7 for 007.
+
+        A cell is restored where just one of `ids` fits it. Where several do, that is an error,
+        or without `strict` the cell stays as it is.
+        """
+        cells, texts = self.columns[column], self.values(column)
+        unmatched = (self.positions(column, ids) < 0) & (cells.codes >= 0)
+        strangers = [texts[code] for code in pd.unique(cells.codes[unmatched])]
+        if not strangers:
+            return self
+        fitting = dict(zip(strangers, fitting_ids(strangers, ids), strict=True))
+        if strict and (several := [names for names in fitting.values() if len(names) > 1]):
+            self.refuse(
+                self.matching(column, lambda text: len(fitting.get(text, ())) > 1),
+                column,
+                f"{{}} could be any of {listing(map(quote, several[0]), most=3)}, as a spreadsheet "
+                "rewrites them. Export the file again with this column as text.",
+            )
+        restored = {text: names[0] for text, names in fitting.items() if len(names) == 1}
+        if not restored:
+            return self
+        text, name = next(iter(restored.items()))
+        note = (
+            f"{self.source}: matched {counted(len(restored), 'id')} that a spreadsheet seems to "
+            f"have changed, such as {quote(text)} to {quote(name)}."
+        )
+        matched = recode(cells.codes, [restored.get(text, text) for text in texts])
+        return replace(self, columns=self.columns | {column: matched}, notes=(*self.notes, note))
 
 
 def names_in(given: str | Sequence[object]) -> list[str]:
