@@ -21,10 +21,13 @@ _NOT_KNOWN = {"na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "?"}
 
 @dataclass(frozen=True)
 class Categories:
+    """A column as a variable with a few states."""
+
     name: str
     states: tuple[str, ...]
     codes: Any  # Each row's state, in the smallest unsigned type that holds them.
     ordered: int = 0  # How many of the first states are numbers or dates, in rising order.
+    as_it_stands: bool = True  # Each value is a state: none was grouped, merged or empty.
 
 
 def named_like_id(name: str) -> bool:
@@ -71,7 +74,7 @@ def categorise(
         *(["spellings of one value merged"] if merged else []),
         *([f"empty cells are the value {EMPTY}"] if filled < len(column) else []),
     ]
-    return categories, "; ".join(remarks)
+    return replace(categories, as_it_stands=not done and len(remarks) == 1), "; ".join(remarks)
 
 
 def _magnitudes(table: Table, name: str, spelling: Spelling) -> tuple[Floats | None, bool]:
