@@ -27,7 +27,14 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 LARGE_BYTES = 2_000_000
 
 
-def read_table(source: TableSource, *, role: str, expected: Collection[str] = ()) -> Table:
+def is_table(source: object) -> bool:
+    """Whether this is a table in memory (of pandas, Polars or Arrow) rather than a path."""
+    return isinstance(source, pd.DataFrame) or hasattr(source, "__arrow_c_stream__")
+
+
+def read_table(
+    source: TableSource, *, role: str, expected: Collection[str] = (), encoding: str | None = None
+) -> Table:
     """Read every cell as text. `expected` names columns that help to find the header."""
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, f"the {role}")
@@ -38,7 +45,7 @@ def read_table(source: TableSource, *, role: str, expected: Collection[str] = ()
         elif path.suffix.lower() in WORKBOOKS:
             table = _read_workbook(path, expected)
         else:
-            table = _read_text(path, expected)
+            table = _read_text(path, expected, encoding)
     return without_stray_rows(table)
 
 
@@ -76,8 +83,8 @@ def _from_rows(source: str, rows: Sequence[Sequence[Any]], at: int, separator: s
     return _table(source, [as_text(column[0]) for column in cells], columns, at + 2, separator)
 
 
-def _read_text(path: Path, expected: Collection[str]) -> Table:
-    with path.open(encoding="utf-8-sig", newline="") as file:
+def _read_text(path: Path, expected: Collection[str], encoding: str | None) -> Table:
+    with path.open(encoding=encoding or "utf-8-sig", newline="") as file:
         lines = list(islice(iter(lambda: file.readline(10_000_000), ""), 3 * ROWS_SEARCHED))
         try:
             separator = find_separator(lines)
@@ -86,8 +93,10 @@ def _read_text(path: Path, expected: Collection[str]) -> Table:
         file.seek(0)
         rows = _parse(path, file, separator, most=ROWS_SEARCHED)
         at = _header_among(rows, str(path), expected)
-        if path.stat().st_size > LARGE_BYTES and (
-            columns := _parse_large(path, separator, rows, at)
+        if (
+            not encoding
+            and path.stat().st_size > LARGE_BYTES
+            and (columns := _parse_large(path, separator, rows, at))
         ):
             header = [as_text(cell) for cell in rows[at]]
             return _table(str(path), header, columns, at + 2, separator)

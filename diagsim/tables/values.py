@@ -147,7 +147,12 @@ def _hours(texts: list[str], layout: str) -> Floats:
 
 
 def times(
-    table: Table, column: str, spelling: Spelling, *, on_calendar: bool = False
+    table: Table,
+    column: str,
+    spelling: Spelling,
+    *,
+    on_calendar: bool = False,
+    near: float | None = None,
 ) -> tuple[Floats, bool]:
     """Each row's time in hours (NaN where empty), and whether the times are dates.
 
@@ -189,6 +194,14 @@ def times(
         "{} is not a date or a number of hours. Write it like 2024-01-31.",
     )
     return row_hours, dated
+
+
+def holds_dates(table: Table, column: str, spelling: Spelling) -> bool:
+    """Whether most of the column's values are dates, even if day and month are still unclear."""
+    either = Spelling(spelling.dates or "day-first", spelling.decimal)
+    other = Spelling(spelling.dates or "month-first", spelling.decimal)
+    dated = ~np.isnan(np.fmax(*(date_values(table, column, way) for way in (either, other))))
+    return bool(2 * dated.sum() > len(dated))
 
 
 def as_date(hours: float) -> str:
