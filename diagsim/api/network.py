@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -65,11 +66,11 @@ class LearnedNetwork(Result):
     _network: Network
     _findings: list[str]
 
-    def query(self, given: Mapping[str, object]) -> dict[str, dict[str, float]]:
+    def query(self, given: Mapping[Any, object]) -> dict[str, dict[str, float]]:
         """Each column's exact posterior, given the states of some."""
         from diagsim.networks.inference import posteriors
 
-        return posteriors(self._network, given)
+        return posteriors(self._network, {str(name): state for name, state in given.items()})
 
     def summary(self) -> Summary:
         rule = (
@@ -154,8 +155,8 @@ class LearnedNetwork(Result):
 def learn_network(
     table: TableSource | Scenario,
     *,
-    target: str | None = None,
-    given: Mapping[str, object] | None = None,
+    target: str | int | None = None,
+    given: Mapping[Any, object] | None = None,
     controllable: str | Sequence[str] = (),
     bad: str | None = None,
     exclude: str | Sequence[str] = (),
@@ -165,6 +166,7 @@ def learn_network(
     seed: int = DEFAULT_SEED,
     dates: Any = None,
     decimal: Any = None,
+    encoding: str | None = None,
     workers: int | None = None,
     **options: Any,
 ) -> LearnedNetwork:
@@ -179,6 +181,7 @@ def learn_network(
     path = check_output(
         out, suffixes=(".bif", ".dot", ".json", *PICTURE_SUFFIXES, *TABLE_SUFFIXES), inputs=inputs
     )
+    target = None if target is None else str(target)
     levers_wanted, proposal, findings = names_in(controllable), None, []
     with hire(workers) as hired:
         if isinstance(source, Scenario):
@@ -204,6 +207,7 @@ def learn_network(
                 spelling=Spelling(dates, decimal),
                 required=required,
                 exclude=names_in(exclude),
+                encoding=encoding,
             )
         cases = scores.cases
         has_default = SYSTEM_COLUMN.casefold() in map(str.casefold, cases.names)
@@ -242,10 +246,9 @@ def learn_network(
 
 
 def _loaded(table: TableSource | Scenario) -> TableSource | Scenario:
-    if isinstance(table, pd.DataFrame | Scenario) or Path(table).suffix.lower() not in (
-        ".yaml",
-        ".yml",
-    ):
+    if not isinstance(table, str | os.PathLike):
+        return table
+    if Path(table).suffix.lower() not in (".yaml", ".yml"):
         return table
     from diagsim.api.load import load
 

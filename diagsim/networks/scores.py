@@ -43,9 +43,10 @@ class Scores:
         required: Sequence[str] = (),
         exclude: Sequence[str] = (),
         role: str = "table",
+        encoding: str | None = None,
     ) -> Scores:
         """`required` columns are kept even if they look like ids."""
-        table = read_table(source, role=role, expected=required)
+        table = read_table(source, role=role, expected=required, encoding=encoding)
         cases = Cases.of(table, spelling or Spelling(), required=required, exclude=exclude)
         del table  # Frees it before the counter takes its own memory.
         return cls(cases, workers)
