@@ -5,7 +5,7 @@ import logging
 import shutil
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -16,6 +16,8 @@ from filelock import FileLock
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
+
+from diagsim.common.imports import imported_files, source_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -66,35 +68,40 @@ def hot_entry_point(function: Function) -> Function:
 
 def _cached(function: Function, *, nrt: bool) -> Function:
     dispatcher = numba.njit(**_SHARED, no_cfunc_wrapper=True, _nrt=nrt)(function)
-    folder = _cache_folder(Path(function.__code__.co_filename).parent)
-    if folder is not None and not numba.config.DISABLE_JIT:
-        _cache_in(folder, dispatcher)
-    return cast(Function, dispatcher)
-
-
-def _cache_in(folder: Path, dispatcher: Any) -> None:
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    dispatcher.enable_caching()
-    numba.config.CACHE_DIR = users_folder
+    if numba.config.DISABLE_JIT:
+        return cast(Function, dispatcher)
+    package = function.__globals__["__package__"] or ""
+    folder = _cache_folder(Path(function.__code__.co_filename), package)
+    if folder is not None:
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            dispatcher.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = users_folder
     compile_unguarded = dispatcher.compile
 
-    # Numba writes its index and its code as separate files, which two processes could interleave.
     def compile_alone(signature: Any) -> Any:
-        with global_compiler_lock, FileLock(folder / "lock", is_singleton=True):
+        with (
+            global_compiler_lock,
+            # Numba writes its index and its code as two files, which processes could interleave.
+            FileLock(folder / "lock", is_singleton=True) if folder else nullcontext(),
+            # Listening only under Numba's lock keeps us out of the user's own compilations.
+            event.install_listener("numba:compile", _NOTICE),
+        ):
             return compile_unguarded(signature)
 
     dispatcher.compile = compile_alone
+    return cast(Function, dispatcher)
 
 
 @cache
-def _cache_folder(package: Path) -> Path | None:
-    """Name a package's cache after its sources, since Numba misses changes in called files."""
-    digest = hashlib.sha256(f"{package} {sys.version} {numba.__version__}".encode())
-    for path in (*sorted(Path(__file__).parent.glob("*.py")), *sorted(package.glob("*.py"))):
-        source = path.read_bytes()
-        if any(mark in source for mark in (b"compiled import", b"numba", b"record(")):
-            digest.update(source)
-    root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir()) / "diagsim" / package.name
+def _cache_folder(module: Path, package: str) -> Path | None:
+    """Name a module's cache after all that it imports, since Numba watches only the one file."""
+    digest = hashlib.sha256(f"{module} {sys.version} {numba.__version__}".encode())
+    for path in (Path(__file__), *sorted(imported_files(module, package))):
+        digest.update(source_of(path))
+    caches = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir()) / "diagsim"
+    root = caches / f"{module.parent.name}.{module.stem}"
     folder = root / digest.hexdigest()[:16]
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -114,7 +121,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     given = False
 
     def on_start(self, started: Any) -> None:
-        if not self.given and started.data["dispatcher"].__module__.startswith("diagsim."):
+        if not self.given:
             self.given = True
             logging.getLogger("diagsim").info("Compiling for this machine. Later runs reuse it.")
 
@@ -122,4 +129,4 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         """Nothing to add: the result follows."""
 
 
-event.register("numba:compile", _CompileNotice())
+_NOTICE = _CompileNotice()
