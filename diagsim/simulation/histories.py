@@ -27,6 +27,8 @@ from diagsim.simulation.layout import (
 from diagsim.simulation.rules import advance
 from diagsim.simulation.supply import reorder
 
+ROUNDING = 1e-12  # Times that differ by less than this share are the same instant.
+
 
 @hot_entry_point
 def play(
@@ -50,7 +52,7 @@ def play(
         sample_time = np.inf
         if clock.sample_every > 0:
             sample_time = clock.warm_up + (clock.samples_taken + 1) * clock.sample_every
-            if end < sample_time < end * (1 + 1e-12):  # Rounding must not lose the last sample.
+            if end < sample_time < end * (1 + ROUNDING):  # Rounding must not lose the last sample.
                 sample_time = end
         stop = min(until, sample_time, end)
         status = advance(plant, stop, last_event)
@@ -98,6 +100,9 @@ def _start(plant: Plant, fresh: Plant) -> None:
     clock = plant.clock[0]
     clock.now = clock.counted = 0.0
     clock.started, clock.counting = True, clock.warm_up == 0
+    # The horizon includes its first instant and not its last, whatever rounding does to a date.
+    clock.counts_from = clock.warm_up * (1 - ROUNDING)
+    clock.counts_until = (clock.warm_up + clock.horizon) * (1 - ROUNDING)
     clock.deliveries = clock.tickets_issued = clock.samples_taken = clock.bench_queue.length = 0
     clock.free_ticket, clock.free_benches = NONE, fresh.clock[0].free_benches
     plant.deliveries[0].time = np.inf

@@ -47,6 +47,8 @@ QUEUE = record(first=Index, last=Index, length=np.int32)
 CLOCK = record(
     now=float,
     counted=float,  # Time since the warm-up ended.
+    counts_from=float,  # Events count from this time, and until the next.
+    counts_until=float,
     warm_up=float,
     horizon=float,
     seed_key=np.uint64,

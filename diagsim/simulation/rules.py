@@ -70,7 +70,7 @@ def advance(plant: Plant, until: float, last_event: int) -> int:
 def _set_clock(clock: Record, time: float) -> None:
     clock.now = time
     clock.counted = max(time - clock.warm_up, 0.0)
-    clock.counting = time >= clock.warm_up
+    clock.counting = clock.counts_from <= time < clock.counts_until
 
 
 @merged

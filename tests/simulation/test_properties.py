@@ -87,7 +87,7 @@ def queued(plant, queue):
 @settings(max_examples=100)
 @given(plants())
 def test_units_are_conserved_at_every_event(keys):
-    model = build_model(scenario_of(**keys | {"warm_up": 0}))
+    model = build_model(scenario_of(**keys | {"warm_up": 0, "horizon": 120.3}))
     batch, count = Batch(model, 1, range(1)), len(model.parts)
     plant, fresh = batch.plant, model.fresh
     position_part, pool_part = fresh.positions["pool"] % count, np.arange(len(fresh.pools)) % count
