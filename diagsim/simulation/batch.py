@@ -51,7 +51,7 @@ class Batch:
         fresh = model.fresh
         self.plant = Plant(*(array.copy() for array in fresh))._replace(
             deliveries=np.zeros(model.units + 2, layout.DELIVERY),
-            tickets=np.zeros(2 * model.units + len(fresh.positions), layout.TICKET),
+            tickets=np.zeros(2 * model.units + 3 * len(fresh.positions), layout.TICKET),
             faults=np.zeros(fault_rows, layout.FAULT),
         )
         components = model.components

@@ -17,14 +17,30 @@ def switch_position(plant: Plant, position: Record, state: int) -> None:
     position.state = state
     index = position.first_place
     while index != NONE:
-        if _climb(plant, index, state != WORKING):
+        if _climb(plant, index, state != WORKING, True):
             switch_system(plant, position.system, not plant.systems[position.system].down)
         index = plant.nodes[index].next_place
 
 
+@outlined
+def is_up_without(plant: Plant, position: Record) -> bool:
+    """Whether a working position's system would be up if the position were down."""
+    is_up = not plant.systems[position.system].down
+    for step in range(2):  # It is taken down on trial, and then put back.
+        index = position.first_place
+        while index != NONE:
+            if _climb(plant, index, step == 0, False):
+                is_up = False
+            index = plant.nodes[index].next_place
+    return is_up
+
+
 @inlined
-def _climb(plant: Plant, index: Any, down: bool) -> bool:
-    """Change a node and the blocks that follow from it. True if the top block changed."""
+def _climb(plant: Plant, index: Any, down: bool, in_earnest: bool) -> bool:
+    """Change a node and the blocks that follow from it. True if the top block changed.
+
+    A change that is not `in_earnest` calls no standby and leaves the shares of downtime alone.
+    """
     nodes = plant.nodes
     while True:
         node = nodes[index]
@@ -32,10 +48,11 @@ def _climb(plant: Plant, index: Any, down: bool) -> bool:
         if node.parent == NONE:
             return True
         block = nodes[node.parent]
-        node.mark = block.credit
+        if in_earnest:
+            node.mark = block.credit
         block.down_members += 1 if down else -1
         block_down = block.down_members > block.tolerance
-        if block.kind == STANDBY:
+        if block.kind == STANDBY and in_earnest:
             reassign_duty(plant, index)
         elif block.kind == NETWORK:
             block_down = block.down

@@ -135,6 +135,10 @@ class _Builder:
             by_site["service_age"][row] = ages * stretch
             by_site["pool"][row] = row * len(self.parts) + self.part_of
             cycles[row] = np.minimum([life.mean for life in lives], ages) * stretch
+        by_site["needs_cover"] = self.by_component(
+            bool((work := part.maintenance) and work.duration.mean and not work.shutdown)
+            for part in self.parts
+        )
         positions = by_site[self.site_of]
         systems = np.arange(len(self.site_of))[:, None]
         positions["system"], positions["component"] = systems, np.arange(len(components))

@@ -10,6 +10,7 @@ from diagsim.common.hashing import keyed
 from diagsim.common.records import NONE
 from diagsim.simulation.ageing import new_life, run_for
 from diagsim.simulation.agenda import schedule, send
+from diagsim.simulation.blocks import is_up_without
 from diagsim.simulation.downtime import count_outage, settle_blame, site_downtime
 from diagsim.simulation.layout import (
     BREAK,
@@ -110,6 +111,8 @@ def _start(plant: Plant, fresh: Plant) -> None:
     for index in range(len(plant.positions)):
         position = plant.positions[index]
         position.stream = keyed(run_key, position.stream)
+        # With all else working, this shows whether any redundancy could cover for it.
+        position.needs_cover = position.needs_cover and is_up_without(plant, position)
         source = plant.pools[position.pool].source
         if plant.pools[source].refill == BY_ORDER:
             reorder(plant, source, position)

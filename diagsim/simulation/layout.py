@@ -25,6 +25,9 @@ CAUSES = (
     "maintenance",
 )
 
+# How far a unit's planned replacement has come. It works on all the while.
+NOT_DUE, AWAITS_SPARE, AWAITS_COVER, BOOKED = range(4)
+
 # How a block decides whether it is up.
 COUNTING, STANDBY, NETWORK = range(3)
 
@@ -88,7 +91,10 @@ POSITION = record(
     first_place=Index,
     active_places=np.int32,  # At 0 it is on standby everywhere, and rests.
     state=np.uint8,
-    booked=bool,  # It holds a spare for maintenance, and is in the queue for a crew.
+    plan=np.uint8,  # Once it is booked, it holds a spare and is in the queue for a crew.
+    needs_cover=bool,  # Its planned replacement waits until the system can do without it.
+    ordered_ahead=bool,  # Its successor was ordered when it fell due, and not when it leaves.
+    in_planned_queue=bool,
     pulled=bool,  # A technician is taking it out.
     watched=bool,
 )
@@ -130,6 +136,7 @@ SYSTEM = record(
     site=Index,
     first_position=Index,
     first_timer=Index,
+    uncovered=QUEUE,  # Units that are due, and that it cannot do without just now.
     down=bool,
 )
 
@@ -146,6 +153,7 @@ SITE = record(
 POOL = record(
     shelf=np.int64,
     waiting=QUEUE,
+    planned=QUEUE,  # Units that are due, and take a spare that no backorder wants.
     site=Index,
     source=Index,  # The depot's pool or, without sites, this one.
     replace_time=Index,

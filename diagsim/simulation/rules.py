@@ -12,17 +12,21 @@ from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, merged, outlined
 from diagsim.simulation.ageing import new_life, run_for, set_system_timer
 from diagsim.simulation.agenda import drop_first_delivery, earliest, join, leave, schedule, send
-from diagsim.simulation.blocks import switch_position
+from diagsim.simulation.blocks import is_up_without, switch_position
 from diagsim.simulation.downtime import settle_blame
 from diagsim.simulation.draws import REPLACEMENT, draw
 from diagsim.simulation.layout import (
     ALARM,
     AWAITING_CREW,
     AWAITING_SPARE,
+    AWAITS_COVER,
+    AWAITS_SPARE,
     BEING_REPLACED,
+    BOOKED,
     BUDGET_SPENT,
     BUFFER_FULL,
     IN_MAINTENANCE,
+    NOT_DUE,
     REACHED,
     REPLACED,
     UNDIAGNOSED,
@@ -30,9 +34,11 @@ from diagsim.simulation.layout import (
     Plant,
 )
 from diagsim.simulation.supply import (
+    can_order,
     change_shelf,
     fill_backorder,
     free_bench,
+    order_successor,
     send_away,
     take_or_wait,
 )
@@ -123,9 +129,11 @@ def _locate(plant: Plant, index: Any) -> None:
         settle_blame(plant, position)
         position.pulled = False
     send_away(plant, position)
-    has_spare = position.booked or take_or_wait(plant, pool, index, 0.0)
+    is_booked = position.plan == BOOKED
+    position.plan = BOOKED if is_booked else NOT_DUE
+    has_spare = is_booked or take_or_wait(plant, pool, index, 0.0)
     position.state = AWAITING_CREW if has_spare else AWAITING_SPARE
-    if has_spare and not position.booked and _crew_or_wait(plant, pool, index):
+    if has_spare and not is_booked and _crew_or_wait(plant, pool, index):
         _start_fitting(plant, index)
     else:
         schedule(plant, index, np.inf)
@@ -150,11 +158,24 @@ def _start_fitting(plant: Plant, index: Any) -> None:
 
 
 @outlined
+def _next_job(plant: Plant, site: Record) -> None:
+    """A crew that has finished goes to the position that has waited longest, or is free again."""
+    while site.crew_queue.length:
+        index, _ = leave(plant, site.crew_queue)
+        position = plant.positions[index]
+        if position.state != WORKING or _is_covered(plant, index):
+            _crew_arrives(plant, index)
+            return
+        send(plant, position.pool, 0.0, 1, False)  # A failed unit may need the spare that it held.
+    site.free_crews += 1
+
+
+@outlined
 def _crew_arrives(plant: Plant, index: Any) -> None:
-    """After a wait, or for maintenance. The unit may still be in place, working or not."""
+    """Start a job that waited, or a planned one. The unit may still be in place, working or not."""
     clock, position = plant.clock[0], plant.positions[index]
     pool = plant.pools[position.pool]
-    position.booked = position.pulled = False
+    position.plan, position.pulled = NOT_DUE, False
     if position.state <= UNDIAGNOSED:
         send_away(plant, position)
     if position.state == WORKING:
@@ -172,11 +193,14 @@ def _finish_replacement(plant: Plant, index: Any) -> None:
     position = plant.positions[index]
     run_for(plant, index, new_life(plant, position))
     switch_position(plant, position, WORKING)
-    site = plant.sites[plant.pools[position.pool].site]
+    system = plant.systems[position.system]
+    site = plant.sites[system.site]
     if site.crew_queue.length:
-        _crew_arrives(plant, leave(plant, site.crew_queue)[0])
+        _next_job(plant, site)
     else:
         site.free_crews += 1
+    if system.uncovered.length:
+        _resume_uncovered(plant, system)
 
 
 @inlined
@@ -191,6 +215,8 @@ def _receive(plant: Plant) -> None:
         units -= 1
         _hand_over(plant, pool)
     change_shelf(plant, pool, units)
+    if pool.planned.length:
+        _resume_planned(plant, pool)
 
 
 @outlined
@@ -211,7 +237,7 @@ def _service_due(plant: Plant, index: Any) -> None:
     position = plant.positions[index]
     life_left, position.after_service = position.after_service, 0.0
     run_for(plant, index, life_left)
-    _book_maintenance(plant, index)
+    _fall_due(plant, index)
 
 
 @outlined
@@ -220,20 +246,78 @@ def _maintenance_round(plant: Plant, number: int) -> None:
     calendar.done += 1
     schedule(plant, len(plant.positions) + number, (calendar.done + 1) * calendar.period)
     for link in range(calendar.first_link, calendar.end_link):
-        _book_maintenance(plant, plant.links[link])
+        _fall_due(plant, plant.links[link])
+
+
+@inlined
+def _fall_due(plant: Plant, index: Any) -> None:
+    position = plant.positions[index]
+    if position.state == WORKING and position.plan == NOT_DUE:
+        _plan_replacement(plant, index)
 
 
 @outlined
-def _book_maintenance(plant: Plant, index: Any) -> None:
-    """A unit runs on until a crew comes. With no spare on the shelf, it is left in place."""
+def _plan_replacement(plant: Plant, index: Any) -> None:
+    """A unit that is due runs on until cover for it, a spare and a crew are all at hand."""
     position = plant.positions[index]
     pool = plant.pools[position.pool]
-    if position.state != WORKING or position.booked:
+    if not _is_covered(plant, index):
         return
     if pool.shelf == 0:
-        pool.maintenance_skipped += plant.clock[0].counting
+        _await_spare(plant, index)
         return
     change_shelf(plant, pool, -1)
-    position.booked = True
+    position.plan = BOOKED
     if _crew_or_wait(plant, pool, index):
         _crew_arrives(plant, index)
+
+
+@inlined
+def _await_spare(plant: Plant, index: Any) -> None:
+    """Order a spare for a planned replacement, or skip the replacement if none can be had."""
+    position = plant.positions[index]
+    pool = plant.pools[position.pool]
+    if not position.ordered_ahead:
+        if not can_order(plant, pool):
+            position.plan = NOT_DUE
+            pool.maintenance_skipped += plant.clock[0].counting
+            return
+        order_successor(plant, position)
+        position.ordered_ahead = True
+    position.plan = AWAITS_SPARE
+    if not position.in_planned_queue:
+        position.in_planned_queue = True
+        join(plant, pool.planned, index, 0.0)
+
+
+@outlined
+def _is_covered(plant: Plant, index: Any) -> bool:
+    """Whether a working unit may be taken out now. If not, it joins those that wait for cover."""
+    position = plant.positions[index]
+    if not position.needs_cover or is_up_without(plant, position):
+        return True
+    position.plan = AWAITS_COVER
+    join(plant, plant.systems[position.system].uncovered, index, 0.0)
+    return False
+
+
+@outlined
+def _resume_uncovered(plant: Plant, system: Record) -> None:
+    for _ in range(system.uncovered.length):
+        _resume(plant, leave(plant, system.uncovered)[0], AWAITS_COVER)
+
+
+@outlined
+def _resume_planned(plant: Plant, pool: Record) -> None:
+    while pool.planned.length and pool.shelf:
+        index, _ = leave(plant, pool.planned)
+        plant.positions[index].in_planned_queue = False
+        _resume(plant, index, AWAITS_SPARE)
+
+
+@inlined
+def _resume(plant: Plant, index: Any, plan: int) -> None:
+    """A unit that has failed while it waited is no longer due."""
+    position = plant.positions[index]
+    if position.state == WORKING and position.plan == plan:
+        _plan_replacement(plant, index)

@@ -41,11 +41,16 @@ def fill_backorder(plant: Plant, pool: Record) -> tuple[Any, float]:
 
 @inlined
 def send_away(plant: Plant, position: Record) -> None:
-    """Send the unit just removed for repair, or order its successor."""
+    """Send the unit just removed for repair, and order its successor unless that has been done."""
     pool = plant.pools[position.pool]
-    if pool.source != position.pool and not _send_to_depot(plant, position):
-        return
     source, clock = plant.pools[pool.source], plant.clock[0]
+    if position.ordered_ahead:
+        position.ordered_ahead = False
+    elif pool.source != position.pool or source.refill == BY_ORDER:
+        if uniform(bits_for(position, REPAIR_PLACE)) < pool.local_share:
+            _repair_at_site(plant, position)
+            return
+        order_successor(plant, position)
     if source.refill == BY_REPAIR:
         hours = draw(plant.laws[source.refill_time], position, REFILL)
         if clock.free_benches > 0:
@@ -53,22 +58,33 @@ def send_away(plant: Plant, position: Record) -> None:
             send(plant, pool.source, hours, 1, True)
         else:
             join(plant, clock.bench_queue, pool.source, hours)
-    elif source.refill == BY_ORDER:
-        source.stock_position -= 1
-        reorder(plant, pool.source, position)
 
 
 @outlined
-def _send_to_depot(plant: Plant, position: Record) -> bool:
-    """At a site, repair the unit locally and return False, or else order one from the depot."""
+def _repair_at_site(plant: Plant, position: Record) -> None:
+    turnaround = plant.laws[plant.pools[position.pool].local_turnaround]
+    send(plant, position.pool, draw(turnaround, position, REFILL), 1, False)
+
+
+@inlined
+def can_order(plant: Plant, pool: Record) -> bool:
+    """Whether an order would be met from the depot's shelf or by a supplier."""
+    source = plant.pools[pool.source]
+    return bool(source.shelf > 0 or source.refill == BY_ORDER)
+
+
+@outlined
+def order_successor(plant: Plant, position: Record) -> None:
+    """A site orders one unit from the depot, and a store that buys the part from its supplier."""
     pool = plant.pools[position.pool]
-    if uniform(bits_for(position, REPAIR_PLACE)) < pool.local_share:
-        hours, to_depot = draw(plant.laws[pool.local_turnaround], position, REFILL), False
-    else:
-        hours, to_depot = draw(plant.laws[pool.shipping], position, SHIPPING), True
-    if not to_depot or take_or_wait(plant, plant.pools[pool.source], position.pool, hours):
-        send(plant, position.pool, hours, 1, False)
-    return to_depot
+    source = plant.pools[pool.source]
+    if pool.source != position.pool:
+        hours = draw(plant.laws[pool.shipping], position, SHIPPING)
+        if take_or_wait(plant, source, position.pool, hours):
+            send(plant, position.pool, hours, 1, False)
+    if source.refill == BY_ORDER:
+        source.stock_position -= 1
+        reorder(plant, pool.source, position)
 
 
 @outlined

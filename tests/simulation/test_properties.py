@@ -97,9 +97,8 @@ def test_units_are_conserved_at_every_event(keys):
         positions, pools = plant.positions, plant.pools
         on_the_way = plant.deliveries[: batch.clock["deliveries"]]
         is_filled = positions["state"] != layout.AWAITING_SPARE
-        held = is_filled + (positions["booked"] & (positions["state"] == layout.WORKING)).astype(
-            int
-        )
+        is_booked = (positions["plan"] == layout.BOOKED) & (positions["state"] == layout.WORKING)
+        held = is_filled + is_booked.astype(int)
         units = (
             np.bincount(position_part, held)
             + np.bincount(pool_part, pools["shelf"] - pools["ordered"])
