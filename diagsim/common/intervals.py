@@ -64,7 +64,7 @@ class Moments:
         below, above = (mean - self.least) / self.count, (self.most - mean) / self.count
         return Estimate(mean, float(mean - half - below), float(mean + half + above))
 
-    def nonnegative(self, ceiling: float | None = None) -> Estimate:
+    def nonnegative(self, ceiling: float | None = None, unseen: float = 0.0) -> Estimate:
         """An interval for a quantity that is often 0 and sometimes large.
 
         It is the gamma interval of Fay and Feuer (1997), whose upper end allows for one more
@@ -79,11 +79,11 @@ class Moments:
             )
         variance *= (_student(self.count) / special.ndtri(1 - TAIL)) ** 2
         carriers = self.count * mean**2 / (self.squares / self.count + mean**2) if mean**2 else 0.0
-        unseen = max(float(self.most), 1.0 if ceiling is None else 0.0)
+        largest = max(float(self.most), 1.0 if ceiling is None else 0.0)
         if ceiling is not None:
-            unseen = ceiling * (unseen / ceiling) ** (carriers / (carriers + 1))
-            unseen = max(unseen, ceiling * _LONG_OUTAGE * min(self.count * self.risk, 1))
-        step = max(unseen - mean, 0.0) / self.count
+            largest = ceiling * (largest / ceiling) ** (carriers / (carriers + 1))
+            largest = max(largest, ceiling * _LONG_OUTAGE * min(self.count * self.risk, 1))
+        step = max(largest - mean, unseen) / self.count
         low = _gamma_quantile(mean, variance, TAIL)
         high = _gamma_quantile(mean + step, variance + step**2, 1 - TAIL)
         return Estimate(mean, min(low, mean), max(mean, min(high, ceiling or math.inf)))

@@ -44,7 +44,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         model = build_model(changed)
         sampler = compiled_sampler(model, context.seed)
         found = from_tally(model, sample(sampler, settings.runs, context.workers)[0], sampler)
-        assert found.running_cost is not None
+        assert found._cost_beyond_stock is not None
         bought = stock_cost(changed, stock_of(changed)) + workbenches_cost(
             changed, changed.workbenches
         )
@@ -55,7 +55,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
                 **found.availability.columns("availability"),
                 **{
                     name: bought + cost
-                    for name, cost in found.running_cost.columns("cost", "cost_").items()
+                    for name, cost in found._cost_beyond_stock.columns("cost", "cost_").items()
                 },
             }
         )

@@ -48,6 +48,21 @@ class Part:
         """Whether the file says what becomes of a failed unit, as a limited stock needs."""
         return self.discard or self.turnaround is not None
 
+    @property
+    def is_one_time_buy(self) -> bool:
+        """Whether the first stock is all that there will ever be."""
+        return self.discard and self.lead_time is None and self.stock is not None
+
+    @property
+    def discard_cost(self) -> float:
+        """What is lost when a unit is removed: its price, if it is thrown away."""
+        return (self.cost or 0.0) if self.discard else 0.0
+
+    @property
+    def maintenance_cost(self) -> float:
+        """The cost of one planned replacement, apart from the spare."""
+        return self.maintenance.cost if self.maintenance else 0.0
+
 
 @dataclass(frozen=True)
 class Component:

@@ -58,6 +58,8 @@ class Performance:
     causes: list[Downtime] = field(default_factory=list)
     tests_per_fault: Estimate | None = None
     good_units_removed: Estimate | None = None
+    # The running cost without the units of a one-time buy, which the stock's cost includes.
+    _cost_beyond_stock: Estimate | None = None
 
     def downtime_by(self, key: Literal["cause", "component"]) -> dict[str, float]:
         """Hours, most first. They add up to `downtime_hours`."""
@@ -83,6 +85,15 @@ def from_tally(model: Model, tally: Tally, sampler: Sampler) -> Performance:
 
     def availability(moments: Moments) -> Estimate:
         return estimate(moments, 1.0, possible=not sampler.is_never_down).complement()
+
+    def cost(moments: Moments) -> Estimate:
+        """A failure that no history has shown may be the dearest of all."""
+        prices = np.array([part.failure_cost + part.discard_cost for part in model.parts])
+        expected = tally.runs * model.demands.reshape(-1, len(prices)).sum(axis=0)
+        unseen = float((prices * np.minimum(expected, 1)).max())
+        if sampler.is_certain or not (unseen or moments.most):
+            return Estimate.exact(moments.mean)
+        return moments.nonnegative(unseen=unseen)
 
     positions = np.bincount(model.fresh.positions["pool"], minlength=len(model.fresh.pools))
     positions = positions.reshape(-1, len(model.parts))
@@ -126,9 +137,8 @@ def from_tally(model: Model, tally: Tally, sampler: Sampler) -> Performance:
             model.horizon, [availability(measures["curve"][at]) for at in range(CURVE_BINS)]
         ),
         outages=estimate(measures["outages"], possible=overall.low < 1),
-        running_cost=estimate(
-            measures["running_cost"], possible=bool(measures["running_cost"].most)
-        ),
+        running_cost=cost(measures["running_cost"]),
+        _cost_beyond_stock=cost(measures["cost_beyond_stock"]),
         sites=sites,
         causes=[Downtime(ids[c], CAUSES[k], float(hours[c, k])) for c, k in blamed],
         tests_per_fault=tests_per_fault(tally) if troubleshoots else None,

@@ -33,24 +33,17 @@ class Tally:
             field: pools[field][:, :sites].sum(axis=1)
             for field in ("failures", "stockouts", "maintained", "maintenance_skipped")
         }
-        prices = np.array(
-            [
-                (
-                    part.failure_cost,
-                    part.maintenance.cost if part.maintenance else 0,
-                    part.cost or 0,
-                )
-                for part in model.parts
-            ]
-        )
-        counts = by_part["failures"], by_part["maintained"], pools["ordered"][:, -1]
+        removed = by_part["failures"] + by_part["maintained"] + pools["good_removed"].sum(axis=1)
+        discards = removed * [part.discard_cost for part in model.parts]
+        work = by_part["failures"] * [part.failure_cost for part in model.parts]
+        work += by_part["maintained"] * [part.maintenance_cost for part in model.parts]
+        is_paid_for = [part.is_one_time_buy for part in model.parts]
         systems = np.array([site.systems for site in model.sites])
         samples = {
             "unavailability": unavailabilities(model, books),
             "outages": books.sites["outages"].sum(axis=1) / model.systems,
-            "running_cost": sum(
-                (count * price).sum(axis=1) for count, price in zip(counts, prices.T, strict=True)
-            ),
+            "running_cost": (work + discards).sum(axis=1),
+            "cost_beyond_stock": (work + np.where(is_paid_for, 0, discards)).sum(axis=1),
             "curve": books.curve * (CURVE_BINS / hours / model.systems),
             "site_unavailability": books.sites["downtime"] / (hours * systems),
             "backorders": pools["backorder_hours"][:, :sites].sum(axis=1) / hours,

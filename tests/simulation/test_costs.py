@@ -27,3 +27,31 @@ def test_cost_and_downtime_count_the_same_services(horizon, warm_up, every, serv
 def test_a_failure_at_the_last_instant_is_not_charged():
     result = diagsim.simulate(one_unit(30, life=fixed(10), failure_cost=7))
     assert (result.parts["p"].failures.mean, result.running_cost.mean) == (2, 14)
+
+
+@pytest.mark.parametrize(
+    "supply",
+    [
+        {},
+        {"stock": 20},
+        {"stock": 2, "lead_time": 5},
+        {"stock": 9, "lead_time": 5, "reorder": {"at": 1, "quantity": 20}},
+    ],
+)
+def test_a_discarded_unit_costs_its_price_whatever_the_stock(supply):
+    """It fails at 30, 80 and 130, and is replaced as planned at 50 and 100."""
+    part = {"life": fixed(30), "discard": True, "cost": 1000, "failure_cost": 50, **supply}
+    system = one_unit(140, preventive={"every": 50, "cost": 1}, **part)
+    assert diagsim.simulate(system).running_cost.mean == 5 * 1000 + 3 * 50 + 2
+
+
+def test_a_repaired_unit_is_not_bought_again():
+    system = one_unit(35, life=fixed(10), stock=1, turnaround=5, cost=1000, failure_cost=50)
+    assert diagsim.simulate(system).running_cost.mean == 3 * 50
+
+
+def test_a_dear_failure_that_no_history_showed_is_in_the_interval():
+    system = one_unit(1, mttf=10_000, failure_cost=1e6)
+    cost = diagsim.simulate(system, runs=100).running_cost
+    assert cost.mean == 0
+    assert 100 < cost.high < 1000
