@@ -6,9 +6,12 @@ schema converts what it needs. No tag is ever run.
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import yaml
@@ -17,18 +20,26 @@ from diagsim.common.errors import quote
 from diagsim.scenario import limits
 
 Place: TypeAlias = tuple[str | int, ...]  # The keys and positions that lead to a value.
+_COLON = re.compile(r"\s*:")
 _TOO_DEEP = f"nested more than {limits.NESTING} levels deep. Flatten it."
 
 
 class Mapping(dict[str, Any]):
+    """A YAML mapping that knows the line of each key."""
+
     lines: dict[str, int]
 
 
 class Listing(list[Any]):
+    """A YAML list that knows the line of each entry."""
+
     lines: list[int]
+    split_number: str | None = None  # Two entries that look like one number, such as 1,000.
 
 
 class Unreadable(Exception):
+    """A fault in the YAML after which nothing more can be read."""
+
     def __init__(self, line: int, message: str) -> None:
         super().__init__(message)
         self.line = line
@@ -36,16 +47,18 @@ class Unreadable(Exception):
 
 @dataclass
 class _Anchored:
+    """A value that aliases may repeat, with what each repeat adds to the document."""
+
     value: Any
     size: int
     depth: int
 
 
 def parse(text: str) -> tuple[Any, list[tuple[int, str]]]:
-    """The document's value, and the line and message of each repeated key."""
+    """The document's value, and the line and message of each slip that would lose a value."""
     try:
-        builder = _Builder(yaml.parse(text, Loader=yaml.CBaseLoader))
-        return builder.document(), builder.repeated_keys
+        builder = _Builder(text)
+        return builder.document(), builder.slips
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         if "nesting" in str(error.problem):  # The parser may look ahead past our own limit.
@@ -66,10 +79,13 @@ def _remedy(text: str, line: int) -> str:
 
 
 class _Builder:
-    def __init__(self, events: Iterator[Any]) -> None:
-        self.events = events
+    """Builds a document from the parser's events, within the limits on its size."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.events: Iterator[Any] = yaml.parse(text, Loader=yaml.CBaseLoader)
         self.anchors: dict[str, _Anchored] = {}
-        self.repeated_keys: list[tuple[int, str]] = []
+        self.slips: list[tuple[int, str]] = []
         self.values = self.aliased = self.deepest = 0
 
     def document(self) -> Any:
@@ -91,9 +107,9 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             value = _scalar(event)
         elif isinstance(event, yaml.SequenceStartEvent):
-            value = self.listing(depth + 1)
+            value = self.listing(depth + 1, event.flow_style)
         else:
-            value = self.mapping(depth + 1)
+            value = self.mapping(depth + 1, event.flow_style)
         if event.anchor:
             size = self.values + self.aliased - first
             self.anchors[event.anchor] = _Anchored(value, size, self.deepest - depth)
@@ -124,23 +140,34 @@ class _Builder:
             return
         raise Unreadable(_line(event), problem)
 
-    def listing(self, depth: int) -> Listing:
+    def listing(self, depth: int, in_brackets: bool) -> Listing:
         items = Listing()
         items.lines = []
+        events = []
         while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
             items.lines.append(_line(event))
             items.append(self.value(event, depth))
+            if in_brackets and _is_unquoted(event) and event.value[0] in "+-0123456789":
+                events.append(event)
+        if len(events) > 1:
+            items.split_number = _split_number(events)
         return items
 
-    def mapping(self, depth: int) -> Mapping:
+    def mapping(self, depth: int, in_braces: bool) -> Mapping:
         items = Mapping()
         items.lines = {}
         merged: list[Any] = []
+        before: tuple[str, Any] | None = None  # The last key, and the event of its value.
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
-            line, key = _line(event), self.value(event, depth)
+            key_event, line, key = event, _line(event), self.value(event, depth)
             if not isinstance(key, str):
                 raise Unreadable(line, "a key must be text. Put quotes around it.")
-            value = self.value(next(self.events), depth)
+            value = self.value(event := next(self.events), depth)
+            lacks_colon = in_braces and value is None and self.lacks_colon(key_event)
+            if lacks_colon and (message := _stray_text(key, before)):
+                self.slips.append((line, message))
+                continue
+            before = None if value is None else (key, event)
             if key == "<<":
                 merged += value if isinstance(value, list) else [value]
                 if not all(isinstance(other, Mapping) for other in merged):
@@ -148,12 +175,56 @@ class _Builder:
                 continue
             if key in items:
                 message = f"{quote(key)} is also on line {items.lines[key]}. Keep one."
-                self.repeated_keys.append((line, message))
+                self.slips.append((line, message))
             items[key], items.lines[key] = value, line
         for other in merged:
             for key in [key for key in other if key not in items]:
                 items[key], items.lines[key] = other[key], other.lines[key]
         return items
+
+    def lacks_colon(self, key: Any) -> bool:
+        """Whether a key stands alone, as in `{a}`. The events of `{a: }` are the same."""
+        return not _COLON.match(self.text_lines[key.end_mark.line], key.end_mark.column)
+
+    @cached_property
+    def text_lines(self) -> list[str]:
+        return self.text.splitlines()
+
+
+def _is_unquoted(event: Any) -> bool:
+    return isinstance(event, yaml.ScalarEvent) and not event.style and bool(event.value)
+
+
+def _stray_text(text: str, before: tuple[str, Any] | None) -> str | None:
+    """What is wrong with text in braces that YAML takes for a key, unless it is a mere name."""
+    if pair := re.fullmatch(r"([^:=]+)[:=](.+)", text):
+        return (
+            f"{quote(text)} has no value. Write {quote(f'{pair[1].strip()}: {pair[2].strip()}')}."
+        )
+    if before is None or not _is_unquoted(before[1]):
+        return None
+    key, value = before[0], before[1].value
+    if value[-1].isdigit() and text[:1].isdigit():
+        remedy = "Write a number as 7.5 or 1000, a list in [brackets], and text in quotes."
+    else:
+        remedy = "Put text with a comma in quotes, and a list in [brackets]."
+    return (
+        f"a comma ends the value of {quote(key)} at {quote(value)}, "
+        f"and leaves {quote(text)} over. {remedy}"
+    )
+
+
+def _split_number(numbers: list[Any]) -> str | None:
+    """Find a comma that is likely part of a number, as in [1,000] or [0,5, 1,5] but not [1,2,5]."""
+    neighbours = [(a, b) for a, b in pairwise(numbers) if a.end_mark.line == b.start_mark.line]
+    tight = [(a, b) for a, b in neighbours if b.start_mark.column == a.end_mark.column + 1]
+    for first, second in tight:
+        others_are_spaced = len(tight) < len(neighbours)
+        if re.fullmatch(r"[+-]?\d+", first.value) and (
+            others_are_spaced or re.match(r"0\d", second.value)
+        ):
+            return f"{first.value},{second.value}"
+    return None
 
 
 def _line(event: Any) -> int:
@@ -178,4 +249,5 @@ def line_of(document: Any, place: Sequence[str | int]) -> int | None:
 
 
 def dotted(place: Sequence[str | int]) -> str:
+    """A place as people write it, such as `components[2].mttf`."""
     return "".join(f"[{s}]" if isinstance(s, int) else f".{s[:60]}" for s in place).lstrip(".")

@@ -9,7 +9,7 @@ from diagsim.common.errors import InputError, quote
 from diagsim.common.files import reading
 from diagsim.scenario import limits
 from diagsim.scenario.changes import changed
-from diagsim.scenario.document import Place, Unreadable, parse
+from diagsim.scenario.document import Listing, Place, Unreadable, parse
 from diagsim.scenario.equipment import read_components, read_parts
 from diagsim.scenario.fleet import read_sites
 from diagsim.scenario.keys import ScenarioKeys
@@ -51,7 +51,7 @@ def _interpret(
 ) -> Scenario:
     try:
         # Text copied from a web page has no-break spaces, which YAML does not take for spaces.
-        document, repeated_keys = parse(text.replace("\xa0", " "))
+        document, slips = parse(text.replace("\xa0", " "))
     except Unreadable as error:
         raise InputError(f"{path}, line {error.line}: {error}") from None
     if not isinstance(document, dict):
@@ -62,7 +62,7 @@ def _interpret(
     for key, value in changes.items():
         document = changed(document, key, value)
     problems = Problems(path, document)
-    for line, message in repeated_keys:
+    for line, message in slips:
         problems.add_at_line(line, message)
     keys = problems.validate(ScenarioKeys, document, ()) or ScenarioKeys()
     scenario = _equipment(problems, keys, text, changes)
@@ -130,6 +130,7 @@ def _experiments(
         elif kind not in studies.kinds:
             problems.add((*place, "kind"), problems.unknown("kind", kind, studies.kinds))
         elif settings := problems.validate(studies.settings(kind), entry, place):
+            _check_lists(problems, entry, place)
             if experiments.setdefault(settings.label.casefold(), settings) is not settings:
                 problems.add(
                     place, f"two experiments are called {quote(settings.label)}. Give one a `name`."
@@ -140,6 +141,17 @@ def _experiments(
                 if not problems.input(name).is_file():
                     problems.add(place, f"no such file: {problems.inputs[-1]}. Check its name.")
     return tuple(experiments.values())
+
+
+def _check_lists(problems: Problems, experiment: dict[str, Any], place: Place) -> None:
+    """An experiment's lists hold amounts, so a number cut at its comma would pass as two."""
+    for key, value in experiment.items():
+        if isinstance(value, Listing) and value.split_number:
+            problems.add(
+                (*place, key),
+                f"{quote(value.split_number)} may be one number or two. Write a number as 7.5 or "
+                "1000, and put a space after each comma between entries.",
+            )
 
 
 def _misfits(settings: ExperimentSettings, scenario: Scenario) -> list[tuple[str, str]]:
