@@ -113,6 +113,11 @@ def _distribution(given: dict[str, Any]) -> Distribution:
     if given.get("distribution") is None:
         raise ValueError(f"needs the key `distribution`, one of: {', '.join(KINDS)}.")
     kind = str(given["distribution"]).lower()
+    if kind in ("normal", "gaussian"):  # The nearest spelling is another distribution.
+        raise ValueError(
+            f"a normal time could be negative. Choose from: {', '.join(KINDS)}. "
+            "Of those, `lognormal` takes the same `mean` and `sd`, but is skewed."
+        )
     if kind not in KINDS:
         raise ValueError(unknown("distribution", given["distribution"], KINDS))
     standard: Distribution = KINDS[kind].model_validate({**given, "distribution": kind}).standard()

@@ -15,6 +15,7 @@ from diagsim.scenario.changes import SET_BY_OPTION
 from diagsim.scenario.document import Place, dotted, line_of
 from diagsim.scenario.ranges import Variables, expand
 from diagsim.scenario.settings import Keys
+from diagsim.scenario.terms import unknown_key
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
@@ -28,6 +29,8 @@ NAMES_COMPARED = 300_000
 
 
 class Problems:
+    """The problems found so far in one file, and the checks that report to it."""
+
     def __init__(self, path: Path, document: Any) -> None:
         self.path = path
         self.document = document
@@ -160,7 +163,7 @@ def _names_a_type(step: str | int) -> bool:
 def _message(detail: ErrorDetails) -> str:
     kind, given = detail["type"], detail["input"]
     if kind == "extra_forbidden":
-        return unknown("key", detail["loc"][-1], given.valid)
+        return unknown_key(detail["loc"][-1], given.valid)
     if kind == "missing":
         return "this key is missing. Add it."
     if kind == "value_error":

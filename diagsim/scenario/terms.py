@@ -1,0 +1,100 @@
+"""The field's own words for the keys of a scenario.
+
+The nearest spelling is often the wrong key: `mttr` is one letter from `mttf`, but is no life.
+"""
+
+import re
+from collections.abc import Collection
+
+from diagsim.common.errors import quote, unknown
+
+# The terms for each key. A term that has several keys means the first that its mapping has.
+_TERMS = {
+    "replace_time": "mttr mdt mrt mct mttrs ttr repair repair_time mean_repair_time downtime "
+    "mean_down_time mean_time_to_repair restore_time time_to_repair",
+    "turnaround": "tat rtat mttr repair_time repair_cycle repair_turnaround",
+    "mttf": "mtbf mtbr mtbur mttff mean_life mean_time_between_failures mean_time_to_failure",
+    "failure_rate": "lambda λ rate hazard hazard_rate fit fpmh afr",
+    "life": "lifetime life_time lifespan service_life distribution weibull",
+    "stock": "spares spare inventory on_hand quantity qty stock_level",
+    "cost": "price unit_price unit_cost spare_cost part_cost purchase_cost replacement_cost",
+    "failure_cost": "repair_cost corrective_cost",
+    "lead_time": "delivery delivery_time order_time procurement_time",
+    "shipping": "lead_time delivery delivery_time transit_time ost",
+    "reorder": "reorder_point reorder_level min_stock rop",
+    "at": "point level min reorder_point rop",
+    "quantity": "qty batch eoq",
+    "preventive": "pm maintenance pm_interval overhaul",
+    "utilisation": "duty duty_cycle usage",
+    "systems": "quantity qty count fleet_size",
+    "horizon": "mission_time duration period",
+    "duration": "time mttr repair_time replace_time downtime",
+    "miss": "false_negative false_negatives false_pass",
+    "false_alarm": "false_positive false_positives",
+    "instruction": "description",
+    "id": "name tag",
+    "shape": "beta β slope",
+    "scale": "eta η characteristic_life",
+    "mean": "mttf mtbf mttr mdt average",
+    "sd": "std stdev standard_deviation",
+    "low": "min minimum",
+    "high": "max maximum",
+}
+# Terms for which no key takes the same value, with a key that shows where each is met.
+_CONVERSIONS = (
+    ("repair_rate mu μ", "mttf", "Give a part's `replace_time`, which is 1 over the repair rate."),
+    ("median mu μ sigma σ variance", "sd", "Give the `mean` and `sd` of the time itself."),  # noqa: RUF001
+    ("median mode", "mean", "Convert it to the `mean`, which is another number."),
+    ("rate lambda λ failure_rate", "mean", "Give the `mean`, which is 1 over a constant rate."),
+    ("quantity qty count", "part", 'For several alike, write a range as the id: "pump{1..4}".'),
+    ("quantity qty count", "stock+mttf", "Spares are `stock`, and units in use are `components`."),
+    ("interval period", "every", "Write `age` for an operating age, or `every` for the calendar."),
+    ("detection detection_rate sensitivity", "miss", "Give `miss`, which is 1 minus that."),
+)
+_PART_KEYS = (
+    "replace_time",
+    "turnaround",
+    "stock",
+    "cost",
+    "failure_cost",
+    "lead_time",
+    "reorder",
+    "preventive",
+)
+
+
+def unknown_key(given: object, valid: Collection[str]) -> str:
+    """Say that a key is unknown, and which to write: by its meaning, or else by its spelling."""
+    remedy = _remedy(str(given)[:200], valid)
+    return f"unknown key {quote(given)}. {remedy}" if remedy else unknown("key", given, valid)
+
+
+def _remedy(given: str, valid: Collection[str]) -> str | None:
+    term = _folded(given)
+
+    def is_among(terms: str) -> bool:
+        return term in map(_folded, terms.split())
+
+    for terms, sign, remedy in _CONVERSIONS:
+        if is_among(terms) and all(key in valid for key in sign.split("+")):
+            return remedy
+    meant = [key for key, terms in _TERMS.items() if is_among(f"{key} {terms}")]
+    for key in meant:
+        if key == "replace_time" and key in valid:
+            return (
+                "Did you mean 'replace_time', the time to put a failed unit right? "
+                "Its time away for repair is `turnaround`."
+            )
+        if key in valid:
+            return f"Did you mean {quote(key)}?"
+    for key in meant:
+        if key in _PART_KEYS and ("part" in valid or "parts" in valid):
+            return f"Give {quote(key)} to a part under `parts`, and name that `part` in components."
+    return None
+
+
+def _folded(key: str) -> str:
+    """Without case, separators or a unit, so that `MTTR (h)` and `mttr_hours` are `mttr`."""
+    words = re.findall(r"[^\W_]+", key.casefold())
+    has_unit = len(words) > 1 and words[-1] in ("h", "hr", "hrs", "hours", "days", "years")
+    return "".join(words[:-1] if has_unit else words)
