@@ -2,6 +2,7 @@
 
 import math
 import re
+from numbers import Number
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
@@ -28,7 +29,7 @@ _QUANTITY = re.compile(r"([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)\s*([a-z/][
 
 
 def _split(value: object, example: str) -> tuple[float, str]:
-    is_scalar = isinstance(value, str | int | float) and not isinstance(value, bool)
+    is_scalar = isinstance(value, str | Number)
     text = " ".join(str(value).lower().replace("_", "").split()) if is_scalar else ""
     match = _QUANTITY.fullmatch(text) if len(text) < 100 else None
     if not match or not math.isfinite(number := float(match[1])):
@@ -41,11 +42,14 @@ def _split(value: object, example: str) -> tuple[float, str]:
 def _hours_in(unit: str) -> float:
     if unit not in _HOURS_IN:
         units = ("seconds", "min", "h", "days", "weeks", "months", "years")
+        if unit.endswith(units):  # Milliseconds or working days are not the nearest spelling.
+            raise ValueError(f"unknown unit {quote(unit)}. Convert it to: {', '.join(units)}.")
         raise ValueError(unknown("unit", unit, units))
     return _HOURS_IN[unit]
 
 
 def hours(value: object) -> float:
+    """A duration in hours, from a number of them or from text such as `2 days`."""
     number, unit = _split(value, "a duration. Write a number of hours, or text such as `2 days`")
     total = number * _hours_in(unit or "h")
     if total > limits.HOURS:
@@ -54,6 +58,7 @@ def hours(value: object) -> float:
 
 
 def per_hour(value: object) -> float:
+    """A failure rate in failures an hour, from text such as `25 FPMH`."""
     examples = "`25 FPMH`, `2000 FIT` or `0.2 per year`"
     number, unit = _split(value, f"a failure rate. Write it like {examples}")
     if per := re.fullmatch(r"(?:failures )?(?:per |/ ?)(.+)", unit):
@@ -82,14 +87,29 @@ def readable(duration: float) -> str:
     return f"{duration:,.6g} h"
 
 
+_STARTS_WITH_NUMBER = r"^\s*[+-]?[\d_.]"
+
 Duration = Annotated[
     float,
     BeforeValidator(hours),
-    WithJsonSchema({"type": ["number", "string"], "minimum": 0, "examples": [24, "2 days"]}),
+    WithJsonSchema(
+        {
+            "type": ["number", "string"],
+            "minimum": 0,
+            "pattern": _STARTS_WITH_NUMBER,
+            "examples": [24, "2 days"],
+        }
+    ),
 ]
 PositiveDuration = Annotated[Duration, AfterValidator(positive)]
 Rate = Annotated[
     float,
     BeforeValidator(per_hour),
-    WithJsonSchema({"type": "string", "examples": ["25 FPMH", "2000 FIT", "0.2 per year"]}),
+    WithJsonSchema(
+        {
+            "type": "string",
+            "pattern": _STARTS_WITH_NUMBER,
+            "examples": ["25 FPMH", "2000 FIT", "0.2 per year"],
+        }
+    ),
 ]
