@@ -24,7 +24,9 @@ Utilisation = Annotated[Share, Field(ge=1e-9)]
 Stock = Annotated[
     Units | None,
     BeforeValidator(lambda given: None if str(given).lower() == "unlimited" else given),
-    WithJsonSchema({"anyOf": [{"type": "integer", "minimum": 0}, {"const": "unlimited"}]}),
+    WithJsonSchema(
+        {"anyOf": [{"type": "integer", "minimum": 0}, {"const": "unlimited"}, {"type": "null"}]}
+    ),
 ]
 Names = SkipValidation[list[Name] | Name]
 
@@ -69,7 +71,7 @@ class ComponentKeys(LifeKeys):
 
 class KOfNKeys(Keys):
     k: Count = Field(description="How many members must work.")
-    of: SkipValidation[list[Name | BlockKeys] | Name]
+    of: SkipValidation[list[Name | BlockKeys] | BlockKeys | Name]
 
 
 class StandbyKeys(KOfNKeys):
@@ -82,8 +84,12 @@ class NetworkKeys(Keys):
 
 
 class BlockKeys(Keys):
-    series: SkipValidation[list[Name | BlockKeys] | Name | None] = _about("All must work.")
-    parallel: SkipValidation[list[Name | BlockKeys] | Name | None] = _about("One must work.")
+    series: SkipValidation[list[Name | BlockKeys] | BlockKeys | Name | None] = _about(
+        "All must work."
+    )
+    parallel: SkipValidation[list[Name | BlockKeys] | BlockKeys | Name | None] = _about(
+        "One must work."
+    )
     k_of_n: KOfNKeys | None = _about("At least k must work.")
     standby: StandbyKeys | None = _about("k are on duty, and the rest do not age until called.")
     network: NetworkKeys | None = _about("Working components must join `in` to `out`.")

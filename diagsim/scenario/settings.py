@@ -23,13 +23,20 @@ def _from_percent(value: object) -> object:
     return value
 
 
-Name = Annotated[str, Field(min_length=1), WithJsonSchema({"type": ["string", "number"]})]
+Name = Annotated[str, Field(min_length=1), WithJsonSchema({"type": "string"})]
 Amount = Annotated[float, Field(ge=0, le=limits.AMOUNT)]
 Share = Annotated[
     float,
     Field(ge=0, le=1),
     BeforeValidator(_from_percent),
-    WithJsonSchema({"type": ["number", "string"], "minimum": 0, "maximum": 1, "pattern": "%$"}),
+    WithJsonSchema(
+        {
+            "type": ["number", "string"],
+            "minimum": 0,
+            "maximum": 1,
+            "pattern": r"^\s*[+-]?[\d_.]+([eE][+-]?\d+)?\s*%?\s*$",
+        }
+    ),
 ]
 Count = Annotated[int, Field(ge=1, le=limits.STOCK)]
 Units = Annotated[int, Field(ge=0, le=limits.STOCK)]
@@ -73,6 +80,8 @@ class ExperimentSettings(Keys):
     name: str | None = Field(
         None,
         pattern=r"^\w[\w -]{0,79}$",
+        # An editor's \w is ASCII alone, so its pattern lists what a name may not hold.
+        json_schema_extra={"pattern": r"^[^!-,./:-@\[-^`{-~]*$"},
         description="The start of its files' names. Default: the kind.",
     )
 
