@@ -107,7 +107,7 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             value = _scalar(event)
         elif isinstance(event, yaml.SequenceStartEvent):
-            value = self.listing(depth + 1, event.flow_style)
+            value = self.listing(depth + 1, bool(event.flow_style))
         else:
             value = self.mapping(depth + 1, event.flow_style)
         if event.anchor:
