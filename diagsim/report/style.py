@@ -1,6 +1,7 @@
 """The look that all figures share, and saving them."""
 
 import re
+import threading
 import warnings
 from collections.abc import Callable
 from functools import cache, wraps
@@ -45,6 +46,9 @@ _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
 }
 
+# Settings belong to the process, so two threads would each put back the other's.
+_one_at_a_time = threading.RLock()
+
 
 @cache
 def _fonts() -> list[str]:
@@ -59,12 +63,19 @@ def _fonts() -> list[str]:
     ]
 
 
+@cache
+def _settings() -> dict[Any, Any]:
+    """Every setting, so that none is left to the user's matplotlibrc or style."""
+    defaults = {key: mpl.rcParamsDefault[key] for key in mpl.rcParamsDefault if key != "backend"}
+    return defaults | _STYLE | {"font.family": _fonts()}
+
+
 def styled(draw: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
-    """Draw in diagsim's style, and leave the user's own matplotlib settings alone."""
+    """Draw in diagsim's style alone, and leave the user's own matplotlib settings as they were."""
 
     @wraps(draw)
     def draw_in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Drawn:
-        with mpl.rc_context(_STYLE | {"font.family": _fonts()}), warnings.catch_warnings():
+        with _one_at_a_time, mpl.rc_context(_settings()), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
             return draw(*args, **kwargs)
 
@@ -76,6 +87,11 @@ class Figure(_Figure):
 
     def __init__(self, layout: Any = "constrained", **options: Any) -> None:
         super().__init__(layout=layout, **options)
+
+    @styled
+    def draw(self, renderer: Any) -> None:
+        """Ticks are made as late as this, also on a canvas of the user's own."""
+        super().draw(renderer)
 
     @styled
     def savefig(self, *args: Any, **kwargs: Any) -> None:
