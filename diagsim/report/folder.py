@@ -1,24 +1,34 @@
 """The folder of a run's results.
 
-A scenario's files are all made before any earlier one is replaced.
+A scenario's files are all made before any earlier one is replaced, and then all of them are
+replaced or none.
 """
 
 from __future__ import annotations
 
 import json
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from diagsim import __version__
 from diagsim.common.errors import InputError, quote
-from diagsim.common.files import check_output, draft_beside, write_text, writing
+from diagsim.common.files import (
+    check_output,
+    check_replaceable,
+    draft_beside,
+    move_all,
+    write_text,
+    writing,
+)
 from diagsim.experiments.outcome import Context, Outcome
 from diagsim.learning.registry import learner_name
 from diagsim.report import pages
+from diagsim.scenario.changes import as_yaml
 from diagsim.scenario.model import Scenario
 
 if TYPE_CHECKING:
@@ -32,7 +42,7 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Experiment:
-    """Tables and figures are by the names of their files."""
+    """A finished experiment. Its tables and figures are by the names of their files."""
 
     name: str
     kind: str
@@ -60,7 +70,9 @@ def check_folder(out: Path, scenario: Scenario) -> None:
             "Rename the file."
         )
     for page in out / INDEX, out / stem / REPORT:
-        if page.is_file() and pages.GENERATOR_MARK.encode() not in page.read_bytes():
+        with writing(page):
+            is_foreign = page.is_file() and pages.GENERATOR_MARK.encode() not in page.read_bytes()
+        if is_foreign:
             raise InputError(
                 f"{page}: diagsim did not write this file, and will not replace it. "
                 "Choose another --out."
@@ -71,8 +83,22 @@ def check_folder(out: Path, scenario: Scenario) -> None:
         )
     with writing(out):
         out.mkdir(parents=True, exist_ok=True)
+    for path in out / INDEX, *_earlier_results(out / stem, scenario):
+        check_replaceable(path)
     with draft_beside(out / stem) as draft:
         draft.mkdir()
+    if (out / stem).is_dir():
+        with draft_beside(out / stem / REPORT) as draft:
+            draft.touch()
+
+
+def _earlier_results(folder: Path, scenario: Scenario) -> Iterator[Path]:
+    """The files that this run may replace. Each experiment's start with its name."""
+    yield from (folder / REPORT, folder / RECORD)
+    labels = [settings.label for settings in scenario.experiments] or ["availability"]
+    for label, ending in product(labels, ("csv", "png")):
+        yield folder / f"{label}.{ending}"
+        yield from folder.glob(f"{label}_*.{ending}")
 
 
 def write_results(
@@ -82,6 +108,7 @@ def write_results(
     context: Context,
     inputs: Iterable[Path],
 ) -> None:
+    """Write one scenario's tables, figures and report, and leave other files as they are."""
     folder = out / scenario.path.stem
     with draft_beside(folder) as draft:
         draft.mkdir()
@@ -91,8 +118,7 @@ def write_results(
         files = sorted(draft.iterdir())
         for file in files:
             check_output(folder / file.name, suffixes=[file.suffix], inputs=inputs)
-        for file in files:
-            file.replace(folder / file.name)
+        move_all(files, folder)
 
 
 def _write_experiment(draft: Path, scenario: Scenario, experiment: Experiment) -> pages.Section:
@@ -118,7 +144,9 @@ def _write_report(
 
     command = ["diagsim", "run", scenario.path.name, "--seed", str(context.seed)]
     command += [
-        word for key, value in scenario.changes.items() for word in ("--set", f"{key}={value}")
+        word
+        for key, value in scenario.changes.items()
+        for word in ("--set", f"{key}={as_yaml(value)}")
     ]
     command += [
         word for learner in context.learners for word in ("--learner", learner_name(learner))
@@ -147,7 +175,7 @@ def _write_report(
 
 
 def write_index(out: Path) -> None:
-    """Of every scenario that has results here, from this run or an earlier one."""
+    """Write the page that lists each scenario with results here, from any run."""
     runs = {}
     for path in sorted(out.glob(f"*/{RECORD}")):
         with suppress(
