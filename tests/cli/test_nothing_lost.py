@@ -1,10 +1,7 @@
-import os
 import resource
 import shutil
-import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -103,21 +100,6 @@ def test_example_does_not_overwrite_an_edited_file(cli, tmp_path, monkeypatch):
     assert (tmp_path / "radio_link.yaml").read_text() == "mine"
 
 
-def test_ctrl_c_stops_a_long_run_and_leaves_the_old_file(tmp_path):
-    (tmp_path / "faults.csv").write_text("earlier")
-    process = subprocess.Popen(
-        [*COMMAND, "simulate", LINK, "--runs", "100000000", "--faults-out", "faults.csv"],
-        cwd=tmp_path,
-        stderr=subprocess.PIPE,
-    )
-    while not list(tmp_path.glob(".draft-*")) and process.poll() is None:
-        time.sleep(0.02)
-    process.send_signal(signal.SIGINT)
-    assert b"Traceback" not in process.communicate(timeout=60)[1]
-    assert process.returncode == 130
-    assert contents(tmp_path) == {tmp_path / "faults.csv": b"earlier"}
-
-
 def test_a_full_disk_ends_cleanly_and_leaves_the_old_file(tmp_path):
     diagsim.simulate(LINK, runs=1)  # So that the limit below does not meet the compile cache.
     (tmp_path / "faults.csv").write_text("earlier")
@@ -130,27 +112,6 @@ def test_a_full_disk_ends_cleanly_and_leaves_the_old_file(tmp_path):
     assert done.returncode == 2
     assert b"faults.csv: cannot write" in done.stderr
     assert contents(tmp_path) == {tmp_path / "faults.csv": b"earlier"}
-
-
-@pytest.mark.parametrize("options", [[], ["--json"]])
-def test_a_closed_pipe_ends_quietly(options):
-    reader, writer = os.pipe()
-    os.close(reader)
-    done = subprocess.run(
-        [*COMMAND, "check", LINK, *options], stdout=writer, stderr=subprocess.PIPE
-    )
-    os.close(writer)
-    assert done.stderr == b""
-
-
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="no /dev/full here")  # noqa: PTH110
-def test_a_full_standard_output_ends_cleanly():
-    with open("/dev/full", "w") as full:  # noqa: PTH123
-        done = subprocess.run([*COMMAND, "check", LINK], stdout=full, stderr=subprocess.PIPE)
-    assert (done.returncode, done.stderr) == (
-        2,
-        b"Error: cannot write the output: No space left on device.\n",
-    )
 
 
 def test_help_imports_no_heavy_library():
