@@ -20,6 +20,8 @@ from diagsim.common.errors import quote
 from diagsim.scenario import limits
 
 Place: TypeAlias = tuple[str | int, ...]  # The keys and positions that lead to a value.
+_FREE_TEXT = ("id", "name", "description", "instruction")
+_NUMBER_SIGN = re.compile(r" (#\d.*)")
 _COLON = re.compile(r"\s*:")
 _TOO_DEEP = f"nested more than {limits.NESTING} levels deep. Flatten it."
 
@@ -167,6 +169,14 @@ class _Builder:
             if lacks_colon and (message := _stray_text(key, before)):
                 self.slips.append((line, message))
                 continue
+            if key in _FREE_TEXT and _is_unquoted(event):
+                end = event.end_mark
+                if cut := _NUMBER_SIGN.match(self.text_lines[end.line], end.column):
+                    message = (
+                        f"YAML takes {quote(cut[1])} for a comment, which cuts {quote(value)} "
+                        "short. Put the text in quotes, or a space after the # of a comment."
+                    )
+                    self.slips.append((line, message))
             before = None if value is None else (key, event)
             if key == "<<":
                 merged += value if isinstance(value, list) else [value]
