@@ -2,12 +2,14 @@
 
 from io import StringIO
 
-from rich import box
-from rich.console import Console, Group
-from rich.table import Column, Table
-from rich.text import Text
-
+from diagsim.common.process import process_unchanged
 from diagsim.common.summary import Grid, Summary, printable
+
+with process_unchanged():  # Importing rich draws from the generator that the user may have seeded.
+    from rich import box
+    from rich.console import Console, Group
+    from rich.table import Column, Table
+    from rich.text import Text
 
 
 def _plain(text: str, style: str = "") -> Text:
