@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -43,16 +44,22 @@ def beliefs(
         return own if probabilities is None else _by_id(scenario, probabilities), []
     if probabilities is not None:
         raise InputError("give either probabilities or faults, not both.")
-    from diagsim.learning.inputs import read_faults
-    from diagsim.learning.reading import Reading
+    from diagsim.learning.evidence import Evidence
+    from diagsim.learning.from_scenario import inventory_of
+    from diagsim.records.fault_log import FaultLog
+    from diagsim.records.reading import Reading
 
     choice = learner or DEFAULT_LEARNER
-    fitted, inputs = new_learner(choice, own), read_faults(scenario, faults, Reading(**reading))
+    fitted = new_learner(choice, own)
+    # The scenario's own probabilities serve as exposure, so that the log corrects them.
+    inventory = replace(inventory_of(scenario), exposure=own)
+    records = FaultLog(faults, Reading(**reading), inventory, str(scenario.path)).records()
+    evidence = Evidence.from_records(records)
     note = (
         f"{learner_name(choice)} corrected the scenario's probabilities by "
-        f"{inputs.evidence.count.sum():,.0f} faults."
+        f"{evidence.count.sum():,.0f} faults."
     )
-    return fitted_probabilities(fitted, inputs.evidence), [*inputs.notes, note]
+    return fitted_probabilities(fitted, evidence), [*records.notes, note]
 
 
 def _by_id(scenario: Scenario, given: Mapping[str, float] | pd.Series[float]) -> Floats:

@@ -19,10 +19,11 @@ from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, che
 from diagsim.common.intervals import Moments
 from diagsim.common.summary import Grid, Summary
 from diagsim.common.workers import hire
-from diagsim.learning.inputs import read_inputs
-from diagsim.learning.reading import Reading
+from diagsim.learning.evidence import Evidence
 from diagsim.learning.registry import LEARNERS, LearnerChoice, learner_name, new_learner
 from diagsim.learning.scoring import cut_points, score_fold
+from diagsim.records.read import read_records
+from diagsim.records.reading import Reading
 from diagsim.tables.reader import TableSource
 
 if TYPE_CHECKING:
@@ -84,8 +85,8 @@ def compare(
     choices = {learner_name(choice): choice for choice in (*LEARNERS, *learners)}
     for choice in choices.values():
         new_learner(choice)
-    inputs = read_inputs(inventory, faults, Reading(**reading))
-    evidence = inputs.evidence
+    records = read_records(inventory, faults, Reading(**reading))
+    evidence = Evidence.from_records(records)
     folds = list(pairwise(cut_points(evidence, FOLDS)))
     if len(evidence.count) < _FEWEST_ROWS or not folds:
         raise InputError(
@@ -107,7 +108,7 @@ def compare(
         _scores(name, bits, scored["uniform"][0], caught, counts)
         for name, (bits, caught) in scored.items()
     ]
-    notes = list(inputs.notes)
+    notes = list(records.notes)
     if evidence.time is None:
         notes.append("The log has no times, so its rows are taken in order.")
     table = pd.DataFrame(rows).sort_values("bits", kind="stable", ignore_index=True)

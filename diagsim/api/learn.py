@@ -17,10 +17,9 @@ from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, che
 from diagsim.common.intervals import TAIL
 from diagsim.common.summary import Grid, Summary, shortened
 from diagsim.learning.blend import Blend, Influence
-from diagsim.learning.inputs import read_inputs
+from diagsim.learning.evidence import Evidence
 from diagsim.learning.pace import faults_per_hour
 from diagsim.learning.presumption_tree import PresumptionTree
-from diagsim.learning.reading import Inputs, Reading
 from diagsim.learning.registry import (
     DEFAULT_LEARNER,
     LearnerChoice,
@@ -29,6 +28,9 @@ from diagsim.learning.registry import (
     probabilities,
 )
 from diagsim.learning.tree import Group
+from diagsim.records.read import read_records
+from diagsim.records.reading import Reading
+from diagsim.records.records import Records
 from diagsim.scenario.units import YEAR
 from diagsim.tables.reader import TableSource
 
@@ -166,17 +168,18 @@ def learn(
     """
     path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=[inventory, faults])
     fitted = new_learner(learner)
-    inputs = read_inputs(inventory, faults, Reading(**reading), consequence)
-    shares = probabilities(fitted, inputs.evidence)
-    pace = faults_per_hour(inputs.evidence)
-    yearly = pace and (pace[0] * YEAR / inputs.histories, pace[1])
+    records = read_records(inventory, faults, Reading(**reading), consequence)
+    evidence = Evidence.from_records(records)
+    shares = probabilities(fitted, evidence)
+    pace = faults_per_hour(evidence)
+    yearly = pace and (pace[0] * YEAR / records.histories, pace[1])
     blend = fitted if isinstance(fitted, Blend) else None
     tree = fitted.tree if isinstance(fitted, PresumptionTree) else None
     result = Learned(
         learner=learner_name(learner),
-        faults=int(inputs.evidence.count.sum()),
+        faults=int(evidence.count.sum()),
         probabilities=pd.Series(
-            shares, pd.Index(inputs.evidence.inventory.ids, name="id"), name="probability"
+            shares, pd.Index(evidence.inventory.ids, name="id"), name="probability"
         ),
         faults_per_year=yearly[0] if yearly else None,
         tree=TreeResult(
@@ -186,10 +189,10 @@ def learn(
         else None,
         influences=blend.influences() if blend else [],
         half_life_years=blend.half_life / YEAR if blend and blend.half_life < np.inf else None,
-        columns=inputs.columns,
-        notes=inputs.notes,
+        columns=records.columns,
+        notes=records.notes,
         _ranking=_ranking(
-            inputs, shares, blend.uncertainty() if blend and blend.model else None, yearly
+            records, shares, blend.uncertainty() if blend and blend.model else None, yearly
         ),
     )
     if path:
@@ -198,13 +201,13 @@ def learn(
 
 
 def _ranking(
-    inputs: Inputs, shares: Floats, uncertainty: Floats | None, yearly: tuple[float, float] | None
+    records: Records, shares: Floats, uncertainty: Floats | None, yearly: tuple[float, float] | None
 ) -> pd.DataFrame:
     """`uncertainty` is each share's variance over its square.
 
     `yearly` is a rate and its number of faults.
     """
-    evidence = inputs.evidence
+    evidence = Evidence.from_records(records)
     table = pd.DataFrame(
         {"id": evidence.inventory.ids, "faults": evidence.faults.astype(int), "probability": shares}
     )
@@ -217,10 +220,10 @@ def _ranking(
                 uncertainty + 1 / yearly[1]
             )
     key = "probability"
-    if inputs.consequence is not None:
-        table["consequence"] = inputs.consequence
+    if records.consequence is not None:
+        table["consequence"] = records.consequence
         table[key := "risk"] = (
-            inputs.consequence * table["faults_per_year" if yearly else "probability"]
+            records.consequence * table["faults_per_year" if yearly else "probability"]
         )
     return table.sort_values(key, ascending=False, kind="stable", ignore_index=True)
 

@@ -3,14 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from diagsim.learning.evidence import Inventory
+from diagsim.records.inventory import RANGES, Inventory
 from diagsim.scenario.model import Scenario
 from diagsim.tables.categories import MOST_NUMBERS, categorise
 from diagsim.tables.cells import text_column
 from diagsim.tables.table import Table
 from diagsim.tables.values import Spelling
-
-RANGES = 10
 
 
 def inventory_of(scenario: Scenario) -> Inventory:

@@ -1,4 +1,4 @@
-"""From a user's inventory and fault log to evidence, with a note of every choice made."""
+"""From a user's inventory and fault log to records, with a note of every choice made."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ import numpy as np
 
 from diagsim.common.arrays import Floats
 from diagsim.common.errors import InputError, quote
-from diagsim.learning.evidence import Inventory
-from diagsim.learning.fault_log import FaultLog
-from diagsim.learning.from_scenario import RANGES, inventory_of
-from diagsim.learning.reading import Inputs, Reading
-from diagsim.scenario.model import Scenario
+from diagsim.records.fault_log import FaultLog
+from diagsim.records.inventory import RANGES, Inventory
+from diagsim.records.reading import Reading
+from diagsim.records.records import Records
 from diagsim.tables.categories import Categories, categorise
 from diagsim.tables.reader import TableSource, read_table
 from diagsim.tables.table import Table, names_in
@@ -21,9 +20,9 @@ from diagsim.tables.values import Spelling, amounts
 MOST_ATTRIBUTES = 100
 
 
-def read_inputs(
+def read_records(
     inventory: TableSource, faults: TableSource, reading: Reading, consequence: str | None = None
-) -> Inputs:
+) -> Records:
     table = read_table(inventory, role="inventory", expected=[reading.id])
     roles = {
         "id": table.require(reading.id, "Name the column of ids with --id."),
@@ -44,22 +43,15 @@ def read_inputs(
     log = FaultLog(faults, reading, stock, table.source)
     if age or roles["retirement date"]:
         log.apply_service_dates(table, age, roles["retirement date"])
-    inputs = log.inputs()
+    records = log.records()
     return replace(
-        inputs,
-        notes=[*table.notes, *inputs.notes],
+        records,
+        notes=[*table.notes, *records.notes],
         columns={column: columns[column] for column in table.columns},
         consequence=amounts(table, roles["consequence"], reading.spelling)
         if roles["consequence"]
         else None,
     )
-
-
-def read_faults(scenario: Scenario, faults: TableSource, reading: Reading) -> Inputs:
-    """The scenario's own probabilities serve as exposure, so that the log corrects them."""
-    exposure = scenario.probabilities
-    inventory = replace(inventory_of(scenario), exposure=exposure)
-    return FaultLog(faults, reading, inventory, str(scenario.path)).inputs()
 
 
 def _exposure(table: Table, column: str | None, spelling: Spelling) -> Floats:

@@ -10,8 +10,9 @@ import pandas as pd
 
 from diagsim.common.arrays import Bools, Floats
 from diagsim.common.errors import InputError, counted, listing, quote, unknown
-from diagsim.learning.evidence import Evidence, Inventory
-from diagsim.learning.reading import Inputs, Reading
+from diagsim.records.inventory import Inventory
+from diagsim.records.reading import Reading
+from diagsim.records.records import Records
 from diagsim.tables.categories import named_like_id
 from diagsim.tables.cells import fold
 from diagsim.tables.reader import TableSource, read_table
@@ -178,7 +179,7 @@ class FaultLog:
             )
         return np.where(np.isnan(hours), default, hours)
 
-    def inputs(self) -> Inputs:
+    def records(self) -> Records:
         table, counts = self.table, self._counts()
         component = table.positions(self.ids, self.inventory.ids)
         order = np.arange(len(table)) if self.time is None else np.argsort(self.time, kind="stable")
@@ -193,5 +194,4 @@ class FaultLog:
             )
         run = table.find("run") if not self.dated else None
         histories = max(len(table.values(run)), 1) if run else 1
-        evidence = Evidence(self.inventory, component[order], counts[order], time)
-        return Inputs(evidence, notes, {}, self.dated, histories)
+        return Records(self.inventory, component[order], counts[order], time, notes, {}, histories)

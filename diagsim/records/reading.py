@@ -1,4 +1,4 @@
-"""The options for reading an inventory and a fault log, and what is read."""
+"""The options for reading an inventory and a fault log."""
 
 from __future__ import annotations
 
@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from diagsim.common.arrays import Floats
-from diagsim.learning.evidence import Evidence
 from diagsim.tables.table import Table, names_in
 from diagsim.tables.values import Spelling
 
@@ -42,13 +40,3 @@ class Reading:
         other_uses = map(table.find, names_in(self.exclude) + names_in(self.attributes or ()))
         found = table.find(*usual)
         return None if found in other_uses else found
-
-
-@dataclass(frozen=True)
-class Inputs:
-    evidence: Evidence
-    notes: list[str]
-    columns: dict[str, str]  # What was done with each column of the inventory.
-    dated: bool
-    histories: int  # A simulated log may pool several.
-    consequence: Floats | None = None
