@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from diagsim.common.arrays import Floats, Ints
+from diagsim.common.arrays import Bools, Floats, Ints
 
 if TYPE_CHECKING:
     from diagsim.tables.categories import Categories
@@ -25,10 +25,31 @@ class Inventory:
     exposure: Floats
     in_service: Floats | None = None  # Given together, with -inf and inf where there is no date.
     retired: Floats | None = None
-    today: float = 0.0  # The last date known to have passed. Later retirements are plans.
+    today: float = 0.0  # The last date known to have passed. Later service dates are plans.
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @property
+    def is_serving(self) -> Bools:
+        """Which components are in service today."""
+        if self.in_service is None or self.retired is None:
+            return np.ones(len(self), bool)
+        return (self.in_service <= self.today) & (self.today < self.retired)
+
+    def hours_served(self, times: Floats, weights: Floats | None = None) -> Floats:
+        """The hours in service from the first of these rising times to each, over all components.
+
+        Each component's hours are multiplied by its weight, which by default is its exposure.
+        """
+        weights = self.exposure if weights is None else weights
+        if self.in_service is None or self.retired is None or not len(times):
+            return np.asarray((times - times[:1]) * weights.sum())
+        changes = np.clip(np.append(self.in_service, self.retired), times[0], times[-1])
+        order = np.argsort(changes, kind="stable")
+        serving = np.maximum(np.cumsum(np.append(weights, -weights)[order]), 0)
+        served = np.append(0, np.cumsum(serving[:-1] * np.diff(changes[order])))
+        return np.asarray(np.interp(times, changes[order], served))
 
     @cached_property
     def codes(self) -> Any:
