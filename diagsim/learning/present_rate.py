@@ -1,0 +1,100 @@
+"""How often faults come at present, for each unit of exposure, with the seasons averaged out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from diagsim.common.arrays import Floats, Ints
+from diagsim.common.estimates import Estimate
+from diagsim.learning.rate_shapes import Cells, ShapeFit, wave_log_likelihood
+from diagsim.records.resolution import CALENDAR_YEAR, DAY
+from diagsim.records.timeline import Timeline
+from diagsim.records.window import Window
+
+_NEARLY = 0.95  # A log of whole years begins and ends a little inside them.
+_MOST_CELLS = 96
+_SHRINK = 0.7
+
+
+@dataclass(frozen=True)
+class PresentRate:
+    """Faults an hour for each unit of exposure."""
+
+    rate: Estimate
+    has_all_seasons: bool
+
+
+def present_rate(
+    timeline: Timeline, window: Window, served: Callable[[Floats], Floats]
+) -> PresentRate:
+    """`served` gives the hours of exposure that have built up by each of some rising times.
+
+    The rate may have changed once, gradually or at a stroke. If no such shape fits the window, its
+    older part is dropped until one does, or until only two years are left.
+    """
+
+    def cells_of(hours: float, *, seasons: bool) -> Cells:
+        edges, season = _edges(window, hours)
+        faults, exposure = timeline.between(edges), np.diff(served(edges))
+        # Faults are spread over the time before them, in some of which nothing may have served.
+        exposure = np.maximum(exposure, 1e-6 * exposure.max() * (faults > 0))
+        return Cells(edges, faults, exposure, season * seasons)
+
+    years = window.hours / CALENDAR_YEAR
+    tells_seasons = years >= 2 * _NEARLY
+    shortest = max(2 * CALENDAR_YEAR if tells_seasons else 0, 6 * window.resolution.length)
+    hours, shortest = (
+        window.hours,
+        shortest if years >= _NEARLY else max(shortest, window.hours / 4),
+    )
+    fit = ShapeFit(cells_of(hours, seasons=tells_seasons), timeline.clump)
+    if years >= _NEARLY and not tells_seasons:
+        return PresentRate(_within_two_years(fit, cells_of(hours, seasons=True)), True)
+    while fit.misfits and hours > shortest:
+        hours = max(_SHRINK * hours, shortest)
+        fit = ShapeFit(cells_of(hours, seasons=tells_seasons), timeline.clump)
+    return PresentRate(fit.present(), tells_seasons)
+
+
+def _within_two_years(trend: ShapeFit, by_season: Cells) -> Estimate:
+    """Too few years to compare a season with itself: a change counts if no yearly wave is like it.
+
+    The interval allows for either.
+    """
+    changed, averaged = trend.present(), ShapeFit(by_season, 1.0)
+    averaged.dispersion = trend.dispersion
+    steady = averaged.steady()
+    lead = trend.log_likelihood - wave_log_likelihood(trend.cells, CALENDAR_YEAR)
+    is_change = lead > trend.dispersion and not trend.misfits
+    either = Estimate(steady.mean, min(steady.low, changed.low), max(steady.high, changed.high))
+    return replace(either, mean=changed.mean) if is_change else either
+
+
+def _edges(window: Window, hours: float) -> tuple[Floats, Ints]:
+    """Cut the window's last so many hours into cells, and number their seasons."""
+    resolution, years = window.resolution, hours / CALENDAR_YEAR
+    months = 1 if years <= 12 else 3 if years <= 24 else 12 * math.ceil(years / _MOST_CELLS)
+    if resolution.months:
+        months = math.lcm(months, resolution.months)
+        periods = np.arange(math.ceil(hours / resolution.length) + 1) * (
+            months // resolution.months
+        )
+        # Counting back from the last whole period leaves a short one, if any, at the end.
+        edges = resolution.start_of(np.full(len(periods), window.end), -periods)
+        width = months * CALENDAR_YEAR / 12
+    else:
+        width = months * CALENDAR_YEAR / 12
+        if years < _NEARLY:
+            # Whole weeks hide the working week.
+            weeks = 7 * DAY * math.ceil(hours / 24 / (7 * DAY))
+            width = max(weeks if hours > 56 * DAY else hours / 12, resolution.length)
+        edges = window.end - width * np.arange(math.ceil(hours / width) + 1)
+    start = max(window.start, edges[edges >= window.end - hours - width / 2].min())
+    start = window.start if hours == window.hours else start
+    edges = np.unique([start, *edges[edges > start + width / 20], window.end])
+    season = np.arange(len(edges) - 1)[::-1] % max(12 // months, 1)
+    return edges, season
