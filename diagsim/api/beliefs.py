@@ -46,20 +46,21 @@ def beliefs(
         raise InputError("give either probabilities or faults, not both.")
     from diagsim.learning.evidence import Evidence
     from diagsim.learning.from_scenario import inventory_of
-    from diagsim.records.fault_log import FaultLog
+    from diagsim.records.faults import read_faults
     from diagsim.records.reading import Reading
 
     choice = learner or DEFAULT_LEARNER
     fitted = new_learner(choice, own)
     # The scenario's own probabilities serve as exposure, so that the log corrects them.
     inventory = replace(inventory_of(scenario), exposure=own)
-    records = FaultLog(faults, Reading(**reading), inventory, str(scenario.path)).records()
+    records = read_faults(inventory, str(scenario.path), faults, Reading.of(reading))
     evidence = Evidence.from_records(records)
     note = (
         f"{learner_name(choice)} corrected the scenario's probabilities by "
-        f"{evidence.count.sum():,.0f} faults."
+        f"{evidence.faults.sum():,.0f} faults."
     )
-    return fitted_probabilities(fitted, evidence), [*records.notes, note]
+    window = [str(records.observation)] if records.observation else []
+    return fitted_probabilities(fitted, evidence), [*window, *records.notes, note]
 
 
 def _by_id(scenario: Scenario, given: Mapping[str, float] | pd.Series[float]) -> Floats:

@@ -8,29 +8,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammaincinv
 
 from diagsim.api.result import Result
-from diagsim.common.arrays import Floats
 from diagsim.common.errors import counted, listing
+from diagsim.common.estimates import Estimate
 from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, check_output
-from diagsim.common.intervals import TAIL
 from diagsim.common.summary import Grid, Summary, shortened
 from diagsim.learning.blend import Blend, Influence
-from diagsim.learning.evidence import Evidence
-from diagsim.learning.pace import faults_per_hour
+from diagsim.learning.forecast import Forecast
 from diagsim.learning.presumption_tree import PresumptionTree
 from diagsim.learning.registry import (
     DEFAULT_LEARNER,
     LearnerChoice,
     learner_name,
     new_learner,
-    probabilities,
 )
 from diagsim.learning.tree import Group
 from diagsim.records.read import read_records
 from diagsim.records.reading import Reading
-from diagsim.records.records import Records
+from diagsim.records.records import Observation
 from diagsim.scenario.units import YEAR
 from diagsim.tables.reader import TableSource
 
@@ -43,6 +39,8 @@ _CONVINCING = 0.9
 
 @dataclass(frozen=True)
 class TreeResult:
+    """A presumption tree: its description length in bits, and the groups that it makes."""
+
     model_bits: float
     data_bits: float
     optimal: bool
@@ -52,10 +50,15 @@ class TreeResult:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Learned(Result):
+    """Each component's share of the next fault, and how often faults now come."""
+
     learner: str
     faults: int
     probabilities: pd.Series[float]
     faults_per_year: float | None  # Of all components together, at present.
+    faults_per_year_interval: Estimate | None  # The same, with its 95% interval.
+    faults_per_exposure_year: Estimate | None  # The same, for each unit of exposure in service.
+    window: Observation | None  # None if the log has no times.
     tree: TreeResult | None
     influences: list[Influence]
     half_life_years: float | None  # If old faults were discounted.
@@ -69,12 +72,16 @@ class Learned(Result):
         return self._ranking
 
     def summary(self) -> Summary:
+        yearly = self.faults_per_year_interval
         pace = (
-            f" They now come at {self.faults_per_year:,.1f} a year." if self.faults_per_year else ""
+            f" They now come at {yearly:{_digits(yearly.mean or yearly.high)}} a year."
+            if yearly
+            else ""
         )
         summary: Summary = [
             f"{self.learner} learned from {counted(self.faults, 'fault')} on "
             f"{counted(len(self.probabilities), 'component')}.{pace}",
+            *([str(self.window)] if self.window else []),
             *self.notes,
         ]
         if self.half_life_years:
@@ -152,6 +159,11 @@ class Learned(Result):
         return charts.ranking(self._ranking)
 
 
+def _digits(rate: float) -> str:
+    """A format that shows a rare fault's rate as more than 0.0."""
+    return ",.1f" if rate >= 1 else ".2g"
+
+
 def learn(
     inventory: TableSource,
     faults: TableSource,
@@ -168,20 +180,20 @@ def learn(
     """
     path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=[inventory, faults])
     fitted = new_learner(learner)
-    records = read_records(inventory, faults, Reading(**reading), consequence)
-    evidence = Evidence.from_records(records)
-    shares = probabilities(fitted, evidence)
-    pace = faults_per_hour(evidence)
-    yearly = pace and (pace[0] * YEAR / records.histories, pace[1])
+    records = read_records(inventory, faults, Reading.of(reading), consequence)
+    forecast = Forecast.of(fitted, records)
     blend = fitted if isinstance(fitted, Blend) else None
     tree = fitted.tree if isinstance(fitted, PresumptionTree) else None
     result = Learned(
         learner=learner_name(learner),
-        faults=int(evidence.count.sum()),
+        faults=int(forecast.faults.sum()),
         probabilities=pd.Series(
-            shares, pd.Index(evidence.inventory.ids, name="id"), name="probability"
+            forecast.shares, pd.Index(records.inventory.ids, name="id"), name="probability"
         ),
-        faults_per_year=yearly[0] if yearly else None,
+        faults_per_year=forecast.yearly.mean if forecast.yearly else None,
+        faults_per_year_interval=forecast.yearly,
+        faults_per_exposure_year=forecast.yearly_per_exposure,
+        window=records.observation,
         tree=TreeResult(
             tree.model_bits, tree.data_bits, tree.optimal, tree.groups(), tree.outline()
         )
@@ -190,46 +202,9 @@ def learn(
         influences=blend.influences() if blend else [],
         half_life_years=blend.half_life / YEAR if blend and blend.half_life < np.inf else None,
         columns=records.columns,
-        notes=records.notes,
-        _ranking=_ranking(
-            records, shares, blend.uncertainty() if blend and blend.model else None, yearly
-        ),
+        notes=[*records.notes, *forecast.notes],
+        _ranking=forecast.ranking(),
     )
     if path:
         result._save(path, lambda: result.ranking)
     return result
-
-
-def _ranking(
-    records: Records, shares: Floats, uncertainty: Floats | None, yearly: tuple[float, float] | None
-) -> pd.DataFrame:
-    """`uncertainty` is each share's variance over its square.
-
-    `yearly` is a rate and its number of faults.
-    """
-    evidence = Evidence.from_records(records)
-    table = pd.DataFrame(
-        {"id": evidence.inventory.ids, "faults": evidence.faults.astype(int), "probability": shares}
-    )
-    if uncertainty is not None:
-        table["low"], table["high"] = np.minimum(shares * _gamma_ends(uncertainty), 1)
-    if yearly:
-        table["faults_per_year"] = rates = shares * yearly[0]
-        if uncertainty is not None:
-            table["per_year_low"], table["per_year_high"] = rates * _gamma_ends(
-                uncertainty + 1 / yearly[1]
-            )
-    key = "probability"
-    if records.consequence is not None:
-        table["consequence"] = records.consequence
-        table[key := "risk"] = (
-            records.consequence * table["faults_per_year" if yearly else "probability"]
-        )
-    return table.sort_values(key, ascending=False, kind="stable", ignore_index=True)
-
-
-def _gamma_ends(variance: Floats) -> Floats:
-    """The 95% interval of a gamma variable of mean 1. It is smooth, so a grid serves any number."""
-    grid = np.geomspace(1e-8, 20, 400)
-    ends = [gammaincinv(1 / grid, level) * grid for level in (TAIL, 1 - TAIL)]
-    return np.array([np.interp(variance, grid, end) for end in ends])

@@ -59,6 +59,9 @@ class SpellingOptions:
     decimal: Annotated[
         str | None, Option(metavar="MARK", help="point or comma, where a file is unclear.")
     ]
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Of text files, such as cp1252. Default: UTF-8.")
+    ]
 
 
 class InventoryOptions:
@@ -74,12 +77,19 @@ class InventoryOptions:
 
 class LogOptions(SpellingOptions):
     component: Annotated[str | None, _column("The log's ids. Default: component.")]
-    time: Annotated[str | None, _column("The log's times. Default: time, or date.")]
+    time: Annotated[str | None, _column("The log's times. Default: time, date, or its only dates.")]
     count: Annotated[str | None, _column("Faults in each row. Default: count.")]
     where: Annotated[
         list[str] | None, Option(metavar="COLUMN=A,B", help="Keep only these rows of the log.")
     ]
-    since: Annotated[str | None, Option(metavar="DATE", help="Keep only rows from this date on.")]
+    since: Annotated[
+        str | None,
+        Option(metavar="DATE", help="The start of observation. Leaves out earlier rows."),
+    ]
+    until: Annotated[
+        str | None,
+        Option(metavar="DATE", help="The end of observation, and now. Leaves out later rows."),
+    ]
     skip_unknown: Annotated[
         bool | None, Option("--skip-unknown", help="Leave out faults on unknown ids.")
     ]

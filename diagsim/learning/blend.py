@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from diagsim.learning.evidence import Evidence
 from diagsim.learning.rate_model import RateModel, Term
 from diagsim.tables.categories import Categories
 
-_HALF_LIVES = (1 / 2, 1 / 6, 1 / 18, 1 / 54)  # As shares of the log's period.
+_HALF_LIVES = (1 / 2, 1 / 6, 1 / 18, 1 / 54)  # As shares of the window of observation.
 _ORIGINS = (0.6, 0.8, 1.0)  # The log is cut here to try half-lives on what follows.
 _FEWEST_ROWS_FOR_DRIFT = 60
 _EXPOSURE_RANGES = 6
@@ -68,8 +69,8 @@ class Blend:
 
     def _forecast_score(self, half_life: float) -> float:
         evidence, score = self.evidence, 0.0
-        cuts = [round(origin * len(evidence.count)) for origin in _ORIGINS]
-        for start, end in zip(cuts, cuts[1:], strict=False):  # noqa: RUF007
+        rows = [round(origin * len(evidence.count)) for origin in _ORIGINS]
+        for start, end in pairwise(evidence.cuts(rows) if evidence.period > 24 else rows):
             earlier = evidence.first(start)
             if earlier.faults.any():
                 rates = self._model(earlier, half_life).rates
@@ -81,7 +82,11 @@ class Blend:
         """Each probability's variance over its square."""
         if self.model is None:
             return np.ones(len(self.evidence.inventory))
-        return np.maximum(self.model.spread - 1, 1e-12)
+        spread, own = self.model.spread, self.model.own
+        if own:
+            # Few faults leave it open whether components differ. The interval must hold if they do.
+            spread = spread / own.spread * (1 + (own.spread - 1) / max(own.matters, 0.3))
+        return np.maximum(spread - 1, 1e-12)
 
     def influences(self) -> list[Influence]:
         """Most certain first."""

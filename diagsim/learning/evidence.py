@@ -25,14 +25,17 @@ class Evidence:
     inventory: Inventory
     component: Ints  # A position in the inventory.
     count: Floats
-    time: Floats | None = None
+    time: Floats | None = None  # In hours. For a day or a total, the start of its period.
     everything_in_service: bool = False  # Predict also for those retired or not yet installed.
+    window: tuple[float, float] | None = None  # Of observation. Default: first row to last.
+    period: float = 0.0  # The hours that each row covers.
+    unplaced: Floats | None = None  # Each component's further faults, at unknown times.
 
     @classmethod
     def of(
         cls, inventory: Inventory, component: ArrayLike, time: ArrayLike | None = None
     ) -> Evidence:
-        """One fault a row."""
+        """Evidence from a log with one fault in each row."""
         rows = np.asarray(component, np.int64)
         return cls(
             inventory, rows, np.ones(len(rows)), None if time is None else np.asarray(time, float)
@@ -41,55 +44,87 @@ class Evidence:
     @classmethod
     def from_records(cls, records: Records) -> Evidence:
         """What a user's own tables show."""
-        return cls(records.inventory, records.component, records.count, records.time)
+        evidence = cls(records.inventory, records.component, records.count, records.time)
+        if (window := records.window) is None:
+            return evidence
+        return replace(
+            evidence,
+            window=(window.start, window.end),
+            period=window.resolution.length,
+            unplaced=records.undated + records.isolated,
+        )
 
     @cached_property
     def faults(self) -> Floats:
         """How many faults each component has had."""
-        return totals(self.component, self.count, len(self.inventory))
+        placed = totals(self.component, self.count, len(self.inventory))
+        return placed if self.unplaced is None else placed + self.unplaced
 
     @cached_property
     def exposure(self) -> Floats:
-        """Each component's exposure for the next fault: 0 once it is retired."""
+        """Each component's exposure for the next fault: 0 unless it is in service."""
         inventory = self.inventory
         if inventory.retired is None or self.everything_in_service:
             return inventory.exposure
-        return inventory.exposure * (inventory.retired > inventory.today)
+        return inventory.exposure * inventory.is_serving
 
     @cached_property
     def past_exposure(self) -> Floats:
-        """Its exposure times the share of the log's period for which it was in service."""
+        """Its exposure times the share of the window for which it was in service."""
         return self.discounted(np.inf)[1]
 
     @property
     def span(self) -> float:
-        """Hours from the first fault to the last."""
-        return 0.0 if self.time is None or not len(self.time) else float(np.ptp(self.time))
+        """The length of the window in hours, or 0 if the log has no times."""
+        start, end = self._ends
+        return end - start
+
+    @property
+    def _ends(self) -> tuple[float, float]:
+        if self.window is not None:
+            return self.window
+        if self.time is None or not len(self.time):
+            return 0.0, 0.0
+        return float(self.time[0]), float(self.time[-1])
 
     def first(self, rows: int) -> Evidence:
-        """What was known after so many rows."""
-        time = None if self.time is None else self.time[:rows]
-        return replace(self, component=self.component[:rows], count=self.count[:rows], time=time)
+        """What was known after so many rows. Faults at unknown times may have come later."""
+        time, window = None if self.time is None else self.time[:rows], None
+        if self.window is not None and time is not None and rows:
+            window = self.window[0], min(time[-1] + self.period, self.window[1])
+        component, count = self.component[:rows], self.count[:rows]
+        return replace(
+            self, component=component, count=count, time=time, window=window, unplaced=None
+        )
+
+    def cuts(self, rows: ArrayLike) -> list[int]:
+        """These numbers of rows, each raised so that rows of the same time stay together."""
+        cuts = np.asarray(rows, int)
+        if self.time is not None and self.span:
+            cuts = np.searchsorted(self.time, self.time[np.maximum(cuts - 1, 0)], side="right")
+        return sorted(set(cuts.tolist()) - {0})
 
     def discounted(self, half_life: float) -> tuple[Floats, Floats]:
         """Faults and past exposure, when the weight of the past halves every so many hours."""
         inventory, faults = self.inventory, self.faults
         if self.time is None or not self.span:
             return faults, inventory.exposure
-        start, end = self.time[0], self.time[-1]
-        if half_life < np.inf:
-            weights = self.count * np.exp2((self.time - end) / half_life)
-            faults = totals(self.component, weights, len(inventory))
-        if inventory.in_service is None or inventory.retired is None:
-            return faults, inventory.exposure
+        start, end = self._ends
 
         def weight_before(time: Any) -> Any:
             age = np.clip(time, start, end) - end
-            return age if half_life == np.inf else np.exp2(age / half_life)
+            return age if half_life == np.inf else np.exp2(age / half_life) * half_life / np.log(2)
 
-        served = weight_before(inventory.retired) - weight_before(inventory.in_service)
-        share = served / (weight_before(end) - weight_before(start))
-        # One that failed on the log's first or last day was in service for some time, not none.
+        whole = weight_before(end) - weight_before(start)
+        if half_life < np.inf:
+            ages = np.minimum(self.time + self.period / 2 - end, 0)
+            faults = totals(self.component, self.count * np.exp2(ages / half_life), len(inventory))
+            if self.unplaced is not None:
+                faults += self.unplaced * whole / self.span
+        if inventory.in_service is None or inventory.retired is None:
+            return faults, inventory.exposure
+        share = (weight_before(inventory.retired) - weight_before(inventory.in_service)) / whole
+        # One that failed at the very edge of the window was in service for some time, not none.
         least = (faults > 0) / max(100, len(self.time))
         return faults, inventory.exposure * np.maximum(share, least)
 

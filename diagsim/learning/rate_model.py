@@ -107,6 +107,14 @@ class RateModel:
             spread *= term.spread
         return spread
 
+    def variance_of(self, weights: Floats) -> float:
+        """The variance of a weighted sum of the rates, each taken relative to its estimate."""
+        variance = 0.0
+        for term in (*self.terms, *([self.own] if self.own else [])):
+            by_level = np.bincount(term.codes, weights)[term.codes]
+            variance += float(by_level * weights @ (term.spread - 1))
+        return max(variance, 0.0)
+
     def _settle(self) -> None:
         for _ in range(_MOST_SWEEPS):
             before = self.shared.copy()

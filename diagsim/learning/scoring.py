@@ -1,23 +1,78 @@
 """Scoring a learner on faults that came after those it was trained on."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
+from diagsim.common import progress
 from diagsim.common.arrays import Floats, Ints
+from diagsim.common.errors import InputError
+from diagsim.common.estimates import Estimate
+from diagsim.common.intervals import Moments
+from diagsim.common.workers import Workers
 from diagsim.learning.evidence import Evidence
 from diagsim.learning.registry import LearnerChoice, new_learner, probabilities
 
 RISKIEST_SHARE = 0.1
+FOLDS = 4
+_FEWEST_ROWS = 10
+
+
+def score_learners(
+    choices: Mapping[str, LearnerChoice], evidence: Evidence, workers: Workers
+) -> tuple[pd.DataFrame, int]:
+    """A row of scores for each learner by name, best first, and how many faults were scored.
+
+    The learner `uniform` must be among them, since gains are measured from it.
+    """
+    folds = list(pairwise(cut_points(evidence, FOLDS)))
+    if len(evidence.count) < _FEWEST_ROWS or not folds:
+        raise InputError(
+            f"compare needs a log of at least {_FEWEST_ROWS} rows, at different times. "
+            "Use learn instead."
+        )
+    scored = {}
+    with progress.task("Comparing", len(choices)) as advance:
+        for name, choice in choices.items():
+            parts = workers.map(lambda fold: score_fold(choice, evidence, *fold), folds)  # noqa: B023
+            scored[name] = [np.concatenate(column) for column in zip(*parts, strict=True)]
+            advance(1)
+    counts = evidence.count[folds[0][0] :]
+    rows = [
+        _scores(name, bits, scored["uniform"][0], caught, counts)
+        for name, (bits, caught) in scored.items()
+    ]
+    table = pd.DataFrame(rows).sort_values("bits", kind="stable", ignore_index=True)
+    return table, int(counts.sum())
+
+
+def _scores(
+    name: str, bits: Floats, unlearned: Floats, caught: Floats, counts: Floats
+) -> dict[str, object]:
+    def mean(values: Floats) -> Estimate:
+        """Rows are the samples, since faults that share one are not independent."""
+        if not np.isfinite(values).all():
+            return Estimate.exact(values.sum())
+        centre = np.average(values, weights=counts)
+        return Moments.of(centre + (values - centre) * counts / counts.mean()).estimate()
+
+    share = mean(caught)
+    return {
+        "learner": name,
+        **mean(bits).columns("bits"),
+        **mean(unlearned - bits).columns("bits_saved", "saved_"),
+        **Estimate(share.mean, max(share.low, 0), min(share.high, 1)).columns("caught", "caught_"),
+        "ruled_out": int(counts[np.isinf(bits)].sum()),
+    }
 
 
 def cut_points(evidence: Evidence, folds: int) -> list[int]:
     """Rows that cut the log's later half into folds. Faults at the same time stay together."""
     rows = len(evidence.count)
-    cuts = np.linspace(rows // 2, rows, folds + 1).astype(int)
-    if evidence.time is not None and evidence.span:
-        cuts = np.searchsorted(evidence.time, evidence.time[np.maximum(cuts - 1, 0)], side="right")
-    return sorted(set(cuts.tolist()) - {0})
+    return evidence.cuts(np.linspace(rows // 2, rows, folds + 1)) if rows else []
 
 
 def score_fold(
@@ -36,9 +91,13 @@ def score_fold(
         totals, ranked = np.ones(len(later)), weights
     else:
         times = evidence.time[start:end]
-        totals = _sum_before(inventory.in_service, weights, times, "right")
-        totals -= _sum_before(inventory.retired, weights, times, "left")
-        in_fold = (inventory.in_service <= times[-1]) & (inventory.retired >= times[0])
+        # A row's period holds its start, and not its end.
+        second = evidence.period and 1 / 3600
+        opens, closes = times + second, times + evidence.period - second
+        totals = _sum_before(inventory.in_service, weights, closes, "right")
+        totals -= _sum_before(inventory.retired, weights, opens, "left")
+        totals = np.maximum(totals, weights[later])
+        in_fold = (inventory.in_service <= closes[-1]) & (inventory.retired >= opens[0])
         ranked = weights[in_fold]
     with np.errstate(divide="ignore"):
         bits = np.log2(np.maximum(totals, 1e-300)) - np.log2(weights[later])

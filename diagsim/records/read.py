@@ -8,13 +8,16 @@ import numpy as np
 
 from diagsim.common.arrays import Floats
 from diagsim.common.errors import InputError, quote
-from diagsim.records.fault_log import FaultLog
+from diagsim.records.cohorts import with_newcomers_merged
+from diagsim.records.faults import read_faults
 from diagsim.records.inventory import RANGES, Inventory
 from diagsim.records.reading import Reading
 from diagsim.records.records import Records
+from diagsim.records.service import ServiceColumns
 from diagsim.tables.categories import Categories, categorise
+from diagsim.tables.cells import as_text
 from diagsim.tables.reader import TableSource, read_table
-from diagsim.tables.table import Table, names_in
+from diagsim.tables.table import Table
 from diagsim.tables.values import Spelling, amounts
 
 MOST_ATTRIBUTES = 100
@@ -23,13 +26,16 @@ MOST_ATTRIBUTES = 100
 def read_records(
     inventory: TableSource, faults: TableSource, reading: Reading, consequence: str | None = None
 ) -> Records:
-    table = read_table(inventory, role="inventory", expected=[reading.id])
+    """Read both tables. `consequence` names a column of the inventory to read as numbers too."""
+    table = read_table(
+        inventory, role="inventory", expected=[reading.id], encoding=reading.encoding
+    )
     roles = {
         "id": table.require(reading.id, "Name the column of ids with --id."),
         "exposure": reading.column(table, reading.exposure, "exposure"),
         "in-service date": reading.column(table, reading.in_service, "in_service"),
         "retirement date": reading.column(table, reading.retired, "retired"),
-        "consequence": consequence and table.require(consequence),
+        "consequence": None if consequence is None else table.require(as_text(consequence)),
     }
     ids = table.ids(str(roles["id"]))
     if not ids:
@@ -40,11 +46,10 @@ def read_records(
     age = roles["in-service date"]
     attributes = _attributes(table, reading, columns, also=age)
     stock = Inventory(ids, attributes, exposure)
-    log = FaultLog(faults, reading, stock, table.source)
-    if age or roles["retirement date"]:
-        log.apply_service_dates(table, age, roles["retirement date"])
-    records = log.records()
-    return replace(
+    retired = roles["retirement date"]
+    service = ServiceColumns(table, age, retired, reading.spelling) if age or retired else None
+    records = read_faults(stock, table.source, faults, reading, service)
+    records = replace(
         records,
         notes=[*table.notes, *records.notes],
         columns={column: columns[column] for column in table.columns},
@@ -52,6 +57,7 @@ def read_records(
         if roles["consequence"]
         else None,
     )
+    return with_newcomers_merged(records, age) if age else records
 
 
 def _exposure(table: Table, column: str | None, spelling: Spelling) -> Floats:
@@ -65,9 +71,9 @@ def _attributes(
     table: Table, reading: Reading, columns: dict[str, str], also: str | None
 ) -> tuple[Categories, ...]:
     """Choose and code the attributes, and enter in `columns` what became of each."""
-    excluded = {table.require(name) for name in names_in(reading.exclude)}
+    excluded = {table.require(name) for name in reading.exclude}
     named = reading.attributes is not None
-    wanted = {table.require(name) for name in names_in(reading.attributes or ())}
+    wanted = {table.require(name) for name in reading.attributes or ()}
     attributes = []
     for column in table.columns:
         if column in excluded or (named and column not in wanted):

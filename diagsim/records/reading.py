@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from datetime import date
+from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
+from diagsim.tables.cells import as_text
 from diagsim.tables.table import Table, names_in
 from diagsim.tables.values import Spelling
+
+# A date, a month, a year or hours: as text, a number, or a date of Python's, NumPy's or pandas'.
+Moment: TypeAlias = str | float | date | np.datetime64
+_COLUMNS = {"id", "exposure", "in_service", "retired", "component", "time", "count"}
 
 
 @dataclass(frozen=True)
@@ -23,11 +31,24 @@ class Reading:
     component: str = "component"
     time: str | None = None
     count: str | None = None
-    where: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
-    since: str | None = None
+    where: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    since: Moment | None = None
+    until: Moment | None = None
     skip_unknown: bool = False
     dates: str | None = None
     decimal: Literal["point", "comma"] | None = None
+    encoding: str | None = None
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Reading:
+        """From a user's keywords. A number stands for the name or the cell that spells it."""
+        given = {name: value for name, value in options.items() if value is not None}
+        for name in given.keys() & _COLUMNS:
+            given[name] = as_text(given[name])
+        for name in given.keys() & {"attributes", "exclude"}:
+            given[name] = _texts(given[name])
+        where = {as_text(name): _texts(cells) for name, cells in given.pop("where", {}).items()}
+        return cls(**given, where=where)
 
     @property
     def spelling(self) -> Spelling:
@@ -37,6 +58,13 @@ class Reading:
         """The column given, or else one with a usual name that has not been put to another use."""
         if given:
             return table.require(given)
-        other_uses = map(table.find, names_in(self.exclude) + names_in(self.attributes or ()))
+        other_uses = map(table.find, (*self.exclude, *(self.attributes or ())))
         found = table.find(*usual)
         return None if found in other_uses else found
+
+
+def _texts(given: object) -> list[str]:
+    """From text with commas, from one value, or from several."""
+    if isinstance(given, str):
+        return names_in(given)
+    return names_in(list(map(as_text, given if isinstance(given, Iterable) else [given])))

@@ -1,20 +1,56 @@
 """What an inventory and its fault log come to, once they are read."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, field
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.records.inventory import Inventory
+from diagsim.records.timeline import Timeline
+from diagsim.records.window import Window
+
+
+@dataclass(frozen=True)
+class Observation:
+    """The window of observation as a result states it: in ISO dates, or in the log's hours."""
+
+    start: str | float
+    end: str | float  # The last day observed.
+    years: float
+    resolution: str  # What each row covers: an instant, a day, a week, a month and so on.
+    now: str | float  # The day on which components count as in service or not.
+    isolated_rows: list[int]  # Rows far from the rest, numbered as a spreadsheet shows them.
+    undated_rows: list[int]
+    batch_days: list[str | float]  # Days with far more entries than can have come on them.
+
+    def __str__(self) -> str:
+        if isinstance(self.start, str):
+            time = f"{self.start} to {self.end}"
+        else:
+            time = f"hour {self.start:,.0f} to hour {self.end:,.0f}"
+        single = self.resolution in ("instant", "day")
+        totals = "" if single else f", with each row covering its {self.resolution}"
+        return f"Observed from {time} ({self.years:.3g} years){totals}."
 
 
 @dataclass(frozen=True)
 class Records:
-    """An inventory and the rows of its fault log, oldest first."""
+    """An inventory and the faults of its components.
+
+    `component`, `count` and `time` have an entry for each row with faults in the window, oldest
+    first. In a log without times they hold every such row, in the file's order.
+    """
 
     inventory: Inventory
-    component: Ints
+    component: Ints  # A position in the inventory.
     count: Floats
-    time: Floats | None
-    notes: list[str]
-    columns: dict[str, str]  # What was done with each column of the inventory.
-    histories: int  # A simulated log may pool several.
+    undated: Floats  # Each component's faults with no date, in a log that has dates.
+    isolated: Floats  # Each component's faults that are dated far outside the window.
+    notes: list[str]  # What was done with the rows and columns, for the user to know.
+    histories: int = 1  # A simulated log may pool several.
+    time: Floats | None = None  # The start of the row's period.
+    window: Window | None = None
+    observation: Observation | None = None
+    timeline: Timeline | None = None  # None if the window has no length.
+    columns: dict[str, str] = field(default_factory=dict)  # The use of each inventory column.
     consequence: Floats | None = None

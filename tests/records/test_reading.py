@@ -26,9 +26,9 @@ def test_ids_are_text(learn):
 
 
 def test_unknown_ids_are_counted_shown_and_can_be_skipped(learn):
-    log = "component\n7\nzz\n07\nzz\n"
+    log = "component\n7\nzz\n08\nzz\n"
     error = learn(log).err
-    assert all(words in error for words in ("3 rows", "row 3", "'zz', '07'", "--skip-unknown"))
+    assert all(words in error for words in ("3 rows", "row 3", "'zz', '08'", "--skip-unknown"))
     assert learn(log, "--skip-unknown").json["faults"] == 1
 
 
@@ -158,3 +158,48 @@ def test_the_bundled_export_is_learned_from_as_it_stands():
     influences = {influence.name: influence for influence in learned.influences}
     assert (influences["Make"].highest[0], influences["Housing"].highest[0]) == ("C", "Chamber")
     assert "free text" in learned.columns["Description"]
+
+
+@pytest.mark.parametrize(
+    ("options", "used"),
+    [({}, {"kind", "site"}), ({"exclude": "kind"}, {"site"}), ({"attributes": ["site"]}, {"site"})],
+)
+def test_only_the_chosen_attributes_are_learned_from(options, used):
+    """Only kind x fails, so the one of that kind with no faults is suspect if kind is used."""
+    inventory = pd.DataFrame({"id": range(40), "kind": ["x", "y"] * 20, "site": list("ppqq") * 10})
+    log = pd.DataFrame({"component": np.repeat(range(2, 40, 2), 3)})
+    learned = diagsim.learn(inventory, log, **options)
+    assert {influence.name for influence in learned.influences} & {"kind", "site"} == used
+    assert (learned.probabilities["0"] > 2 * learned.probabilities["1"]) == ("kind" in used)
+
+
+def test_columns_and_cells_may_be_named_by_numbers():
+    inventory = pd.DataFrame([["a", 1, 5, "x"], ["b", 3, 1, "y"]])
+    log = pd.DataFrame([["a", 3, "2020-01-01"], ["b", 4, "2020-03-07"], ["b", 3, "2021-02-09"]])
+    learned = diagsim.learn(
+        inventory,
+        log,
+        learner="uniform",
+        id=0,
+        exposure=np.int64(1),
+        consequence=2,
+        exclude=3,
+        component=0,
+        time=2,
+        where={1: np.float64(3)},
+    )
+    assert (learned.faults, learned.probabilities.tolist()) == (2, [0.25, 0.75])
+    assert learned.ranking["consequence"].tolist() == [5, 1]
+    assert learned.columns["3"] == "left out, as asked"
+
+
+def test_ids_that_lost_their_zeros_are_matched(learn):
+    result = learn("component\n17\n230\n17\n17\n", inventory="id\n00017\n00230\n").json
+    assert result["probabilities"] == {"00017": 0.75, "00230": 0.25}
+
+
+def test_an_encoding_applies_to_both_tables(cli, tmp_path):
+    (tmp_path / "i.csv").write_text("id\nZürich\nBern\n", encoding="cp1252")
+    (tmp_path / "f.csv").write_text("component\nZürich\n", encoding="cp1252")
+    files = tmp_path / "i.csv", tmp_path / "f.csv"
+    assert cli("learn", *files, "--encoding", "cp1252", "--json").json["faults"] == 1

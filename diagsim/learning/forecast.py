@@ -1,0 +1,133 @@
+"""What a learner makes of a user's records: shares of the next fault, and faults a year."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from diagsim.common.arrays import Floats
+from diagsim.common.estimates import Estimate
+from diagsim.common.intervals import TAIL
+from diagsim.learning.blend import Blend
+from diagsim.learning.evidence import Evidence, Learner
+from diagsim.learning.present_rate import present_rate
+from diagsim.learning.registry import probabilities
+from diagsim.records.records import Records
+from diagsim.scenario.units import YEAR
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Arrays have an entry for each component."""
+
+    records: Records
+    faults: Floats
+    shares: Floats
+    uncertainty: Floats | None  # Each share's variance over its square, if the learner tells it.
+    yearly: Estimate | None  # Faults a year, of all the components in service together.
+    notes: list[str]
+
+    @classmethod
+    def of(cls, learner: Learner, records: Records) -> Forecast:
+        """Fit the learner to the records."""
+        inventory, evidence = records.inventory, Evidence.from_records(records)
+        # The rates of retired components are needed too, to tell what their leaving changed.
+        weights = probabilities(learner, replace(evidence, everything_in_service=True))
+        serving = weights * inventory.is_serving
+        shares = serving if serving.any() else evidence.exposure
+        shares = shares / shares.sum()
+        blend = learner if isinstance(learner, Blend) and learner.model else None
+        yearly, notes = _faults_a_year(records, weights if serving.any() else inventory.exposure)
+        if yearly and blend and blend.model and inventory.retired is not None:
+            # The total is less sure where the fleet is now made up of units that were seldom seen.
+            past = blend.model.rates * evidence.past_exposure
+            yearly = _widened(yearly, blend.model.variance_of(shares - past / past.sum()))
+        uncertainty = blend.uncertainty() if blend else None
+        return cls(records, evidence.faults, shares, uncertainty, yearly, notes)
+
+    @property
+    def yearly_per_exposure(self) -> Estimate | None:
+        """Faults a year for each unit of the exposure that is in service."""
+        inventory = self.records.inventory
+        exposure = float(inventory.exposure[inventory.is_serving].sum())
+        return self.yearly.scaled(1 / exposure) if self.yearly else None
+
+    def ranking(self) -> pd.DataFrame:
+        """Every component, riskiest first, with 95% intervals where the learner gives them."""
+        shares, yearly, consequence = self.shares, self.yearly, self.records.consequence
+        table = pd.DataFrame(
+            {
+                "id": self.records.inventory.ids,
+                "faults": self.faults.astype(int),
+                "probability": shares,
+            }
+        )
+        ends = None if self.uncertainty is None else _gamma_ends(self.uncertainty)
+        if ends is not None:
+            table["low"], table["high"] = np.minimum(shares * ends, 1)
+        if yearly:
+            table["faults_per_year"] = shares * yearly.mean
+            if ends is not None and yearly.mean:
+                # The share's error and the total's are independent, so their logs add in squares.
+                total = np.array([[yearly.low], [yearly.high]]) / yearly.mean
+                with np.errstate(divide="ignore"):
+                    reach = np.hypot(np.log(ends), np.log(total))
+                table["per_year_low"] = shares * yearly.mean * np.exp(-reach[0])
+                table["per_year_high"] = shares * yearly.mean * np.exp(reach[1])
+        key = "probability"
+        if consequence is not None:
+            table["consequence"] = consequence
+            weight = "faults_per_year" if yearly and yearly.mean else "probability"
+            table[key := "risk"] = consequence * table[weight]
+        return table.sort_values(key, ascending=False, kind="stable", ignore_index=True)
+
+
+def _faults_a_year(records: Records, weights: Floats) -> tuple[Estimate | None, list[str]]:
+    """`weights` are the components' rates relative to one another, in service or not."""
+    inventory, timeline, window = records.inventory, records.timeline, records.window
+    if window is None or timeline is None:
+        return None, [_TOO_SHORT] if window else []
+    if window.opened_by_fault and window.hours <= window.resolution.length <= 24:
+        return None, [_TOO_SHORT]
+    # A learner may rule out a component that has had faults.
+    weights = weights / weights.sum() + 1e-6 * inventory.exposure / inventory.exposure.sum()
+    weights /= weights[inventory.is_serving].sum()
+    if not inventory.hours_served(np.array([window.start, window.end]), weights)[1]:
+        return None, []
+    found = present_rate(timeline, window, lambda times: inventory.hours_served(times, weights))
+    rate = found.rate.scaled(YEAR / records.histories)
+    if timeline.faults:
+        # Faults whose dates are missing or doubtful may belong to the window, or to another time.
+        likely = (records.undated.sum() + timeline.batched) / timeline.faults
+        possible = likely + records.isolated.sum() / timeline.faults
+        rate = Estimate(
+            float(rate.mean * (1 + likely)), rate.low, float(rate.high * (1 + possible))
+        )
+    return rate, [] if found.has_all_seasons or not window.dated else [_PART_OF_A_YEAR]
+
+
+_TOO_SHORT = (
+    "The faults all have one date, so there are no faults a year. "
+    "Say what time the log covers with --since and --until."
+)
+_PART_OF_A_YEAR = "The log covers less than a year, so its rate is that of its own season."
+
+
+def _widened(estimate: Estimate, variance: float) -> Estimate:
+    """The estimate with a further, independent error, whose log has this variance."""
+    if not (estimate.mean and estimate.low):
+        return estimate
+    ends = np.log([estimate.low / estimate.mean, estimate.high / estimate.mean])
+    reach = np.hypot(ends, special.ndtri(TAIL) * np.sqrt(variance))
+    low, high = estimate.mean * np.exp(reach * [-1, 1])
+    return Estimate(estimate.mean, float(low), float(high))
+
+
+def _gamma_ends(variance: Floats) -> Floats:
+    """The 95% interval of a gamma variable of mean 1. It is smooth, so a grid serves any number."""
+    grid = np.geomspace(1e-8, 20, 400)
+    ends = [special.gammaincinv(1 / grid, level) * grid for level in (TAIL, 1 - TAIL)]
+    return np.array([np.interp(variance, grid, end) for end in ends])

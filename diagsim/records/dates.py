@@ -1,0 +1,100 @@
+"""The dates in records: which column holds a log's, and the limits that a user puts on them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from diagsim.common.arrays import Floats
+from diagsim.common.errors import InputError, listing, quote
+from diagsim.records.reading import Reading
+from diagsim.records.resolution import DAYS, INSTANTS, YEARS, Resolution
+from diagsim.tables.table import Table
+from diagsim.tables.values import dates_in_hours, holds_dates, times
+
+_YEAR, _MONTH = re.compile(r"\d{4}"), re.compile(r"\d{4}-\d\d?")
+_ROWS_SAMPLED = 200
+
+
+@dataclass(frozen=True)
+class Limits:
+    """`since` and `until` in hours, each None if it is not given."""
+
+    since: float | None
+    until: float | None
+
+    @classmethod
+    def of(cls, reading: Reading, *, dated: bool) -> Limits:
+        """A day, a month or a year counts whole: `until` is its end."""
+        since = until = None
+        if reading.since is not None:
+            since = _moment("--since", str(reading.since), dated)[0]
+        if reading.until is not None:
+            moment, resolution = _moment("--until", str(reading.until), dated)
+            until = float(resolution.end_of(moment))
+        if since is not None and until is not None and since >= until:
+            raise InputError(
+                f"--since {reading.since} is not before --until {reading.until}. Correct one."
+            )
+        return cls(since, until)
+
+
+def _moment(option: str, text: str, dated: bool) -> tuple[float, Resolution]:
+    if not dated:
+        if not re.fullmatch(r"\d+(\.\d*)?", text):
+            raise InputError(f"{option} {quote(text)}: write hours, as the log's times are.")
+        return float(text), INSTANTS
+    resolution, whole = DAYS, text
+    if _YEAR.fullmatch(text):
+        resolution, whole = YEARS, f"{text}-01-01"
+    elif _MONTH.fullmatch(text):
+        resolution, whole = Resolution("month", months=1), f"{text}-01"
+    hours = float(dates_in_hours([whole])[0])
+    if np.isnan(hours):
+        raise InputError(f"{option} {quote(text)}: write a date such as 2024-01-31.")
+    return hours, INSTANTS if hours % 24 else resolution
+
+
+def holds_years(table: Table, column: str, dates: Floats) -> bool:
+    """Whether a column of dates gives only their years. `dates` are its rows' values."""
+    texts = table.keep(~np.isnan(dates)).values(column)
+    return bool(texts) and all(map(_YEAR.fullmatch, texts))
+
+
+def time_column(table: Table, reading: Reading, taken: Collection[str | None]) -> tuple[str, str]:
+    """The column of a log's times, or "" if there is none, and a note if that took a choice.
+
+    It is the one given, the one with a usual name, or the only one with dates that is not `taken`.
+    """
+    named = reading.column(table, reading.time, "time", "date")
+    # Beside a column of dates, `time` is the clock's or the job's.
+    if named and (reading.time or not table.find("date") or named == table.find("date")):
+        return named, ""
+    sample = table.keep(np.arange(0, len(table), len(table) // _ROWS_SAMPLED + 1))
+    dated = [
+        name
+        for name in table.columns
+        if name not in taken and holds_dates(sample, name, reading.spelling)
+    ]
+    if named:
+        date = str(table.find("date"))
+        use_date = named not in dated and date in dated
+        return (date, f"the times are those in {quote(date)}.") if use_date else (named, "")
+    if not dated and (year := table.find("year")) and year not in taken:
+        dated = [year]
+    if len(dated) > 1:
+        return "", (
+            f"{listing(map(quote, dated))} all hold dates. For faults a year, name the one that "
+            "dates the faults with --time."
+        )
+    if not dated:
+        return "", ""
+    try:
+        times(table, dated[0], reading.spelling)
+    except InputError as problem:
+        # The user did not ask for this column, and the shares can be learned without it.
+        return "", f"no times are used, so there are no faults a year. {problem}"
+    return dated[0], f"the times are those in {quote(dated[0])}, the only column of dates."

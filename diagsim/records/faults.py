@@ -1,0 +1,165 @@
+"""From a fault log to its window of observation and the faults in it, saying what was done."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from diagsim.common.arrays import Bools, totals
+from diagsim.common.errors import counted, listing
+from diagsim.records.inventory import Inventory
+from diagsim.records.log import Log
+from diagsim.records.reading import Reading
+from diagsim.records.records import Observation, Records
+from diagsim.records.resolution import CALENDAR_YEAR, DAY
+from diagsim.records.service import ServiceColumns
+from diagsim.records.timeline import Timeline
+from diagsim.records.window import Window, is_long_silence, observed_span
+from diagsim.tables.reader import TableSource
+
+_ROWS_NAMED = 8
+_ROWS_MISSED = 15  # Periods with no totals were not logged, if so many rows were due in them.
+
+
+def read_faults(
+    inventory: Inventory,
+    known_from: str,
+    source: TableSource,
+    reading: Reading,
+    service: ServiceColumns | None = None,
+) -> Records:
+    """Read the fault log of an inventory, which was read from the file `known_from`."""
+    log = Log(source, "fault log", reading, inventory, known_from)
+    if service:
+        log.keep_in_service(service)
+    window, remarks = _window(log)
+    inventory, until = log.inventory, log.limits.until
+    now = until if until is not None else window.end if window else None
+    if service:
+        inventory = service.as_of(inventory, now, stated=until is not None)
+    elif now is not None:
+        inventory = replace(inventory, today=now)
+    table, component, count = log.table, log.components(), log.counts()
+    if not count.any():
+        remarks.append(f"{table.source} has no faults, so the shares are those of the exposure.")
+    notes = [*table.notes, *log.choices, *remarks]
+    run = None if log.dated and log.has_times else table.find("run")
+    histories = max(len(table.values(run)), 1) if run else 1
+    if window is None:
+        none, rows = np.zeros(len(inventory)), count > 0
+        return Records(inventory, component[rows], count[rows], none, none, notes, histories)
+    undated = np.isnan(log.start)
+    isolated = (log.start < window.start) | (log.end > window.end)
+    inside = np.flatnonzero(~undated & ~isolated)
+    inside = inside[np.argsort(log.start[inside], kind="stable")]
+    timeline = Timeline.of(log.start[inside], count[inside], window) if window.hours else None
+    observation = Observation(
+        start=window.spell(window.start),
+        end=window.spell(window.end, closing=True),
+        years=window.hours / CALENDAR_YEAR,
+        resolution=window.resolution.name,
+        now=window.spell(inventory.today, closing=_closes_a_day(inventory)),
+        isolated_rows=table.rows[isolated].tolist(),
+        undated_rows=table.rows[undated].tolist(),
+        batch_days=[window.spell(day) for day in timeline.batch_days] if timeline else [],
+    )
+    notes += _notes_on_rows(log, observation, isolated)
+    notes += _notes_on_service(inventory, observation)
+    inside = inside[count[inside] > 0]
+    return Records(
+        inventory,
+        component[inside],
+        count[inside],
+        undated=totals(component, count * undated, len(inventory)),
+        isolated=totals(component, count * isolated, len(inventory)),
+        notes=notes,
+        histories=histories,
+        time=log.start[inside],
+        window=window,
+        observation=observation,
+        timeline=timeline,
+    )
+
+
+def _window(log: Log) -> tuple[Window | None, list[str]]:
+    """The time that the rows cover, or that the user's limits set, and remarks on those."""
+    since, until, resolution = log.limits.since, log.limits.until, log.resolution
+    if resolution.length > DAY:
+        # Only whole periods are observed. A last total that closes early is let in below.
+        since = None if since is None else float(resolution.end_of(since - 1 / 3600))
+        until = None if until is None else float(resolution.start_of(until))
+    if not log.has_times:
+        if since is None or until is None or since >= until:
+            return None, []
+        return Window(since, until, resolution, log.dated, opened_by_fault=False), []
+    order = np.argsort(log.start)[: np.count_nonzero(~np.isnan(log.start))]
+    starts, clock = log.start[order], log.inventory.hours_served
+    start, end = observed_span(starts, log.end[order], resolution, clock)
+    gaps = np.diff(clock(np.unique(starts[(start <= starts) & (starts <= end)])))
+
+    def is_silent(*ends: float) -> bool:
+        silence = clock(np.array(ends))[1]
+        if resolution.length > DAY and gaps.any():
+            return bool(len(starts) * silence / gaps.sum() > _ROWS_MISSED)
+        return is_long_silence(silence, gaps)
+
+    window, remarks = Window(start, end, resolution, log.dated), []
+    # `since` may be just a filter. It opens the window only if the log can have been kept then.
+    if since is not None and not is_silent(since, start):
+        window = replace(window, start=since, opened_by_fault=False)
+    if until is not None:
+        window = replace(window, end=max(until, float(log.end[order].max())))
+        if is_silent(end, window.end):
+            remarks.append(
+                f"{log.table.source} has next to no rows after {window.spell(end, closing=True)}. "
+                "That is taken as a time without faults. If it was not logged, give an earlier "
+                "--until."
+            )
+    return window, remarks
+
+
+def _closes_a_day(inventory: Inventory) -> bool:
+    """Whether "now" is the end of a day, and not the morning on which a component started."""
+    return inventory.in_service is None or inventory.today not in inventory.in_service
+
+
+def _notes_on_rows(log: Log, observation: Observation, isolated: Bools) -> Iterator[str]:
+    source = log.table.source
+    if rows := observation.isolated_rows:
+        dates = log.table.keep(isolated).texts(log.time_column)
+        named = listing(map("{} ({})".format, rows, dates), most=_ROWS_NAMED)
+        yield (
+            f"{source}: {counted(len(rows), 'row')} far from the rest did not set the window, and "
+            f"counted for the shares only: {_rows(rows)} {named}. "
+            "To set the window yourself, give --since or --until."
+        )
+    if rows := observation.undated_rows:
+        yield (
+            f"{source}: {counted(len(rows), 'row')} with no date counted as from some time in the "
+            f"window: {_rows(rows)} {listing(rows, most=_ROWS_NAMED)}."
+        )
+    if days := observation.batch_days:
+        yield (
+            f"{source}: far more faults than usual are dated {listing(days, most=_ROWS_NAMED)}. "
+            "They are taken as entered in a batch, and not as a change in the rate."
+        )
+
+
+def _rows(rows: list[int]) -> str:
+    return "row" if len(rows) == 1 else "rows"
+
+
+def _notes_on_service(inventory: Inventory, observation: Observation) -> Iterator[str]:
+    if inventory.in_service is None or inventory.retired is None:
+        return
+    today, ends = inventory.today, inventory.retired
+    groups: dict[str, Bools] = {
+        "retired": ends <= today,
+        "not yet in service": inventory.in_service > today,
+        "still in service, with a later retirement date": inventory.is_serving & np.isfinite(ends),
+    }
+    found = [f"{group.sum():,} {what}" for what, group in groups.items() if group.any()]
+    if found:
+        yield f"Components as of {observation.now}: {'; '.join(found)}. --until sets that time."
