@@ -1,0 +1,191 @@
+"""The present rate, against logs whose truth is known."""
+
+import importlib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+import diagsim
+
+
+def fleet(size, **columns):
+    return pd.DataFrame({"id": range(size), **columns})
+
+
+def regular(faults, size, first="2020-01-01", last="2024-11-30"):
+    dates = pd.date_range(first, last, periods=faults).normalize()
+    return pd.DataFrame({"component": np.arange(faults) % size, "date": dates})
+
+
+def on(day, faults, size):
+    return regular(faults, size, day, day)
+
+
+@pytest.fixture
+def rates(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    return importlib.import_module("rates")
+
+
+@pytest.mark.parametrize("kind", ["steady", "growing", "shrinking", "seasonal", "rising"])
+def test_the_study_in_brief(rates, kind):
+    """Too few logs to hold 92% itself: a true 95% fails these limits about once in 100 times."""
+    found = [
+        rates.study(kind, form, 2000, range(6 * at, 6 * at + 6))
+        for at, form in enumerate(rates.FORMS)
+    ]
+    medians, totals, components = np.array(found).T
+    assert medians == pytest.approx(1, abs=0.1)
+    assert totals.mean() >= 20 / 24
+    assert components.mean() >= 0.92
+
+
+def test_few_faults_still_follow_a_rise(rates):
+    median, total, components = rates.study("rising", "monthly", 100, range(60))
+    assert median == pytest.approx(1, abs=0.1)
+    assert min(total, components) >= 0.92
+
+
+@pytest.mark.parametrize(("size", "each"), [(200, 1), (20, 2), (1, 10**6)])
+def test_three_yearly_totals(size, each):
+    log = pd.concat(on(f"{year}-12-31", size, size) for year in (2020, 2021, 2022))
+    learned = diagsim.learn(fleet(size), log.assign(count=each))
+    assert learned.faults_per_year == pytest.approx(size * each, rel=0.002)
+    assert learned.faults_per_exposure_year.mean == pytest.approx(each, rel=0.002)
+
+
+def test_one_years_total_has_garwoods_interval():
+    learned = diagsim.learn(fleet(1), pd.DataFrame({"component": [0], "year": 2021, "count": 9}))
+    found = learned.faults_per_year_interval
+    exact = stats.chi2.ppf([0.025, 0.975], [18, 20]) / 2
+    assert [found.mean, found.low, found.high] == pytest.approx([9, *exact], rel=0.02)
+
+
+def test_no_faults_in_a_known_window_bound_the_rate():
+    log = pd.DataFrame({"component": [], "date": []})
+    found = diagsim.learn(fleet(3), log, since=2021, until=2022).faults_per_year_interval
+    assert [found.mean, found.high] == pytest.approx([0, -np.log(0.025) / 2], rel=0.01)
+
+
+def test_one_date_gives_no_rate_and_says_why():
+    learned = diagsim.learn(fleet(5), on("2021-05-06", 40, 5))
+    assert learned.faults_per_year is None
+    assert "--since and --until" in learned.notes[0]
+
+
+def test_the_faults_that_open_and_close_a_window_do_not_inflate_the_rate():
+    log = pd.DataFrame({"component": 0, "time": np.arange(5) * 8760})
+    assert diagsim.learn(fleet(1), log).faults_per_year == pytest.approx(1, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("day", "expected"), [("2024-12-31", 27.8), ("2022-06-15", 28), ("2019-12-20", 20)]
+)
+def test_a_batch_is_spread_over_the_window_unless_it_is_a_backlog(day, expected):
+    learned = diagsim.learn(fleet(20), pd.concat([regular(100, 20), on(day, 40, 20)]))
+    assert learned.faults_per_year == pytest.approx(expected, rel=0.03)
+    assert learned.faults_per_year_interval.low < 20
+    assert learned.window.batch_days == [day]
+
+
+def test_one_late_row_changes_neither_the_rate_nor_the_shares():
+    log = regular(1461, 2, last="2023-12-31")
+    log.loc[:360:10, "component"] = 2
+    learned = diagsim.learn(fleet(3), pd.concat([log, on("2025-03-01", 1, 1)]))
+    assert learned.faults_per_year == pytest.approx(365, rel=0.01)
+    assert learned.probabilities["2"] < 0.01
+
+
+def test_rows_with_no_date_count():
+    log = regular(1000, 2).astype({"date": str})
+    log.loc[5::10, "date"] = ""
+    learned = diagsim.learn(fleet(2), log)
+    assert (learned.faults, learned.window.undated_rows[:2]) == (1000, [6, 16])
+    assert learned.faults_per_year == pytest.approx(1000 / 4.92, rel=0.02)
+    assert learned.probabilities.tolist() == pytest.approx([0.5, 0.5], abs=0.01)
+
+
+def test_retired_units_take_their_faults_with_them():
+    learned = diagsim.learn(fleet(10, retired=[None] * 2 + ["2024-12-01"] * 8), regular(100, 10))
+    assert learned.ranking["faults_per_year"].tolist() == pytest.approx([2] * 2 + [0] * 8, rel=0.03)
+
+
+def test_retiring_the_worst_unit_lowers_the_rate_by_its_own():
+    log = pd.concat([regular(500, 5), regular(900, 1)])
+    learned = diagsim.learn(fleet(5, retired=["2024-11-30"] + [None] * 4), log)
+    assert learned.faults_per_year == pytest.approx(400 / 4.92, rel=0.05)
+
+
+def test_new_units_add_to_the_rate_and_a_quiet_month_does_not_make_them_reliable():
+    inventory = fleet(30, in_service=["2019-01-01"] * 10 + ["2024-11-01"] * 20)
+    learned = diagsim.learn(inventory, regular(100, 10))
+    assert learned.ranking["faults_per_year"].tolist() == pytest.approx([2] * 30, rel=0.1)
+
+
+def test_new_units_that_clearly_fail_more_are_told_apart():
+    inventory = fleet(30, in_service=["2019-01-01"] * 10 + ["2024-09-01"] * 20)
+    early = regular(60, 20, first="2024-09-02")
+    log = pd.concat([regular(100, 10), early.assign(component=early["component"] + 10)])
+    shares = diagsim.learn(inventory, log).probabilities
+    assert shares["20"] / shares["0"] == pytest.approx(6, rel=0.2)
+
+
+def test_a_rate_that_rose_and_fell_is_taken_from_its_latest_years():
+    yearly = [100, 300, 900, 900, 400, 200, 200, 200]
+    log = pd.concat(regular(n, 3, f"{y}-01-01", f"{y}-12-31") for y, n in enumerate(yearly, 2010))
+    assert diagsim.learn(fleet(3), log).faults_per_year == pytest.approx(200, rel=0.05)
+
+
+@pytest.mark.parametrize("last", ["2020-12-31", "2021-06-30", "2023-02-28"])
+def test_seasons_are_averaged_out_wherever_the_log_ends(last):
+    days = pd.date_range("2020-01-01", last)
+    counts = np.round(10 + 8 * np.cos(2 * np.pi * (days.day_of_year - 30) / 365))
+    log = pd.DataFrame({"component": 0, "date": days, "count": counts})
+    assert diagsim.learn(fleet(1), log).faults_per_year == pytest.approx(3650, rel=0.02)
+
+
+def test_a_simulated_log_gives_the_rate_of_one_history():
+    log = pd.DataFrame({"component": 0, "time": np.arange(400) * 87.6, "run": np.arange(400) % 4})
+    assert diagsim.learn(fleet(1), log).faults_per_year == pytest.approx(25, rel=0.01)
+
+
+def test_the_result_states_its_window(cli, write):
+    log = write(regular(100, 2).to_csv(index=False), "log.csv")
+    files = write("id\n0\n1\n", "inventory.csv"), log
+    result = cli("learn", *files, "--until", "2024-12", "--json").json
+    assert (result["window"]["start"], result["window"]["end"]) == ("2020-01-01", "2024-12-31")
+    assert result["faults_per_year"] == result["faults_per_year_interval"]["mean"]
+    assert "Observed from 2020-01-01 to 2024-11-30" in cli("learn", *files).out
+
+
+_DAY = st.integers(0, 40) | st.integers(0, 4000) | st.integers(0, 12).map(lambda n: 365 * n)
+
+
+@settings(max_examples=100)
+@given(
+    st.lists(st.tuples(st.integers(0, 2), _DAY | st.none(), st.sampled_from([0, 1, 1, 50]))),
+    st.tuples(*[_DAY | st.none()] * 4),
+    st.sampled_from(["blend", "frequency"]),
+)
+def test_any_log_gives_an_ordered_finite_rate_or_none(rows, days, learner):
+    def dated(day):
+        return None if day is None else str(np.datetime64("2010-01-01") + day)
+
+    log = pd.DataFrame(
+        [(c, dated(d), n) for c, d, n in rows], columns=["component", "date", "count"]
+    )
+    started, retired, since, until = map(dated, days)
+    inventory = fleet(3, in_service=[None, started, None], retired=[None, None, retired])
+    try:
+        learned = diagsim.learn(inventory, log, since=since, until=until, learner=learner)
+    except diagsim.InputError:
+        return
+    assert learned.probabilities.sum() == pytest.approx(1)
+    if found := learned.faults_per_year_interval:
+        assert 0 <= found.low <= found.mean <= found.high < np.inf
+        assert found.mean <= 3 * 365 * 200 * log["count"].sum()
