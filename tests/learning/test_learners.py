@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -91,6 +93,20 @@ def test_a_repeat_offender_does_not_taint_its_kind():
     assert shares[7] == pytest.approx(60 / counts.sum(), rel=0.15)
     others = np.delete(shares, 7)
     assert others[counts[np.arange(1000) != 7] == 0].max() < 2 * np.median(others)
+
+
+def test_blend_carries_a_trend_on_to_a_value_that_has_barely_been_seen():
+    """The rate rises with each size, and the largest has too little exposure to show its own."""
+    size = np.repeat(np.arange(8), 10)
+    inventory = inventory_of([size], exposure=np.ones(80))
+    ordered = replace(inventory, attributes=(replace(inventory.attributes[0], ordered=8),))
+    served = replace(
+        ordered, in_service=np.where(size == 7, 0.999, 0), retired=np.full(80, np.inf), today=1
+    )
+    counts = np.round(2 * 1.4**size) * (size < 7)
+    evidence = Evidence(served, np.arange(80), counts, np.zeros(80), window=(0, 1))
+    shares = probabilities(Blend(), evidence)
+    assert shares[70] > shares[50]
 
 
 def test_blend_follows_a_drift_only_where_there_is_one():
