@@ -15,7 +15,7 @@ import pandas as pd
 
 from diagsim.common.errors import InputError
 from diagsim.common.files import PathLike, reading
-from diagsim.tables.cells import GrowingColumn, as_text, text_column
+from diagsim.tables.cells import GrowingColumn, as_text, coded_column, tidy_column
 from diagsim.tables.header import ROWS_SEARCHED, column_names, find_header, find_separator
 from diagsim.tables.stray_rows import without_stray_rows
 from diagsim.tables.table import Table
@@ -52,7 +52,7 @@ def read_table(
 def _from_frame(frame: pd.DataFrame, source: str) -> Table:
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
-    columns = [text_column(cells) for _, cells in frame.items()]
+    columns = [tidy_column(cells) for _, cells in frame.items()]
     return _table(source, [as_text(name) for name in frame.columns], columns, first_row=1)
 
 
@@ -79,7 +79,7 @@ def _header_among(rows: Iterable[Sequence[Any]], source: str, expected: Collecti
 
 def _from_rows(source: str, rows: Sequence[Sequence[Any]], at: int, separator: str = "") -> Table:
     cells = list(zip_longest(*rows[at:], fillvalue=""))
-    columns = [text_column(np.array(column[1:], dtype=object)) for column in cells]
+    columns = [tidy_column(np.array(column[1:], dtype=object)) for column in cells]
     return _table(source, [as_text(column[0]) for column in cells], columns, at + 2, separator)
 
 
@@ -172,7 +172,7 @@ def _from_batches(batches: Iterable[Any], width: int) -> list[pd.Categorical]:
             codes = coded.indices
             codes = codes.cast("int32").fill_null(-1) if codes.null_count else codes
             column.extend(codes.to_numpy().astype(np.min_scalar_type(-len(texts) - 1)), texts)
-    return [column.finished() for column in columns]
+    return [coded_column(column.codes(), column.values()) for column in columns]
 
 
 def _read_parquet(path: Path) -> Table:

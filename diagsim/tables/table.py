@@ -1,47 +1,53 @@
-"""A user's table once it is read: named columns of text, and where each row stood."""
+"""A user's table once it is read: named columns of cells, and where each row stood."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from diagsim.common.arrays import Bools, Ints
 from diagsim.common.errors import InputError, counted, listing, quote, unknown
-from diagsim.tables.cells import fold, recode, translate
+from diagsim.tables.cells import as_text, fold, recode, spelled, translate, without_unused
 from diagsim.tables.mangled_ids import fitting_ids
+from diagsim.tables.marks import ERROR_STARTS, error_cause
 
 
-def column_key(name: str) -> str:
+def column_key(name: object) -> str:
     """Column names match whatever their letter case, spaces and underscores."""
-    return re.sub(r"[\s_]+", "", name).casefold()
+    return re.sub(r"[\s_]+", "", str(name)).casefold()
 
 
 @dataclass(frozen=True)
 class Table:
+    """Columns of tidy cells. `values` and `texts` spell them out, as ids and states need."""
+
     source: str  # The file, or what the DataFrame stands for.
     columns: dict[str, pd.Categorical]
     rows: pd.Index[int]  # Row numbers, as a spreadsheet shows them.
     separator: str = ""
     notes: tuple[str, ...] = ()  # What was left out, for the user to know.
+    letters: dict[str, str] = field(default_factory=dict)  # Each column's, in a workbook.
+    has_options: bool = True  # Whether options such as --decimal reach this table.
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def find(self, *names: str) -> str | None:
+    def find(self, *names: object) -> str | None:
         """The first of these columns that the table has, as the table spells it."""
-        spelled = {column_key(name): name for name in self.columns}
-        for name in names:
+        by_key = {column_key(name): name for name in self.columns}
+        for name in map(as_text, names):
             if name in self.columns:
                 return name
-            if column_key(name) in spelled:
-                return spelled[column_key(name)]
+            if column_key(name) in by_key:
+                return by_key[column_key(name)]
         return None
 
-    def require(self, name: str, remedy: str = "") -> str:
+    def require(self, name: object, remedy: str = "") -> str:
         found = self.find(name)
         if found is None:
             problem = unknown("column", name, self.columns)
@@ -50,7 +56,32 @@ class Table:
 
     def values(self, column: str) -> list[str]:
         """The column's distinct texts, in the order of its codes."""
-        return list(self.columns[column].categories)
+        cells = self.columns[column].categories
+        if self._spelled.get(column, (None,))[0] is not cells:
+            texts = cells.tolist()
+            is_text = cells.inferred_type == "string"
+            self._spelled[column] = cells, texts if is_text else list(map(spelled, texts))
+        return list(self._spelled[column][1])
+
+    @cached_property
+    def _spelled(self) -> dict[str, tuple[object, list[str]]]:
+        """The texts of the columns asked for so far, each with the cells that they spell."""
+        return {}
+
+    def text(self, column: str, row: int) -> str:
+        """The text of one cell, by its position. An empty cell is ""."""
+        cells = self.columns[column]
+        return (
+            spelled(cells.categories[[cells.codes[row]]].tolist()[0])
+            if cells.codes[row] >= 0
+            else ""
+        )
+
+    def place(self, column: str, row: int) -> str:
+        """Where a cell is, for a message."""
+        number = self.rows[row]
+        cell = f" (cell {self.letters[column]}{number})" if column in self.letters else ""
+        return f"{self.source}, row {number}, column {quote(column)}{cell}"
 
     def texts(self, column: str) -> list[str]:
         texts = np.array([*self.values(column), ""], dtype=object)
@@ -63,9 +94,7 @@ class Table:
         return rows
 
     def keep(self, rows: Bools | Ints, note: str = "") -> Table:
-        columns = {
-            name: column[rows].remove_unused_categories() for name, column in self.columns.items()
-        }
+        columns = {name: without_unused(column[rows]) for name, column in self.columns.items()}
         notes = (*self.notes, f"{self.source}: {note}") if note else self.notes
         return replace(self, columns=columns, rows=self.rows[rows], notes=notes)
 
@@ -73,15 +102,27 @@ class Table:
         """Raise an error about the first bad row, if there is one. `{}` stands for its cell."""
         if bad.any():
             first, others = int(bad.argmax()), int(bad.sum()) - 1
-            cell = self.columns[column][first]
-            message = problem.replace("{}", "an empty cell" if pd.isna(cell) else quote(cell), 1)
+            text = self.text(column, first)
+            shown = quote(text) if text else "an empty cell"
+            message = error_cause(text) or problem.replace("{}", shown, 1)
             more = f" ({others:,} more rows have this problem.)" if others else ""
-            place = f"{self.source}, row {self.rows[first]}, column {quote(column)}"
-            raise InputError(f"{place}: {message}{more}")
+            raise InputError(f"{self.place(column, first)}: {message}{more}")
+
+    def errors(self, column: str, is_error: Callable[[str], object] = error_cause) -> Bools | None:
+        """The rows in which a spreadsheet shows an error, or None if there are none."""
+        texts = self.values(column) if self.columns[column].categories.dtype == object else []
+        errors = {text for text in texts if text[0] in ERROR_STARTS and is_error(text)}
+        return self.matching(column, errors.__contains__) if errors else None
+
+    def refuse_errors(self, column: str, is_error: Callable[[str], object] = error_cause) -> None:
+        """Raise an error about the first cell in which a spreadsheet shows one."""
+        if (rows := self.errors(column, is_error)) is not None:
+            self.refuse(rows, column, "")
 
     def ids(self, column: str) -> list[str]:
         """A column that must name each row, once."""
         cells = self.columns[column]
+        self.refuse_errors(column)
         self.refuse(cells.codes < 0, column, "the id is empty. Fill it in, or delete the row.")
         repeated = pd.Series(cells.codes).duplicated().to_numpy()
         if repeated.any():
@@ -111,6 +152,8 @@ class Table:
         strangers = [texts[code] for code in pd.unique(cells.codes[unmatched])]
         if not strangers:
             return self
+        if strict:
+            self.refuse_errors(column)
         fitting = dict(zip(strangers, fitting_ids(strangers, ids), strict=True))
         if strict and (several := [names for names in fitting.values() if len(names) > 1]):
             self.refuse(
@@ -131,7 +174,8 @@ class Table:
         return replace(self, columns=self.columns | {column: matched}, notes=(*self.notes, note))
 
 
-def names_in(given: str | Sequence[object]) -> list[str]:
-    """From a list, or from text with commas."""
-    names = given.split(",") if isinstance(given, str) else map(str, given)
-    return [name.strip() for name in names if name.strip()]
+def names_in(given: object) -> list[str]:
+    """The names in a list or in text with commas. A single number or date is a name too."""
+    if isinstance(given, str):
+        given = given.split(",")
+    return list(filter(None, map(as_text, given if isinstance(given, Iterable) else [given])))
