@@ -1,0 +1,143 @@
+"""What a whole column says of its dates: the order of day and month, the century, and "never"."""
+
+import re
+from array import array
+from collections.abc import Collection, Sequence
+from datetime import datetime, time
+from itertools import pairwise
+
+import numpy as np
+
+from diagsim.common.arrays import Bools, Floats, Ints
+from diagsim.tables.cells import Cell, spelled
+from diagsim.tables.dates import EPOCH, HOUR, Day, midnight_of, moment_of
+from diagsim.tables.marks import is_no_date
+from diagsim.tables.table import Table
+from diagsim.tables.zones import in_utc
+
+_YEAR = 8766.0
+# Stands in for the present where nothing else dates a column, as the wall clock may not.
+_USUAL_YEAR = 2030
+_ENDING = re.compile(r"(?i)retire|decomm|dispos|remov|expir|until|due|(\b|_)(end|eol|to)(\b|_)")
+_REAL = midnight_of(Day(1754, 1, 1)), midnight_of(Day(2200, 1, 1))
+# The zeros and limits of spreadsheets and databases, and what people type for "for ever".
+_NEVER_REAL = [(1899, 12, 29), (1899, 12, 30), (1899, 12, 31), (2079, 6, 6), (2099, 12, 31)]
+_SELDOM_REAL = [
+    (1800, 1, 1),
+    (1900, 1, 1),
+    (1901, 1, 1),
+    (1904, 1, 1),
+    (1969, 12, 31),
+    (1970, 1, 1),
+]
+_SHORT_NEVER = [(1999, 12, 30), (1999, 12, 31)]  # 1899 and 9999, with two digits.
+
+
+def read_dates(
+    table: Table, column: str, order: str | None, near: float | None = None
+) -> tuple[Floats, Bools]:
+    """Each distinct cell in hours since 1970 (UTC) or NaN, and whether it means "no date".
+
+    `order` may be "day-first" or "month-first". `near` is about the present, in hours.
+    """
+    values = table.columns[column].categories
+    if values.dtype.kind == "M":
+        moments = values.to_numpy().astype("datetime64[us]")
+        return without_placeholders(moments.view(np.int64) / 3.6e9, column)
+    if values.dtype != object:
+        return np.full(len(values), np.nan), np.zeros(len(values), bool)
+    cells = values.tolist()
+    days, day_of, clocks, zones = _taken_apart(cells)
+    if any(day.may_swap for day in days) and _is_day_first(table, column, days, day_of, order):
+        days = [d._replace(month=d.day, day=d.month) if d.may_swap else d for d in days]
+    short = {day.year for day in days if day.is_year_short and day.month and day.day}
+    years = _whole_years(short, near, may_be_plans=bool(_ENDING.search(column)))
+    days = [d._replace(year=years.get(d.year, 0)) if d.is_year_short else d for d in days]
+    local = np.array([*map(midnight_of, days), np.nan])[day_of] + clocks
+    hours, absent = without_placeholders(local, column, has_short_years=bool(short))
+    absent |= np.array([*map(_is_filler, days), False])[day_of]
+    for at in np.flatnonzero(day_of < 0):
+        # A spreadsheet shows the date 0 as midnight.
+        absent[at] = cells[at] == time() or is_no_date(spelled(cells[at]))
+    return in_utc(hours, zones), absent
+
+
+def _taken_apart(cells: Sequence[Cell]) -> tuple[list[Day], Ints, Floats, list[str]]:
+    """The distinct days, and for each cell its position among them or -1, its clock and zone."""
+    days: dict[Day, int] = {}
+    day_of, clocks = array("q", [-1]) * len(cells), array("d", [0]) * len(cells)
+    zones = [""] * len(cells)
+    for at, cell in enumerate(cells):
+        if isinstance(cell, datetime):
+            day_of[at] = days.setdefault(Day(cell.year, cell.month, cell.day), len(days))
+            clocks[at] = (cell - cell.replace(hour=0, minute=0, second=0, microsecond=0)) / HOUR
+        elif isinstance(cell, str) and not cell.isdigit() and (moment := moment_of(cell)):
+            day, clocks[at], zones[at] = moment
+            day_of[at] = days.setdefault(day, len(days))
+    return list(days), np.asarray(day_of), np.asarray(clocks), zones
+
+
+def _is_filler(day: Day) -> bool:
+    """Whether it is such as 0000-00-00, 99/99/9999, or the 1900-01-00 of a spreadsheet."""
+    return day[1:3] in ((0, 0), (99, 99)) or (day.year == 1900 and 0 in day[1:3])
+
+
+def _is_day_first(
+    table: Table, column: str, days: Sequence[Day], day_of: Ints, order: str | None
+) -> bool:
+    if order in ("day-first", "month-first"):
+        return order == "day-first"
+    telling = [day.may_swap and not _is_filler(day) for day in days]
+    first, second = np.array(
+        [d[1:3] if t else (0, 0) for d, t in zip(days, telling, strict=True)]
+    ).T
+    if (first > 12).any() == (second > 12).any():
+        unclear = np.append(np.append(first != second, False)[day_of], False)
+        remedy = "Give --dates day-first or --dates month-first."
+        table.refuse(
+            unclear[table.columns[column].codes],
+            column,
+            f"day and month cannot be told apart in {{}}. "
+            f"{remedy if table.has_options else 'Write it like 2024-01-31.'}",
+        )
+    return bool((first > 12).any())
+
+
+def _whole_years(short: Collection[int], near: float | None, may_be_plans: bool) -> dict[int, int]:
+    """The year that each two-digit year stands for.
+
+    It lies in the hundred years up to just after the present. It may lie a little further ahead,
+    or much further if the dates may be plans, where a wide gap parts it from the oldest years.
+    """
+    present = _USUAL_YEAR if near is None else EPOCH.year + int(near // _YEAR)
+    ahead = sorted({0, 100, *((year - present) % 100 for year in short)})
+    latest, longest_step = 2, 30 if may_be_plans else 5
+    for reached, following in pairwise(ahead):
+        if following - reached > longest_step or following > 40:
+            latest = max(latest, reached) if following - reached >= 20 else latest
+            break
+    return {year: present + latest - (present + latest - year) % 100 for year in short}
+
+
+def without_placeholders(
+    hours: Floats, column: str, *, has_short_years: bool = False
+) -> tuple[Floats, Bools]:
+    """Put NaN for the dates that stand for "never" or "unknown", and say which those were.
+
+    Some, such as 1970-01-01, can be real. They are taken as real among other dates of their time.
+    """
+    days = np.floor(hours / 24) * 24
+    absent = (hours < _REAL[0]) | (hours >= _REAL[1]) | np.isin(days, _midnights(_NEVER_REAL))
+    is_ending = bool(_ENDING.search(column))
+    doubtful = _midnights(_SELDOM_REAL + (_SHORT_NEVER if is_ending and has_short_years else []))
+    is_doubtful = np.isin(days, doubtful)
+    others = hours[~(absent | is_doubtful | np.isnan(hours))]
+    for day in np.unique(days[is_doubtful]):
+        is_alone = not (np.abs(others - day) < 15 * _YEAR).any()
+        if is_alone or (is_ending and not (others < day).any()):
+            absent |= days == day
+    return np.where(absent, np.nan, hours), absent
+
+
+def _midnights(days: Sequence[tuple[int, int, int]]) -> list[float]:
+    return [midnight_of(Day(*day)) for day in days]
