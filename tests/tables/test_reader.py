@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diagsim import InputError
-from diagsim.tables import reader
+from diagsim.tables import text_files
 from diagsim.tables.categories import categorise
 from diagsim.tables.reader import read_table
 from diagsim.tables.values import Spelling, amounts, as_date, times
@@ -25,10 +25,10 @@ def contents(table):
 @pytest.fixture(params=["small", "large"])
 def read(request, tmp_path, monkeypatch):
     """Through each of the two parsers."""
-    monkeypatch.setattr(reader, "LARGE_BYTES", 0 if request.param == "large" else 10**9)
+    monkeypatch.setattr(text_files, "LARGE_BYTES", 0 if request.param == "large" else 10**9)
 
-    def read_text(text, **options):
-        (tmp_path / "table.csv").write_bytes(text.encode())
+    def read_text(text, saved_as="utf-8", **options):
+        (tmp_path / "table.csv").write_bytes(text.encode(saved_as))
         return read_table(tmp_path / "table.csv", role="table", **options)
 
     return read_text
@@ -52,6 +52,9 @@ def read(request, tmp_path, monkeypatch):
         "ID , Kind,SIZE\n" + BODY + "Total,,6\n",
         HEADER + ",,(mm)\n" + BODY,
         HEADER + ",-,mm\n" + BODY,
+        HEADER + "Units,text,m3/h\n" + BODY,
+        HEADER + "---,----,---\n" + BODY + "Subtotal,,6\n(3 rows)\n",
+        "id,Details,\n,kind,size\n" + BODY,
         HEADER + BODY.replace("NA,", HEADER + "\nNA,"),
         HEADER + BODY.replace("é", "e\u0301").replace("None", ' "None"'),
     ],
@@ -67,6 +70,10 @@ def test_a_file_as_people_save_it_equals_the_clean_one(read, text, expected):
         ("id,id\n1,2\n", "2 columns are called 'id'"),
         (HEADER + "a,b,1\nc,d,2,5\ne,f,3\n", "row 3: 4 cells"),
         (HEADER + 'a,b,1\nc,d,"2\ne,f,3\n', "row 3: a quote"),
+        ('id\tnote\na\tleak\nb\t"\nc\t"\na\tseal\n', "row 3: a quote.*ditto"),
+        ('id,x,n\na,b,1\nc,","\n', "row 3: a quote.*ditto"),
+        ('id,note,n\nP1,ok,1\nP2,"big leak,2\nP3,pipe 6",3\n', "row 3: a quote"),
+        (HEADER + BODY * 200 + 'c,",1\nc,",2\n', "row 602: a quote.*ditto"),
         (HEADER + BODY * 200 + 'c,d,"2\ne,f,3\n', "row 602: a quote"),
     ],
 )
@@ -80,10 +87,57 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them(read):
         read("Title\n\nid,x\na,1\n\nb,1\na,2\n").ids("id")
 
 
-def test_another_encoding_is_refused_with_a_remedy(tmp_path):
-    (tmp_path / "t.csv").write_bytes((HEADER + BODY).encode("cp1252"))
-    with pytest.raises(InputError, match="CSV UTF-8"):
-        read_table(tmp_path / "t.csv", role="table")
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_read_once_it_is_named(read, encoding):
+    with pytest.raises(InputError, match=f"not UTF-8.*--encoding {encoding}"):
+        read(HEADER + BODY, saved_as=encoding)
+    assert contents(read(HEADER + BODY, saved_as=encoding, encoding=encoding)) == CLEAN
+
+
+def test_an_encoding_is_advised_only_where_it_can_be_given(read):
+    with pytest.raises(InputError, match="CSV UTF-8") as error:
+        read(HEADER + BODY, saved_as="cp1252", has_options=False)
+    assert "--encoding" not in str(error.value)
+    with pytest.raises(InputError, match="unknown encoding 'ansi-ish'"):
+        read(HEADER + BODY, encoding="ansi-ish")
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    "note", ["one, two, three\n" * 5 + "end", "leak;\nseal; worn", "x" * 200_000], ids=len
+)
+def test_a_cell_may_be_long_and_have_several_lines(read, separator, note):
+    table = read(f"id{separator}note\n" + "".join(f'{n}{separator}"{note}"\n' for n in "ab"))
+    assert contents(table) == {"id": ["a", "b"], "note": [note, note]}
+
+
+def test_quotes_within_one_line_lose_no_cell(read):
+    table = read('id,note\na,6" pipe\nb,"Big" leak\nc,"x, y" \n')
+    assert table.texts("note") == ['6" pipe', "Big leak", "x, y"]
+
+
+def test_names_that_occur_twice_are_told_apart_by_their_group(read):
+    for header in ",Plan,,Actual,\nid,date,n,date,n\n", "id,Plan,,Actual,\n,date,n,date,n\n":
+        table = read(header + "a,1,2,3,4\nb,1,2,3,4\n", expected=["id"])
+        assert list(table.columns) == ["id", "Plan date", "Plan n", "Actual date", "Actual n"]
+
+
+def test_a_labelled_row_of_units_is_no_case(read):
+    rows = "".join(f",b,1{at}:00,{at}30\n" for at in range(4))
+    assert len(read("variables,cause,start,duration\nUnits,,Hour:Minute,mins\n" + rows)) == 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,date,loss\na,2024-01-01,part\nb,2024-01-02,none\nc,2024-01-03,none\nd,2024-01-04,Total\n",
+        "id,size\nspare,NULL\n1,5\n2,6\n3,7\n",
+        "id,,kind\na,spare,\nb,,x\nc,,x\nd,,y\n",
+        ",t1,t2\na,,\nb,x,\nc,,x\nd,x,x\n",
+    ],
+)
+def test_records_that_resemble_stray_rows_are_kept(read, text):
+    assert len(read(text, expected=["id"])) == 4
 
 
 def test_excel_parquet_and_dataframes_equal_csv(tmp_path):
@@ -111,6 +165,8 @@ def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
         ("1234,5 2,25", ";", [1234.5, 2.25]),
         ("1.234,5 1.000", ";", [1234.5, 1000]),
         ("1\xa0234,5 2", ";", [1234.5, 2]),
+        ('"$1,200.50" $3', ",", [1200.5, 3]),
+        ("12,5% 1", ";", [0.125, 1]),
         ("1e3 0.125", ";", [1000, 0.125]),
     ],
 )
