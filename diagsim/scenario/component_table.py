@@ -18,11 +18,14 @@ ComponentEntries = Iterator[tuple[Place, list[str], ComponentKeys, Report]]
 def components_in_table(problems: Problems, name: str) -> ComponentEntries:
     """Columns named like a component's keys are those keys, and the others are attributes."""
     from diagsim.tables.cells import merge_spellings
+    from diagsim.tables.marks import NO_VALUE
     from diagsim.tables.reader import read_table
-    from diagsim.tables.values import Spelling, by_row, number_values
+    from diagsim.tables.values import Spelling, by_row, quantity_values
 
     try:
-        table = read_table(problems.input(name), role="components", expected=["id"])
+        table = read_table(
+            problems.input(name), role="components", expected=["id"], has_options=False
+        )
         id_column = table.require("id")
         ids = table.ids(id_column)
         if not 0 < len(ids) <= limits.COMPONENTS:
@@ -30,12 +33,15 @@ def components_in_table(problems: Problems, name: str) -> ComponentEntries:
         wanted = ("part", "mttf", "failure_rate", "probability", "utilisation", "life")
         key_of = {column: key for key in wanted if (column := table.find(key))}
         cells: dict[str, list[Any]] = {}
-        for column in table.columns.keys() - {id_column}:
-            if column not in key_of:
+        for column in [column for column in table.columns if column != id_column]:
+            if column in key_of:
+                table.refuse_errors(column)
+            else:
+                table.refuse_errors(column, NO_VALUE.__eq__)
                 table.columns[column] = merge_spellings(table.columns[column])
             cells[column] = table.texts(column)
             if key_of.get(column) in ("mttf", "probability", "utilisation"):
-                numbers = by_row(table, column, number_values(table, column, Spelling())).tolist()
+                numbers = by_row(table, column, quantity_values(table, column, Spelling())).tolist()
                 cells[column] = [
                     n if n == n else t for n, t in zip(numbers, cells[column], strict=True)
                 ]

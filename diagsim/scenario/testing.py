@@ -18,7 +18,7 @@ from diagsim.scenario.model import Test
 from diagsim.scenario.problems import Problems
 from diagsim.scenario.ranges import Variables
 
-_COVERED = {"1", "x", "yes", "y", "true", "✓"}
+_COVERED = {"1", "x", "yes", "y", "true", "✓", "✔", "●"}
 _NOT_COVERED = {"", "0", "no", "n", "false", "-", "."}
 
 
@@ -137,16 +137,21 @@ def _read_matrix(
     from diagsim.tables.reader import read_table
 
     try:
-        table = read_table(problems.input(name), role="matrix", expected=["id", "component"])
+        table = read_table(
+            problems.input(name), role="matrix", expected=["id", "component"], has_options=False
+        )
         if not 1 < len(table.columns) <= limits.TESTS + 1:
             raise InputError(f"{table.source}: needs a column of ids, and one for each test.")
         id_column = table.find("id", "component") or next(iter(table.columns))
+        table = table.matched_to(id_column, list(index))
         ids = table.ids(id_column)
         rows = table.positions(id_column, list(index))
         if (rows < 0).any():
             table.refuse(
                 rows < 0, id_column, problems.unknown("component", ids[rows.argmin()], index)
             )
+        repeated = np.bincount(rows)[rows] > 1
+        table.refuse(repeated, id_column, "{} has another row too. Give each component one row.")
         if missing := sorted(set(index.values()) - set(rows.tolist())):
             names = list(index)
             absent = listing(names[at] for at in missing)
