@@ -3,7 +3,7 @@ name: Four variables
 description: Twelve cases, and four networks of them (Gruber and Ben-Gal, Tables 1 and 2, Figures 1 to 4).
 
 experiments:
-  # Giving any limit selects the paper's exact rule. A beta of 0 limits nothing.
+  # A beta of 0 selects the paper's rule, with no test against chance.
   - &unconstrained
     kind: network
     name: figure_1

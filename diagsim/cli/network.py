@@ -18,9 +18,7 @@ class LearnerOptions:
         Option(metavar="NAME", help="targeted (default), adding-arrows, chow-liu or k2."),
     ]
     family: Annotated[str | None, Option(metavar="NAME", help="extended (default) or nuclear.")]
-    max_parents: Annotated[
-        int | None, _limit("Of any column. Giving any limit selects the paper's exact rule.")
-    ]
+    max_parents: Annotated[int | None, _limit("Most parents of any column.")]
     target_parents: Annotated[int | None, _limit("Most parents of the target.")]
     rest_parents: Annotated[int | None, _limit("Most parents of each other column.")]
     target_children: Annotated[int | None, _limit("Most children of the target.")]
@@ -36,7 +34,7 @@ class LearnerOptions:
     ]
     rest_eta: Annotated[float | None, _limit("The same for each other column.")]
     beyond_chance: Annotated[
-        bool | None, Option(help="Demand a significant gain. Default: only if no limit is given.")
+        bool | None, Option(help="Demand a gain beyond chance. Default: yes, unless a beta is 0.")
     ]
 
 

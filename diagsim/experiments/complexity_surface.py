@@ -23,6 +23,9 @@ _MOST_K2_PARENTS = 8
 class Settings(OnCases):
     family: Literal["nuclear", "extended"] = "extended"
     beta: Percentage = 2.0
+    beyond_chance: bool | None = Field(
+        None, description="Whether a gain must be beyond chance. Default: unless beta is 0."
+    )
     step: int = Field(5, ge=1, le=50, description="Between values of eta.")
     curves: list[Percentage] = Field(
         [0, 30, 35, 40], description="Values of the rest's eta to draw."
@@ -46,6 +49,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
                 rest_beta=settings.beta,
                 target_eta=target_eta,
                 rest_eta=rest_eta,
+                beyond_chance=settings.beyond_chance,
             )
             network = learn(scores, options, target)
             rows.append(
@@ -66,12 +70,13 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         f"{best['complexity']:,} with the rest's eta at 0%, "
         f"and {full['complexity']:,} with it at 100%."
     )
-    return Outcome(
-        [finding], {"": pd.DataFrame(rows), "_k2": pd.DataFrame(_k2_curve(scores, target, context))}
-    )
+    k2 = _k2_curve(scores, target, context, beyond_chance=options.needs_significance)
+    return Outcome([finding], {"": pd.DataFrame(rows), "_k2": pd.DataFrame(k2)})
 
 
-def _k2_curve(scores: Scores, target: int, context: Context) -> list[dict[str, Any]]:
+def _k2_curve(
+    scores: Scores, target: int, context: Context, *, beyond_chance: bool
+) -> list[dict[str, Any]]:
     """K2 has no eta, so it is placed by what it explains.
 
     Columns are reversed, with the target last.
@@ -87,7 +92,8 @@ def _k2_curve(scores: Scores, target: int, context: Context) -> list[dict[str, A
     )
     last, rows = len(order) - 1, []
     for parents in range(_MOST_K2_PARENTS + 1):
-        network = learn(reordered, Options(learner="k2", max_parents=parents), last)
+        options = Options(learner="k2", max_parents=parents, beyond_chance=beyond_chance)
+        network = learn(reordered, options, last)
         rest = sum(map(reordered.entropy, range(last))) or 1
         rows.append(
             {

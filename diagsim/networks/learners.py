@@ -15,14 +15,18 @@ LEARNERS = {
 
 
 def learn(scores: Scores, options: Options, target: int | None) -> Network:
-    if target is None and (
-        options.learner == "targeted"
-        or options.limits_given("target") != options.limits_given("rest")
-    ):
+    """Grow a network of the cases with the learner, and under the limits, of the options."""
+    of_target, of_rest = options.limits_given("target"), options.limits_given("rest")
+    tells_target_apart = of_target != of_rest and of_target not in ({"beta": 0}, {})
+    if target is None and (options.learner == "targeted" or tells_target_apart):
         raise InputError(f"{scores.cases.source}: name the column to explain with --target.")
-    limits = {**options.limits_given("target"), **options.limits_given("rest")}
-    if options.learner == "chow-liu" and (limits.pop("parents", 1) == 0 or limits):
+    if options.learner == "chow-liu" and any(map(_would_bind_a_tree, (of_target, of_rest))):
         raise InputError("chow-liu gives each column one parent, and takes no limits. Remove them.")
     network = Network(scores, options, target)
     LEARNERS[options.learner](network)
     return network
+
+
+def _would_bind_a_tree(limits: dict[str, float]) -> bool:
+    others = limits.keys() - {"parents", "beta"}
+    return bool(others or limits.get("parents") == 0 or limits.get("beta"))

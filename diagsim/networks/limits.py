@@ -21,7 +21,7 @@ LearnerName = Literal["targeted", "adding-arrows", "chow-liu", "k2"]
 
 @dataclass(frozen=True)
 class Limits:
-    """For one variable."""
+    """What the search may give one variable."""
 
     parents: float = math.inf
     children: float = math.inf
@@ -51,24 +51,30 @@ class Options(Keys):
     rest_eta: Percentage | None = None
     beyond_chance: bool | None = None
 
-    def limits_given(self, side: str) -> dict[str, float]:
+    def limits_given(self, side: Literal["target", "rest"]) -> dict[str, float]:
+        """The limits that the user set for the target, or for each other column."""
         values = {name: getattr(self, f"{side}_{name}") for name in Limits.__dataclass_fields__}
         if values["parents"] is None:
             values["parents"] = self.max_parents
         return {name: value for name, value in values.items() if value is not None}
 
     def limits(self, *, of_target: bool) -> Limits:
-        if not (of_target or self.has_limits) and self.needs_significance:
-            return Limits(beta=DEFAULT_REST_BETA)
-        return Limits(**self.limits_given("target" if of_target else "rest"))
+        """The limits in force: those given, on top of the default ones."""
+        given = self.limits_given("target" if of_target else "rest")
+        if not of_target:
+            given["beta"] = max(given.get("beta", 0.0), self.least_rest_beta)
+        return Limits(**given)
 
     @property
-    def has_limits(self) -> bool:
-        return bool(self.limits_given("target") or self.limits_given("rest"))
+    def least_rest_beta(self) -> float:
+        """The beta that holds for columns other than the target, unless a larger one is given."""
+        is_greedy = self.learner in ("targeted", "adding-arrows")
+        has_default = is_greedy and self.needs_significance and self.rest_beta != 0
+        return DEFAULT_REST_BETA if has_default else 0.0
 
     @property
     def needs_significance(self) -> bool:
-        """With no limit given, a gain must be beyond chance. With one, the paper's rule holds."""
+        """Whether a gain must be beyond chance. A beta of 0 asks for the published rule instead."""
         if self.beyond_chance is not None:
             return self.beyond_chance
-        return not (self.learner in ("chow-liu", "k2") or self.has_limits)
+        return 0 not in (self.target_beta, self.rest_beta)

@@ -38,7 +38,7 @@ def chained(seed, rows=400, sizes=(2, 3, 4, 2, 3)):
 def test_figures_2_and_4():
     free, single = (
         diagsim.learn_network(TABLE_1, target="X3", **limits)
-        for limits in (EXACT, {"max_parents": 1})
+        for limits in (EXACT, {"max_parents": 1, **EXACT})
     )
     assert free.parents == {"X1": ["X2"], "X2": [], "X3": ["X4"], "X4": ["X1", "X2"]}
     assert (free.total_bits, single.total_bits) == pytest.approx((2, 1.5))
@@ -63,7 +63,7 @@ def test_figures_2_and_4():
     ],
 )
 def test_each_limit_on_table_1(limits, x3, x4):
-    parents = diagsim.learn_network(TABLE_1, target="X3", **limits).parents
+    parents = diagsim.learn_network(TABLE_1, target="X3", beyond_chance=False, **limits).parents
     assert (parents["X3"], parents["X4"]) == (x3, x4)
 
 
@@ -74,9 +74,12 @@ def test_the_papers_complexities_39_and_50():
     frame["System"] = (frame[["LRU1", "LRU7", "LRU10", "LRU11"]].sum(axis=1) > 1).astype(int)
     for at, stock in enumerate((1, 3, 1, 7)):
         frame[f"stock{at}"] = draws.integers(stock + 1, size=4000)
-    assert diagsim.learn_network(frame, target_eta=100, rest_eta=0).complexity == 39
+    assert diagsim.learn_network(frame, target_eta=100, rest_eta=0, **EXACT).complexity == 39
     assert (
-        diagsim.learn_network(frame, family="nuclear", target_eta=98, rest_eta=25).complexity == 50
+        diagsim.learn_network(
+            frame, family="nuclear", target_eta=98, rest_eta=25, **EXACT
+        ).complexity
+        == 50
     )
 
 
@@ -90,7 +93,7 @@ def test_k2_score_of_cooper_and_herskovits():
         math.exp(scores.k2(0, []) + scores.k2(1, [0]) + scores.k2(2, [parent])) for parent in (1, 0)
     )
     assert (chain, chain / fork) == pytest.approx((2.22685e-9, 10), rel=1e-5)
-    assert diagsim.learn_network(cases, learner="k2").parents == {
+    assert diagsim.learn_network(cases, learner="k2", beyond_chance=False).parents == {
         "x1": [],
         "x2": ["x1"],
         "x3": ["x2"],
@@ -136,7 +139,9 @@ def test_chow_liu_total_equals_pgmpy(seed):
     expected = sum(
         entropy(frame, [a]) + entropy(frame, [b]) - entropy(frame, [a, b]) for a, b in edges
     )
-    assert diagsim.learn_network(frame, learner="chow-liu").total_bits == pytest.approx(expected)
+    assert diagsim.learn_network(frame, learner="chow-liu", **EXACT).total_bits == pytest.approx(
+        expected
+    )
 
 
 def planted(seed, rows):
@@ -158,15 +163,43 @@ def test_defaults_find_exactly_the_true_parents(rows):
     assert found[0].columns["record"] == "left out: looks like an id"
 
 
-def test_a_limit_selects_the_papers_rule_unless_significance_is_asked_for():
-    frame = planted(0, 2000)
-    assert len(diagsim.learn_network(frame, target="y", max_parents=5).parents["y"]) == 5
-    assert (
-        len(
-            diagsim.learn_network(frame, target="y", max_parents=5, beyond_chance=True).parents["y"]
-        )
-        == 3
-    )
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"max_parents": 5},
+        {"target_eta": 99},
+        {"target_beta": 0.01},
+        {"rest_children": 9},
+        {"learner": "k2"},
+        {"learner": "adding-arrows", "max_parents": 5},
+        {"target_beta": 0, "beyond_chance": True},
+    ],
+)
+def test_a_limit_keeps_the_test_against_chance(options):
+    found = diagsim.learn_network(planted(0, 2000), target="y", **options)
+    assert found.beyond_chance
+    assert not [name for name in [*found.arcs["parent"], *found.arcs["child"]] if "noise" in name]
+
+
+@pytest.mark.parametrize("bare", [{"beyond_chance": False}, {"target_beta": 0}, {"rest_beta": 0}])
+def test_the_papers_rule_takes_any_gain(bare):
+    found = diagsim.learn_network(planted(0, 2000), target="y", max_parents=5, **bare)
+    assert (found.beyond_chance, len(found.parents["y"])) == (False, 5)
+
+
+@pytest.mark.parametrize("limit", [{}, {"max_parents": 9}, {"rest_beta": 0.1}])
+def test_a_limit_does_not_let_in_the_small_gains_of_other_columns(limit):
+    draws = np.random.default_rng(0)
+    faint = draws.integers(2, size=50_000)
+    cause = draws.random(50_000) < 0.46 + 0.08 * faint  # 0.46% of its entropy.
+    frame = pd.DataFrame({"y": cause, "cause": cause, "faint": faint})
+    assert diagsim.learn_network(frame, target="y", **limit).parents["cause"] == []
+    assert diagsim.learn_network(frame, target="cause", exclude="y").parents["cause"] == ["faint"]
+
+
+def test_chow_liu_leaves_unrelated_columns_out_of_its_tree():
+    arcs = diagsim.learn_network(planted(0, 2000), learner="chow-liu").arcs
+    assert {*arcs["parent"], *arcs["child"]} == {"a", "b", "c", "y"}
 
 
 def test_a_network_too_large_for_memory_names_the_option():

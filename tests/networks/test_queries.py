@@ -43,7 +43,7 @@ def test_posteriors_equal_enumeration(seed, learner):
     frame = chained(seed, 60)
     evidence = frame.iloc[0][["v0", "v3"]].to_dict()
     found = diagsim.learn_network(
-        frame, target="v4", learner=learner, max_parents=3, given=evidence
+        frame, target="v4", learner=learner, max_parents=3, given=evidence, **EXACT
     )
     for name, expected in enumerated(frame, found.parents, evidence).items():
         assert found.posteriors[name] == pytest.approx(expected)
