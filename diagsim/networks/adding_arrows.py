@@ -6,18 +6,18 @@ from diagsim.networks.network import Network, first_best
 
 
 def grow(network: Network) -> None:
+    """Each variable keeps an offer, its best parent, and the best offer is taken."""
     count = len(network.parents)
-    gains = np.zeros((count, count))  # By child and parent.
-    changed = list(range(count))
+    parents, merits = np.zeros(count, int), np.zeros(count)
+    stale = np.ones(count, bool)
     while True:
-        for child in changed:
+        for child in np.flatnonzero(stale).tolist():
             candidates = np.flatnonzero(network.may_be_parents(child))
-            gains[child] = 0
-            gains[child, candidates] = network.worthwhile_gains(child, candidates)
-        gains[network.reaches] = 0
-        gains[:, network.children_left <= 0] = 0
-        if not gains.any():
+            parents[child], merits[child] = network.best_parent(child, candidates) or (0, 0.0)
+        if not merits.any():
             return
-        child, parent = divmod(first_best(gains.ravel()), count)
-        network.add(parent, child)
-        changed = [child]
+        child = first_best(merits)
+        if network.may_be_parents(child)[parents[child]]:
+            network.add(int(parents[child]), child)
+        # An arc can only take candidates from the others, so their offers stand until refused.
+        stale = np.arange(count) == child

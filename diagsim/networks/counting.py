@@ -38,6 +38,8 @@ class _Bits(NamedTuple):
 
 
 class Counter:
+    """Counts the cases of one table, for any family and candidates."""
+
     def __init__(self, cases: Cases, workers: Workers) -> None:
         self.cases, self.workers = cases, workers
         self.is_packed = cases.sizes <= _MOST_PACKED_STATES
@@ -87,7 +89,7 @@ class Counter:
             )
             counts = self._in_slices(_count_bits, arguments, self.planes.shape[1], (cells, width))
         if not by_bits.all():
-            cell_of, cells = self._cells(family, every_cell)
+            cell_of, cells = self.cells(family, math.inf if every_cell else _MOST_DENSE_CELLS)
             arguments_ = self.cases.codes, cell_of, candidates[~by_bits], offsets[~by_bits]
             counts = counts + self._in_slices(
                 _count_cases, arguments_, len(cell_of), (cells, width)
@@ -117,10 +119,15 @@ class Counter:
         ]
         return np.asarray(sum((other.result() for other in others), count_slice(0)))
 
-    def _cells(self, family: Sequence[int], every_cell: bool) -> tuple[Any, int]:
+    def cells(self, family: Sequence[int], most: float) -> tuple[Any, int]:
+        """Each case's combination of these variables' states, and how many there are.
+
+        The last variable changes fastest. Beyond `most` combinations of the earlier ones, those
+        that never occur are not numbered.
+        """
         cell_of, cells = np.zeros(len(self.cases), np.uint32), 1
         for variable in family:
-            if cells > _MOST_DENSE_CELLS and not every_cell:
+            if cells > most:
                 occurs = np.zeros(cells, bool)
                 occurs[cell_of] = True
                 cell_of, cells = (

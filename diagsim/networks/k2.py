@@ -2,19 +2,21 @@
 
 import numpy as np
 
-from diagsim.networks.network import Network, first_best
+from diagsim.networks.network import Network
 
 
 def grow(network: Network) -> None:
+    """Give each column in turn the parent that raises its score most, until none does."""
     scores = network.scores
+    has_rule = network.needs_significance or network.rest_limits.beta or network.target_limits.beta
     for child, parents in enumerate(network.parents):
         score = scores.k2(child, parents)
         while len(candidates := np.flatnonzero(network.may_be_parents(child)[:child])):
-            trials = scores.k2_with(child, parents, candidates)
-            if network.needs_significance or network.rest_limits.beta or network.target_limits.beta:
-                trials = np.where(network.worthwhile_gains(child, candidates) > 0, trials, -np.inf)
-            best = first_best(trials)
-            if trials[best] <= score + 1e-9:
+            rises = scores.k2_with(child, parents, candidates) - score
+            rises *= rises > 1e-9
+            if has_rule:
+                rises *= network.merits(child, candidates) > 0
+            if not (best := network.first_beyond_chance(child, candidates, rises)):
                 break
-            score = trials[best]
-            network.add(int(candidates[best]), child)
+            score += best[1]
+            network.add(best[0], child)

@@ -8,21 +8,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagsim.common.arrays import Bools, Floats, Ints
-from diagsim.networks.limits import Options
-from diagsim.networks.scores import MOST_CELLS, ZERO_BITS, Scores, too_large
+from diagsim.networks.gains import ZERO_BITS
+from diagsim.networks.limits import Limits, Options
+from diagsim.networks.scores import FALSE_PARENT_RATE, MOST_CELLS, Scores, too_large
 
-# The probability that a variable is given a parent that is unrelated to it.
-FALSE_PARENT_RATE = 0.002
+# Under the test against chance, the search passes over a parent that would make a larger table.
+MOST_TABLE_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
 class Arc:
+    """One variable as a parent of another."""
+
     parent: int
     child: int
     gain: float  # In bits, given the child's earlier parents.
 
 
 class Network:
+    """The arcs so far, and the rules for which one may come next."""
+
     def __init__(self, scores: Scores, options: Options, target: int | None) -> None:
         self.scores, self.cases, self.options, self.target = scores, scores.cases, options, target
         count = len(self.cases.names)
@@ -41,10 +46,12 @@ class Network:
 
     def may_be_parents(self, child: int) -> Bools:
         """The variables whose arc to the child would make no cycle and break no limit."""
-        limits = self.target_limits if child == self.target else self.rest_limits
-        sizes = self.cases.sizes
+        limits, sizes = self._limits(child), self.cases.sizes
         allowed: Bools = ~self.reaches[child] & (self.children_left > 0) & (sizes > 1)
         allowed &= sizes * float(self.parameters(child)) <= limits.complexity
+        if self.needs_significance:
+            room = min(MOST_TABLE_CELLS, MOST_CELLS - self.cells)
+            allowed &= sizes * self.table_cells(child) <= room
         allowed[self.parents[child]] = False
         # The parent that crosses eta is kept. Refusing it would leave out a perfect predictor.
         wanted = self.scores.entropy(child) * limits.eta / 100
@@ -53,18 +60,54 @@ class Network:
         )
         return allowed & is_open
 
-    def worthwhile_gains(self, child: int, candidates: Ints) -> Floats:
-        """Each candidate's gain, or 0 where it is too small for beta or within chance."""
-        limits = self.target_limits if child == self.target else self.rest_limits
+    def best_parent(self, child: int, candidates: Ints) -> tuple[int, float] | None:
+        """The candidate with the most merit that is worth adding, and that merit."""
+        merits = self.merits(child, candidates)
+        return self.first_beyond_chance(child, candidates, merits)
+
+    def merits(self, child: int, candidates: Ints) -> Floats:
+        """What each candidate is worth in bits, or 0 where it is not worth adding.
+
+        By the published rule that is its gain. Otherwise it is the gain to expect on new rows, so
+        that a column does not win merely by having many values.
+        """
         gains = self.scores.gains(child, self.parents[child], candidates)
-        is_worthwhile = gains > self.scores.entropy(child) * limits.beta / 100 + ZERO_BITS
-        if self.needs_significance:
-            chances = self.scores.chances(child, self.parents[child], candidates)
-            is_worthwhile &= chances < FALSE_PARENT_RATE / max(len(candidates), 1)
-        return gains * is_worthwhile
+        is_worthwhile = gains.bits > self._least_gain(child)
+        if not (self.needs_significance and len(candidates)):
+            return gains.bits * is_worthwhile
+        is_worthwhile &= gains.chances < FALSE_PARENT_RATE / len(candidates)
+        is_worthwhile &= gains.held_out_bits > 0
+        merits: Floats = gains.held_out_bits * is_worthwhile
+        if np.count_nonzero(merits) > 1 and (own := self.scores.order.persistence(child)):
+            # A held-out row's neighbours give it away, so a run of rows flatters as one row does.
+            for at in np.flatnonzero(merits):
+                shared = min(own * self.scores.order.persistence(int(candidates[at])), 0.999)
+                flattery = max(gains.bits[at] - merits[at], 0) * 2 * shared / (1 - shared)
+                merits[at] /= 1 + flattery / merits[at]
+        return merits
+
+    def first_beyond_chance(
+        self, child: int, candidates: Ints, values: Floats
+    ) -> tuple[int, float] | None:
+        """The candidate with the highest value above 0 that passes the test, and its value."""
+        values = values.copy()
+        while values.any():
+            best = first_best(values)
+            if not self.needs_significance or self.scores.is_beyond_chance(
+                child, self.parents[child], int(candidates[best]), len(candidates)
+            ):
+                return int(candidates[best]), float(values[best])
+            values[best] = 0
+        return None
+
+    def _least_gain(self, child: int) -> float:
+        return self.scores.entropy(child) * self._limits(child).beta / 100 + ZERO_BITS
+
+    def _limits(self, variable: int) -> Limits:
+        return self.target_limits if variable == self.target else self.rest_limits
 
     def add(self, parent: int, child: int) -> None:
-        gain = float(self.scores.gains(child, self.parents[child], np.array([parent]))[0])
+        gain = float(self.scores.gains(child, self.parents[child], np.array([parent])).bits[0])
         self.cells -= self.table_cells(child) * bool(self.parents[child])
         self.arcs.append(Arc(parent, child, gain))
         self.parents[child].append(parent)
@@ -79,6 +122,7 @@ class Network:
         return math.prod(self.cases.sizes[[variable, *self.parents[variable]]].tolist())
 
     def parameters(self, variable: int) -> int:
+        """How many independent probabilities its table holds."""
         size = int(self.cases.sizes[variable])
         return self.table_cells(variable) // size * (size - 1)
 
@@ -88,6 +132,7 @@ class Network:
         return sum(map(self.parameters, range(len(self.parents))))
 
     def share_explained(self, variable: int) -> float:
+        """The share of its entropy that its parents explain on the rows that chose them."""
         return min(float(self.explained[variable] / (self.scores.entropy(variable) or 1)), 1.0)
 
     def probabilities(self, variable: int) -> Floats:

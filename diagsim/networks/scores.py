@@ -4,25 +4,27 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc, gammaln
+from scipy.special import entr, gammaln
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.common.errors import InputError, quote
 from diagsim.common.workers import Workers
 from diagsim.networks.cases import Cases
 from diagsim.networks.counting import Counter
+from diagsim.networks.gains import Gains, gains_of
+from diagsim.networks.row_order import RowOrder
 from diagsim.tables.reader import TableSource, read_table
 from diagsim.tables.values import Spelling
 
 MOST_CELLS = 50_000_000  # In all the probability tables of a network.
-ZERO_BITS = 1e-12  # Rounding leaves about this much where a gain is 0, or where two gains tie.
+# The probability that a variable is given a parent that is unrelated to it. Slow columns hold
+# far less evidence, and a stricter rate for them would lose true parents.
+FALSE_PARENT_RATE = 0.002
+SERIAL_FALSE_PARENT_RATE = 0.01
 _COUNTS_AT_ONCE = 4_000_000
-# In sparse tables G exceeds chi-squared, but on average by no more than this factor.
-_MOST_INFLATION = 1.4
 
 
 class Scores:
@@ -31,6 +33,8 @@ class Scores:
     def __init__(self, cases: Cases, workers: Workers) -> None:
         self.cases, self.counter = cases, Counter(cases, workers)
         self._known: dict[tuple[object, int, frozenset[int]], Floats] = {}
+        self.order = RowOrder(cases)
+        self._verdicts: dict[tuple[int, frozenset[int], int, int], bool] = {}
         self._entropies: dict[int, float] = {}
 
     @classmethod
@@ -61,16 +65,32 @@ class Scores:
     def entropy(self, variable: int) -> float:
         if variable not in self._entropies:
             shares = self.table(variable, []) / len(self.cases)
-            self._entropies[variable] = float(-_n_log_n(shares).sum() / math.log(2)) + 0.0
+            self._entropies[variable] = float(entr(shares).sum() / math.log(2)) + 0.0
         return self._entropies[variable]
 
-    def gains(self, child: int, parents: Sequence[int], candidates: Ints) -> Floats:
-        """I(child; candidate | parents) in bits: equation 7 of Gruber and Ben-Gal."""
-        return np.asarray(self._score(_gains, child, parents, candidates)[0])
+    def gains(self, child: int, parents: Sequence[int], candidates: Ints) -> Gains:
+        """What each candidate would add to what these parents say about the child."""
+        return Gains(*self._score(gains_of, child, parents, candidates))
 
-    def chances(self, child: int, parents: Sequence[int], candidates: Ints) -> Floats:
-        """The probability of so large a gain from an unrelated column, by the G test."""
-        return np.asarray(self._score(_gains, child, parents, candidates)[1])
+    def is_beyond_chance(
+        self, child: int, parents: Sequence[int], candidate: int, tried: int
+    ) -> bool:
+        """Whether the candidate's gain is too large for the best of `tried` unrelated columns."""
+        gains = self.gains(child, parents, np.array([candidate]))
+        if gains.chances[0] >= FALSE_PARENT_RATE / tried:
+            return False
+        if not self.order.matters(child, parents, candidate):
+            return True
+        key = child, frozenset(parents), candidate, tried
+        if key not in self._verdicts:
+            from diagsim.networks.serial_chance import is_beyond_chance
+
+            strata, _ = self.counter.cells(parents, most=math.inf)
+            level, share = SERIAL_FALSE_PARENT_RATE / tried, gains.bits[0] / self.entropy(child)
+            self._verdicts[key] = is_beyond_chance(
+                self.order, child, candidate, strata, level, share
+            )
+        return self._verdicts[key]
 
     def k2(self, child: int, parents: Sequence[int]) -> float:
         """The natural logarithm of the family's score (Cooper and Herskovits, 1992)."""
@@ -81,17 +101,17 @@ class Scores:
 
     def _score(
         self,
-        formula: Callable[[_Counts], Any],
+        formula: Callable[[Ints, Ints], Any],
         child: int,
         parents: Sequence[int],
         candidates: Ints,
     ) -> Floats:
         key = formula, child, frozenset(parents)
-        known = self._known.setdefault(key, np.full((2, len(self.cases.names)), np.nan))
+        known = self._known.setdefault(key, np.full((3, len(self.cases.names)), np.nan))
         for chunk in self._chunks(child, parents, candidates[np.isnan(known[0, candidates])]):
             sizes = self.cases.sizes[chunk]
             counts = self.counter.count([*parents, child], chunk)
-            known[:, chunk] = formula(_Counts(counts, np.cumsum(sizes) - sizes))
+            known[:, chunk] = formula(counts, sizes)
         return known[:, candidates]
 
     def _chunks(self, child: int, parents: Sequence[int], candidates: Ints) -> Iterator[Ints]:
@@ -115,52 +135,11 @@ def too_large(cases: Cases, child: int, cells: int) -> InputError:
     )
 
 
-@dataclass(frozen=True)
-class _Counts:
-    joint: Ints  # By the parents' states, the child's, and the candidates' side by side.
-    starts: Ints
-
-    def by_candidate(self, values: Any) -> Any:
-        return np.add.reduceat(values, self.starts, axis=-1)
-
-
-def _n_log_n(counts: Any) -> Any:
-    return counts * np.log(np.where(counts > 0, counts, 1))
-
-
-def _gains(counts: _Counts) -> tuple[Floats, Floats]:
-    joint = counts.joint
-    child = counts.by_candidate(joint)[..., 0]
-    candidate, parents = joint.sum(axis=1), child.sum(axis=1)
-    nats = counts.by_candidate(_n_log_n(joint).sum(axis=(0, 1)) - _n_log_n(candidate).sum(axis=0))
-    nats += _n_log_n(parents).sum() - _n_log_n(child).sum()
-    bits = nats / parents.sum() / math.log(2)
-    # Degrees of freedom from the states that occur, with Williams' correction for small counts.
-    rows, columns = (
-        np.count_nonzero(child, axis=1),
-        counts.by_candidate((candidate > 0).astype(int)),
-    )
-    freedom = np.maximum(rows - 1, 0)[:, None] * np.maximum(columns - 1, 0)
-    row_term = parents * ((child > 0) / np.maximum(child, 1)).sum(axis=1) - 1
-    column_term = (
-        parents[:, None] * counts.by_candidate((candidate > 0) / np.maximum(candidate, 1)) - 1
-    )
-    excess = (row_term / np.maximum(6 * parents, 1))[:, None] * column_term
-    expected = (freedom + np.minimum(excess, (_MOST_INFLATION - 1) * freedom) * (freedom > 0)).sum(
-        axis=0
-    )
-    total = freedom.sum(axis=0)
-    chances = chdtrc(
-        np.maximum(total, 1), 2 * np.maximum(nats, 0) * total / np.maximum(expected, 1)
-    )
-    return np.where(bits > ZERO_BITS, bits, 0.0), chances
-
-
 def _k2_terms(joint: Ints) -> Floats:
     states = joint.shape[1]
     terms = gammaln(states) - gammaln(joint.sum(axis=1) + states) + gammaln(joint + 1).sum(axis=1)
     return np.asarray(terms.sum(axis=0))
 
 
-def _k2(counts: _Counts) -> Floats:
-    return np.asarray(counts.by_candidate(_k2_terms(counts.joint)))
+def _k2(counts: Ints, sizes: Ints) -> Floats:
+    return np.add.reduceat(_k2_terms(counts), np.cumsum(sizes) - sizes)

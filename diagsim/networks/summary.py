@@ -38,7 +38,7 @@ def gain_table(network: Network) -> pd.DataFrame:
             # A limit may stop the search here, but what it forgoes is still worth showing.
             candidates = np.flatnonzero(~replay.reaches[child])
             candidates = candidates[~np.isin(candidates, replay.parents[child])]
-            gains = network.scores.gains(child, replay.parents[child], candidates)
+            gains = network.scores.gains(child, replay.parents[child], candidates).bits
             known = " ".join(names[at] for at in replay.parents[child])
             rows += [
                 (names[child], known, names[at], gain)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from diagsim.common.arrays import Bools
-from diagsim.networks.network import Network, first_best
+from diagsim.networks.network import Network
 
 
 def grow(network: Network) -> None:
@@ -20,7 +20,6 @@ def grow(network: Network) -> None:
 
 def _add_parents(network: Network, child: int, family: Bools) -> None:
     while len(candidates := np.flatnonzero(network.may_be_parents(child) & family)):
-        gains = network.worthwhile_gains(child, candidates)
-        if not gains.any():
+        if not (best := network.best_parent(child, candidates)):
             return
-        network.add(int(candidates[first_best(gains)]), child)
+        network.add(best[0], child)

@@ -115,7 +115,9 @@ def test_gains_equal_pandas(seed, sizes, rows):
             left - entropy(frame, [*known, "v0", names[at]]) + entropy(frame, [*known, names[at]])
             for at in candidates
         ]
-        assert scores.gains(0, range(1, 1 + count), candidates) == pytest.approx(expected, abs=1e-9)
+        assert scores.gains(0, range(1, 1 + count), candidates).bits == pytest.approx(
+            expected, abs=1e-9
+        )
 
 
 def test_threads_count_what_one_worker_counts():
