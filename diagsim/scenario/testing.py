@@ -8,7 +8,7 @@ from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from diagsim.common.errors import InputError, listing, quote
 from diagsim.scenario import limits
@@ -18,8 +18,14 @@ from diagsim.scenario.model import Test
 from diagsim.scenario.problems import Problems
 from diagsim.scenario.ranges import Variables
 
-_COVERED = {"1", "x", "yes", "y", "true", "✓", "✔", "●"}
-_NOT_COVERED = {"", "0", "no", "n", "false", "-", "."}
+if TYPE_CHECKING:
+    from diagsim.common.arrays import Bools
+    from diagsim.tables.table import Table
+
+# Whether a mark in the matrix means that the test covers the component.
+_MEANINGS = dict.fromkeys(("1", "x", "yes", "y", "true", "✓", "✔", "●"), True)
+_MEANINGS |= dict.fromkeys(("0", "no", "n", "false", "-", "."), False)
+_REMARKS = re.compile(r"(?i)(remark|note|comment|description|name)s?")
 
 
 def read_tests(
@@ -133,7 +139,6 @@ def _read_matrix(
 ) -> dict[str, Sequence[int]]:
     import numpy as np
 
-    from diagsim.tables.cells import fold
     from diagsim.tables.reader import read_table
 
     try:
@@ -158,10 +163,10 @@ def _read_matrix(
             raise InputError(f"{table.source}: no row for {absent}. Add one for each component.")
         columns: dict[str, Sequence[int]] = {}
         for test in (column for column in table.columns if column != id_column):
-            if not {fold(text) for text in table.values(test)} <= _COVERED | _NOT_COVERED:
-                unclear = table.matching(test, lambda t: fold(t) not in _COVERED | _NOT_COVERED)
-                table.refuse(unclear, test, "{} is unclear. Write 1 or x, or else 0 or nothing.")
-            covered = rows[table.matching(test, lambda text: fold(text) in _COVERED)]
+            marks = _marks(table, test)
+            if marks is None:
+                continue
+            covered = rows[marks]
             if not covered.size:
                 raise InputError(
                     f"{table.source}, column {quote(test)}: this test covers nothing. "
@@ -172,3 +177,21 @@ def _read_matrix(
         problems.add(("matrix",), str(error))
         return {}
     return columns
+
+
+def _marks(table: Table, column: str) -> Bools | None:
+    """Which rows a column of the matrix covers, or None if it holds remarks and is no test."""
+    from diagsim.tables.cells import fold
+    from diagsim.tables.values import Spelling, number_values
+
+    texts = table.values(column)
+    meanings = {text: _MEANINGS.get(fold(text)) for text in texts}
+    if None in meanings.values():
+        numbers = number_values(table, column, Spelling()).tolist()
+        meanings |= {t: n == 1 for t, n in zip(texts, numbers, strict=True) if n in (0, 1)}
+    if _REMARKS.fullmatch(column) and not any(meanings.values()):
+        return None
+    if None in meanings.values():
+        unclear = table.matching(column, lambda text: text and meanings[text] is None)
+        table.refuse(unclear, column, "{} is unclear. Write 1 or x, or else 0 or nothing.")
+    return table.matching(column, meanings.get)

@@ -88,10 +88,10 @@ def test_an_error_in_a_matrix_names_its_cell(book, write):
         diagsim.load(write("components: [fuse, motor]\nmatrix: book.xlsx"))
 
 
-def test_a_matrix_may_have_lost_its_zeros(book, write):
-    book([["id", "lamp"], [8, None], [7, "x"]])
+def test_a_matrix_may_have_remarks_and_have_lost_its_zeros(book, write):
+    book([["id", "Remarks", "lamp"], [8, "new", "0,00"], [7, None, "1E+00"]])
     scenario = diagsim.load(write("components: ['007', '008']\nmatrix: book.xlsx"))
-    assert list(scenario.tests[0].covers) == [0]
+    assert [(test.id, list(test.covers)) for test in scenario.tests] == [("lamp", [0])]
 
 
 def test_a_formula_counts_only_if_it_was_calculated(book):
