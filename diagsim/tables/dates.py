@@ -31,7 +31,7 @@ _MONTH_NAMES = (
     "november novembre noviembre novembro",
     "december dezember decembre diciembre dicembre dezembro",
 )
-_MONTHS = {
+MONTHS = {
     name[:length]: month
     for month, names in enumerate(_MONTH_NAMES, 1)
     for name in names.split()
@@ -136,7 +136,7 @@ def _day_of(text: str) -> Day | None:
     if not 1 <= len(numbers) <= 3:
         return None
     if words:
-        month = _MONTHS.get(words[0]) if len(words) == 1 else None
+        month = MONTHS.get(words[0]) if len(words) == 1 else None
         return _with_month_name(month, numbers, pieces.index(words[0])) if month else None
     has_units = len(numbers) < len(pieces) and len(numbers) > 1
     return _from_numbers(numbers) if has_units or _NUMBERS_ONLY.fullmatch(text) else None

@@ -13,8 +13,10 @@ import pandas as pd
 from diagsim.common.arrays import Bools, Ints
 from diagsim.common.errors import InputError, counted, listing, quote, unknown
 from diagsim.tables.cells import as_text, fold, recode, spelled, translate, without_unused
-from diagsim.tables.mangled_ids import fitting_ids
+from diagsim.tables.mangled_ids import SCIENTIFIC, fitting_ids
 from diagsim.tables.marks import ERROR_STARTS, error_cause
+
+_EXPORT_AS_TEXT = "Export the file again with this column as text."
 
 
 def column_key(name: object) -> str:
@@ -127,7 +129,10 @@ class Table:
         repeated = pd.Series(cells.codes).duplicated().to_numpy()
         if repeated.any():
             earlier = self.rows[int(np.argmax(cells.codes == cells.codes[repeated.argmax()]))]
-            self.refuse(repeated, column, f"{{}} is also in row {earlier}. Give each id one row.")
+            remedy = "Give each id one row."
+            if SCIENTIFIC.fullmatch(self.text(column, int(repeated.argmax()))):
+                remedy = f"A spreadsheet has rounded the ids. {_EXPORT_AS_TEXT}"
+            self.refuse(repeated, column, f"{{}} is also in row {earlier}. {remedy}")
         return self.texts(column)
 
     def positions(self, column: str, ids: Sequence[str]) -> Ints:
@@ -148,19 +153,20 @@ class Table:
         or without `strict` the cell stays as it is.
         """
         cells, texts = self.columns[column], self.values(column)
-        unmatched = (self.positions(column, ids) < 0) & (cells.codes >= 0)
+        found = self.positions(column, ids)
+        unmatched = (found < 0) & (cells.codes >= 0)
         strangers = [texts[code] for code in pd.unique(cells.codes[unmatched])]
         if not strangers:
             return self
         if strict:
             self.refuse_errors(column)
-        fitting = dict(zip(strangers, fitting_ids(strangers, ids), strict=True))
+        fitting = fitting_ids(strangers, ids, {ids[at] for at in pd.unique(found) if at >= 0})
         if strict and (several := [names for names in fitting.values() if len(names) > 1]):
             self.refuse(
                 self.matching(column, lambda text: len(fitting.get(text, ())) > 1),
                 column,
                 f"{{}} could be any of {listing(map(quote, several[0]), most=3)}, as a spreadsheet "
-                "rewrites them. Export the file again with this column as text.",
+                f"rewrites them. {_EXPORT_AS_TEXT}",
             )
         restored = {text: names[0] for text, names in fitting.items() if len(names) == 1}
         if not restored:

@@ -23,6 +23,9 @@ def log_of(*cells):
         ("1.20E+04", "12E3"),
         ("1234567890123450000", "1234567890123456789"),
         (float(1234567890123456789), "1234567890123456789"),
+        ("123456789012", "1.23E+11"),
+        ("1.10", "1.1"),
+        ("3-4", "2024-03-04"),
         ("4-Mar", "3-4"),
         ("2-Sep", "SEPT2"),
         ("Oct-75", "10-1975"),
@@ -37,6 +40,27 @@ def test_an_id_that_a_spreadsheet_changed_is_matched_with_a_note(written, meant)
     table = log_of("pump", written, None).matched_to("unit", ids)
     assert table.positions("unit", ids).tolist() == [0, 4, -1]
     assert f"to '{meant}'" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("written", "ids"),
+    [
+        (["1-2"], ["2-1"]),
+        (["1-2-3"], ["3-2-1"]),
+        (["1001-05"], ["2001-05"]),
+        (["MAR1"], ["JAN3"]),
+        (["2024-03-04"], ["2024-04-03"]),
+        (["1.10", "1.1"], ["1.1"]),
+        (["123000000001", "123000000002"], ["1.23E+11"]),
+    ],
+)
+def test_ids_that_only_resemble_one_another_stay_apart(written, ids):
+    assert log_of(*written).matched_to("unit", ids).texts("unit") == written
+
+
+def test_rounding_is_named_as_the_cause_of_equal_ids():
+    with pytest.raises(InputError, match="rounded the ids"):
+        log_of("1.23E+11", "1.23E+11").ids("unit")
 
 
 def test_ids_that_match_or_fit_nothing_are_left_alone():
