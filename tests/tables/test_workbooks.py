@@ -82,6 +82,12 @@ def test_an_error_in_a_component_table_names_its_cell(book, write, name, cell, c
         diagsim.load(write("components: book.xlsx"))
 
 
+def test_the_errors_of_every_column_are_reported_at_once(book, write):
+    book([["id", "part", "mttf"], ["a", None, "#DIV/0!"], ["b", "#N/A", 100]])
+    with pytest.raises(InputError, match=r"(?s)cell B3.*cell C2"):
+        diagsim.load(write("components: book.xlsx"))
+
+
 def test_an_error_in_a_matrix_names_its_cell(book, write):
     book([["id", "lamp"], ["fuse", "x"], ["motor", "#REF!"]])
     with pytest.raises(InputError, match=r"cell B3.*#REF!"):
