@@ -160,7 +160,7 @@ class Table:
             return self
         if strict:
             self.refuse_errors(column)
-        fitting = fitting_ids(strangers, ids, {ids[at] for at in pd.unique(found) if at >= 0})
+        fitting = fitting_ids(strangers, ids, {ids[at] for at in set(found.tolist()) if at >= 0})
         if strict and (several := [names for names in fitting.values() if len(names) > 1]):
             self.refuse(
                 self.matching(column, lambda text: len(fitting.get(text, ())) > 1),
