@@ -7,13 +7,17 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
+_NUMBERS, _NUMBERS_AND_WORDS = re.compile(r"\d+"), re.compile(r"\d+|([^\W\d]+)")
+
+_FormsIn = Callable[[int, re.Pattern[str]], set[str]]
+
 
 def swallowing_row(rows: Sequence[Sequence[str]], width: int, separator: str) -> int | None:
     """The position of the first row in which a quoted cell holds other cells of the table."""
 
     @cache
-    def forms_in(column: int) -> set[str]:
-        return {_form(row[column]) for row in rows if column < len(row)}
+    def forms_in(column: int, blurred: re.Pattern[str]) -> set[str]:
+        return {_form(row[column], blurred) for row in rows if column < len(row)}
 
     for at, row in enumerate(rows):
         if len(row) < width and separator in row:
@@ -26,28 +30,27 @@ def swallowing_row(rows: Sequence[Sequence[str]], width: int, separator: str) ->
 
 
 def _holds_rows(
-    row: Sequence[str], column: int, width: int, separator: str, forms_in: Callable[[int], set[str]]
+    row: Sequence[str], column: int, width: int, separator: str, forms_in: _FormsIn
 ) -> bool:
     """Whether, without its quotes, the cell would make whole rows that look like the others."""
-    first, *middle, last = (line.split(separator) for line in re.split("\r\n?|\n", row[column]))
-    freed = [
-        [*row[:column], *first],
-        *(m for m in middle if m != [""]),
-        [*last, *row[column + 1 :]],
-    ]
-    if any(len(cells) != width for cells in freed):
+    first, *later = (line.split(separator) for line in re.split("\r\n?|\n", row[column]))
+    middle, last = [cells for cells in later[:-1] if cells != [""]], later[-1]
+    widths = {column + len(first), *map(len, middle), len(last) + len(row) - column - 1}
+    if widths != {width}:
         return False
-    if not first[0].strip() and not last[-1].strip() and width > 1:
+    if not first[0].strip() and not last[-1].strip():
         return True  # Each quote stands alone in its cell.
-    inside = [
-        *enumerate(first, column),
-        *enumerate(last),
-        *(c for m in middle for c in enumerate(m)),
+    # Prose has a space after a comma, so it must resemble the other rows more closely.
+    blurred = _NUMBERS if f"{separator} " in row[column] else _NUMBERS_AND_WORDS
+    inside = [*enumerate(first, column), *(cell for line in later for cell in enumerate(line))]
+    familiar = [
+        _form(text, blurred) in forms_in(at, blurred)
+        for at, text in inside
+        if at != column and text.strip()
     ]
-    familiar = [_form(text) in forms_in(at) for at, text in inside if at != column and text.strip()]
     return bool(familiar) and 2 * sum(familiar) >= len(familiar)
 
 
-def _form(text: str) -> str:
-    """The text with its numbers made alike, so that one date or id resembles another."""
-    return re.sub(r"\d+", "0", text.strip())
+def _form(text: str, blurred: re.Pattern[str]) -> str:
+    """The text with all numbers alike, and perhaps all words, so that ids resemble one another."""
+    return blurred.sub(lambda match: "a" if match.lastindex else "0", text.strip())

@@ -144,7 +144,7 @@ def _parse_large(
     del batches
     pa.default_memory_pool().release_unused()  # It keeps the blocks that it read ahead.
     # Arrow lets a stray quote swallow rows, and keeps quotes that follow a space.
-    mark = re.escape(separator)
+    mark = re.escape(separator) if len(names) > 1 else ""
     swallowed = re.compile(f'^ +".*"\\s*$|[\r\n].*{mark}|{mark}.*[\r\n]')
     columns = []
     while growing:

@@ -74,6 +74,8 @@ def test_a_file_as_people_save_it_equals_the_clean_one(read, text, expected):
         ('id,x,n\na,b,1\nc,","\n', "row 3: a quote.*ditto"),
         ('id,note,n\nP1,ok,1\nP2,"big leak,2\nP3,pipe 6",3\n', "row 3: a quote"),
         (HEADER + BODY * 200 + 'c,",1\nc,",2\n', "row 602: a quote.*ditto"),
+        ('id\tnote\npump\t"big leak\nvalve\tpipe 6"\nfan\tok\n', "row 2: a quote"),
+        ('id\na\n"\n"\nb\n', "row 3: a quote.*ditto"),
         (HEADER + BODY * 200 + 'c,d,"2\ne,f,3\n', "row 602: a quote"),
     ],
 )
