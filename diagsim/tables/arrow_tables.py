@@ -92,7 +92,10 @@ def _parquet_columns(path: Path) -> _Columns:
         with path.open("rb") as file:
             schema = pyarrow.parquet.read_schema(file)
             flat = [field.name for field in schema if not _storage(field.type).num_fields]
-            parquet = pyarrow.parquet.ParquetFile(file, read_dictionary=flat)
+            # In nanoseconds, the default, Spark's 9999-12-31 would overflow to 1816.
+            parquet = pyarrow.parquet.ParquetFile(
+                file, read_dictionary=flat, coerce_int96_timestamp_unit="us"
+            )
             columns = _counting_index(schema, parquet.metadata.num_rows)
             for field in schema:
                 if not _is_unnamed_index(field.name):

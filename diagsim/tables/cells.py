@@ -44,7 +44,9 @@ def tidy(value: Any) -> Cell:
     if isinstance(value, pd.Period):
         return value.start_time
     if isinstance(value, datetime):
-        return value.astimezone(timezone.utc).replace(tzinfo=None) if value.tzinfo else value
+        with suppress(OverflowError):  # At the calendar's ends it is a placeholder in any zone.
+            value = value.astimezone(timezone.utc) if value.tzinfo else value
+        return value.replace(tzinfo=None)
     if isinstance(value, date):
         return datetime.combine(value, time())
     if isinstance(value, time | timedelta):

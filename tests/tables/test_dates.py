@@ -141,6 +141,7 @@ def test_two_digit_years_get_their_century(spelling, name, present, years):
         *["1/0/1900", "2099-12-31", "2999-12-31", "99991231", "00000000", 0, 2958465, time()],
         datetime(9999, 12, 31),
         date.min,
+        datetime.min.replace(tzinfo=timezone(timedelta(hours=2))),
     ],
 )
 def test_never_and_unknown_are_like_an_empty_cell(never):

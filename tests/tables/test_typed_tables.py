@@ -76,6 +76,13 @@ def test_typed_cells_keep_their_values(held):
     np.testing.assert_array_equal(times(table, "retired", Spelling())[0], [np.nan, 480_000])
 
 
+def test_never_in_the_timestamps_that_spark_writes(tmp_path):
+    table = pa.table({"retired": [datetime(9999, 12, 31), datetime(2020, 1, 1)]})
+    path = tmp_path / "t.parquet"
+    pq.write_table(table, path, use_deprecated_int96_timestamps=True, store_schema=False)
+    assert contents(path) == {"retired": ["9999-12-31", "2020-01-01"]}
+
+
 def test_long_whole_numbers_keep_every_digit():
     ids = [2**63 + 1, 2**63 + 2]
     for source in pa.table({"id": pa.array(ids, pa.uint64())}), pd.DataFrame({"id": ids}):
