@@ -54,10 +54,10 @@ def find_header(
         raise InputError(f"{source}: the file is empty. It needs at least a row of column names.")
     wanted = set(map(column_key, expected))
     at = _first_row(rows, wanted)
+    names, end = list(rows[at]), at + 1
     if _is_upper_half(rows, at, wanted):
-        return Header(_joined(rows[at], rows[at + 1], wanted), at + 2)
-    names = list(rows[at])
-    return Header(_told_apart(names, rows[at - 1]) if at else names, at + 1)
+        names, end = _joined(rows[at], rows[at + 1], wanted), at + 2
+    return Header(_told_apart(names, rows[at - 1]) if at else names, end)
 
 
 def _first_row(rows: _Rows, wanted: set[str]) -> int:
@@ -124,13 +124,12 @@ def _joined(upper: Sequence[str], lower: Sequence[str], wanted: set[str]) -> lis
 
 def _told_apart(names: list[str], above: Sequence[str]) -> list[str]:
     """Put its group before a name that occurs twice, as in "Planned date" and "Actual date"."""
-    padded = [*above, *[""] * len(names)]
-    groups: Iterable[str] = accumulate(padded, lambda group, cell: cell or group)
-    uses = Counter(names)
+    if len(set(above) - {""}) < 2:
+        return names  # A title tells no columns apart.
+    groups: Iterable[str] = accumulate([*above, *[""] * len(names)], lambda left, own: own or left)
+    uses = Counter(filter(None, names))
     return [
-        f"{group} {name}".strip()
-        if name and uses[name] > 1 and len(set(above) - {""}) > 1
-        else name
+        f"{group} {name}".strip() if uses[name] > 1 and group != name else name
         for name, group in zip(names, groups, strict=False)
     ]
 

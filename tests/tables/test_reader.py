@@ -119,8 +119,12 @@ def test_quotes_within_one_line_lose_no_cell(read):
 
 
 def test_names_that_occur_twice_are_told_apart_by_their_group(read):
-    for header in ",Plan,,Actual,\nid,date,n,date,n\n", "id,Plan,,Actual,\n,date,n,date,n\n":
-        table = read(header + "a,1,2,3,4\nb,1,2,3,4\n", expected=["id"])
+    for header in (
+        ",Plan,,Actual,\nid,date,n,date,n\n",
+        "id,Plan,,Actual,\n,date,n,date,n\n",
+        ",Plan,Plan,Actual,Actual\n,date,n,date,n\nid,,,,\n",  # As pandas writes it.
+    ):
+        table = read(header + "a,1,2,3,4\nb,1,2,3,4\nc,1,2,3,4\n", expected=["id"])
         assert list(table.columns) == ["id", "Plan date", "Plan n", "Actual date", "Actual n"]
 
 
