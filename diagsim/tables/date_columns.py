@@ -15,6 +15,7 @@ from diagsim.tables.marks import is_no_date
 from diagsim.tables.table import Table
 from diagsim.tables.zones import in_utc
 
+ORDERS = ("day-first", "month-first", "year-first")
 _YEAR = 8766.0
 # Stands in for the present where nothing else dates a column, as the wall clock may not.
 _USUAL_YEAR = 2030
@@ -38,7 +39,7 @@ def read_dates(
 ) -> tuple[Floats, Bools]:
     """Each distinct cell in hours since 1970 (UTC) or NaN, and whether it means "no date".
 
-    `order` may be "day-first" or "month-first". `near` is about the present, in hours.
+    `order` counts if it is one of ORDERS. `near` is about the present, in hours.
     """
     values = table.columns[column].categories
     if values.dtype.kind == "M":
@@ -48,8 +49,9 @@ def read_dates(
         return np.full(len(values), np.nan), np.zeros(len(values), bool)
     cells = values.tolist()
     days, day_of, clocks, zones = _taken_apart(cells)
-    if any(day.may_swap for day in days) and _is_day_first(table, column, days, day_of, order):
-        days = [d._replace(month=d.day, day=d.month) if d.may_swap else d for d in days]
+    if any(day.may_swap for day in days):
+        order = order if order in ORDERS else _order_of(table, column, days, day_of)
+        days = [_in_order(day, order) for day in days]
     short = {day.year for day in days if day.is_year_short and day.month and day.day}
     years = _whole_years(short, near, may_be_plans=bool(_ENDING.search(column)))
     days = [d._replace(year=years.get(d.year, 0)) if d.is_year_short else d for d in days]
@@ -82,25 +84,35 @@ def _is_filler(day: Day) -> bool:
     return day[1:3] in ((0, 0), (99, 99)) or (day.year == 1900 and 0 in day[1:3])
 
 
-def _is_day_first(
-    table: Table, column: str, days: Sequence[Day], day_of: Ints, order: str | None
-) -> bool:
-    if order in ("day-first", "month-first"):
-        return order == "day-first"
-    telling = [day.may_swap and not _is_filler(day) for day in days]
-    first, second = np.array(
-        [d[1:3] if t else (0, 0) for d, t in zip(days, telling, strict=True)]
-    ).T
-    if (first > 12).any() == (second > 12).any():
-        unclear = np.append(np.append(first != second, False)[day_of], False)
-        remedy = "Give --dates day-first or --dates month-first."
+def _order_of(table: Table, column: str, days: Sequence[Day], day_of: Ints) -> str:
+    """The order that the column's dates show, or an error if they leave it open."""
+
+    def refuse(unclear: Bools, problem: str, other_order: str) -> None:
+        remedy = f"Give --dates day-first or --dates {other_order}."
         table.refuse(
-            unclear[table.columns[column].codes],
+            np.append(np.append(unclear, False)[day_of], False)[table.columns[column].codes],
             column,
-            f"day and month cannot be told apart in {{}}. "
-            f"{remedy if table.has_options else 'Write it like 2024-01-31.'}",
+            f"{problem} cannot be told apart in {{}}. "
+            + (remedy if table.has_options else "Write it like 2024-01-31."),
         )
-    return bool((first > 12).any())
+
+    telling = np.array([day.may_swap and not _is_filler(day) for day in days])
+    last, first, second = np.array([day[:3] for day in days]).T * telling
+    # In 24-01-31 the first numbers keep close together, and the last run through a month.
+    could_be_days = len(set(last[telling])) > 4 and last.max() <= 31 and second.max() <= 12
+    if could_be_days and 2 * np.ptp(first[telling]) < np.ptp(last[telling]):
+        refuse(telling, "day and year", "year-first")
+    if (first > 12).any() == (second > 12).any():
+        refuse(first != second, "day and month", "month-first")
+    return "day-first" if (first > 12).any() else "month-first"
+
+
+def _in_order(day: Day, order: str) -> Day:
+    if not day.may_swap or order == "month-first":
+        return day
+    if order == "year-first" and day.is_year_short:
+        return day._replace(year=day.month, month=day.day, day=day.year)
+    return day._replace(month=day.day, day=day.month)
 
 
 def _whole_years(short: Collection[int], near: float | None, may_be_plans: bool) -> dict[int, int]:

@@ -10,13 +10,13 @@ import numpy as np
 
 from diagsim.common.arrays import Bools, Floats
 from diagsim.common.errors import InputError, quote, unknown
-from diagsim.tables.date_columns import read_dates, without_placeholders
+from diagsim.tables.date_columns import ORDERS, read_dates, without_placeholders
 from diagsim.tables.dates import midnight_of, moment_of
 from diagsim.tables.durations import duration_hours, is_time_of_day
 from diagsim.tables.table import Table
 from diagsim.tables.zones import in_utc
 
-DATE_SPELLINGS = ("day-first", "month-first", "serial", "hours")
+DATE_SPELLINGS = (*ORDERS, "serial", "hours")
 _POINT = re.compile(r"[+-]?(([1-9]\d{0,2}([, ']\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _DECIMAL_COMMA = re.compile(r"[\d. ]+,(\d{1,2}|\d{4,})")

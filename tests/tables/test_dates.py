@@ -161,6 +161,13 @@ def test_never_among_dates_that_are_numbers(real, never):
     assert days_of([real, never], "retired", on_calendar=True) == ["2022-01-01", None]
 
 
+def test_a_short_year_that_may_come_first_needs_an_option():
+    days = ["2023-11-02", "2023-12-28", "2024-01-15", "2024-02-09", "2024-03-21"]
+    with pytest.raises(InputError, match="--dates year-first"):
+        days_of([day[2:] for day in days])
+    assert days_of([day[2:] for day in days], dates="year-first") == days
+
+
 def test_a_day_zero_among_dates_of_its_time_is_real():
     for days in ["1970-01-01", "1968-07-01", "2001-05-05"], ["1900-01-01", "1905-01-01"]:
         assert days_of(days, "installed") == days
