@@ -98,14 +98,17 @@ def categorise(
 def _scale(table: Table, name: str, spelling: Spelling) -> _Scale | None:
     """The column's values in an order, where all but a few marks for "unknown" have one."""
     cells = table.columns[name].categories
-    allowed, are_dates = len(cells) // 50, False
+    allowed, dated = len(cells) // 50, []
     if cells.dtype == object:
         texts = table.values(name)
         if not any(character.isdigit() for text in texts[:100] for character in text):
             return None
         allowed += sum(bool(is_no_date(t) or error_cause(t)) for t in texts if not t[0].isdigit())
-        are_dates = all(map(is_date, texts[:100]))  # That saves two slow attempts.
-    if not are_dates:
+        # A sample saves slow attempts, and a question about the one date among a column's notes.
+        dated = [
+            is_date(text) for text in texts[:100] if not (is_no_date(text) or error_cause(text))
+        ]
+    if not (dated and all(dated)):
         numbers = number_values(table, name, spelling)
         if np.isnan(numbers).sum() <= min(allowed, len(cells) - 1):
             return _Scale(numbers, "numbers", "{:.10g}".format)
@@ -113,6 +116,8 @@ def _scale(table: Table, name: str, spelling: Spelling) -> _Scale | None:
         if np.isnan(hours).sum() <= min(allowed, len(cells) - 1):
             is_clock = all(map(is_time_of_day, cells[~np.isnan(hours)]))
             return _Scale(hours, "times of day" if is_clock else "durations", as_clock)
+    if 2 * sum(dated) < len(dated):
+        return None
     hours, absent = read_dates(table, name, spelling.dates)
     if absent.all():
         # A database with no type for times of day stores them on its day zero.

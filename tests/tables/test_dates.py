@@ -168,6 +168,11 @@ def test_a_short_year_that_may_come_first_needs_an_option():
     assert days_of([day[2:] for day in days], dates="year-first") == days
 
 
+def test_one_date_among_notes_raises_no_question():
+    table = column(["leak", "worn", "01/02/2024"], "note")
+    assert categorise(table, "note", Spelling(), ranges=2)[1] == "3 values"
+
+
 def test_a_day_zero_among_dates_of_its_time_is_real():
     for days in ["1970-01-01", "1968-07-01", "2001-05-05"], ["1900-01-01", "1905-01-01"]:
         assert days_of(days, "installed") == days
