@@ -20,6 +20,7 @@ Position: TypeAlias = tuple[int, int]  # A row and a column, from 0.
 Merge: TypeAlias = tuple[Position, Position]  # The first cell and the last.
 
 # Parsing a sheet here is slow, so it is first searched for a sign of anything to find.
+_EXCEL_STARTS = (b'"e"', b"'e'", b"<f", b":f")
 _EXCEL_SIGNS = re.compile(
     rb"""t=["']e["']|(?:f>|<[\w:]*f\b[^<>]*/>)\s*<(?:/[\w:]*c>|[\w:]*v\s*/>|[\w:]*v>0?<)"""
 )
@@ -68,7 +69,7 @@ def _excel_errors(archive: ZipFile, sheet: str) -> Iterator[tuple[Position, str]
     target = next(entry.attrib["Target"] for entry in links if entry.get("Id") == link)
     members = {name.lower().replace("\\", "/"): name for name in archive.namelist()}
     xml = archive.read(members[normpath(join("xl", target)).lstrip("/").lower()])
-    if not _EXCEL_SIGNS.search(xml):
+    if not (any(start in xml for start in _EXCEL_STARTS) and _EXCEL_SIGNS.search(xml)):
         return
     # A program that cannot calculate stores 0 for every formula, and asks Excel to do it.
     settings = book.find("{*}calcPr")
