@@ -24,6 +24,7 @@ from diagsim.common.files import (
 )
 from diagsim.common.summary import Grid, Summary
 from diagsim.common.workers import hire
+from diagsim.networks.held_out import held_out_share
 from diagsim.networks.learners import learn
 from diagsim.networks.levers import Lever, rank_levers, rarest_state
 from diagsim.networks.limits import Options
@@ -54,7 +55,8 @@ class LearnedNetwork(Result):
     arcs: pd.DataFrame
     total_bits: float
     target_bits: float | None
-    target_share: float | None  # Of the target's entropy that its parents explain.
+    target_share: float | None  # Of the target's entropy that its parents explain, held out.
+    fitted_share: float | None  # The same on the rows that chose them, which flatters.
     complexity: int
     beyond_chance: bool  # Whether each parent had to be significant.
     columns: dict[str, str]
@@ -229,7 +231,8 @@ def learn_network(
         arcs=arc_table(network),
         total_bits=float(network.explained.sum()),
         target_bits=None if at is None else float(network.explained[at]),
-        target_share=None if at is None else network.share_explained(at),
+        target_share=None if at is None else held_out_share(network, at),
+        fitted_share=None if at is None else network.share_explained(at),
         complexity=network.complexity,
         beyond_chance=settings.needs_significance,
         columns=cases.treatment,

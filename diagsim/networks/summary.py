@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from diagsim.common.errors import listing
+from diagsim.networks.held_out import held_out_share
 from diagsim.networks.levers import Lever
 from diagsim.networks.network import Network
 
@@ -69,9 +70,9 @@ def sentences(network: Network) -> list[str]:
                 "so there is nothing to explain."
             )
         elif parents:
-            share = network.share_explained(target)
             found.append(
-                f"{share:.1%} of the entropy of {name} is explained by {listing(parents)}."
+                f"On held-out rows, {held_out_share(network, target):.1%} of the entropy of {name} "
+                f"is explained by {listing(parents)}."
             )
         else:
             found.append(f"{name} has no parents.")
