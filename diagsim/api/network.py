@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from diagsim.api.result import Result
-from diagsim.common.errors import InputError
 from diagsim.common.estimates import DEFAULT_SEED
 from diagsim.common.files import (
     PICTURE_SUFFIXES,
@@ -24,16 +22,13 @@ from diagsim.common.files import (
 )
 from diagsim.common.summary import Grid, Summary
 from diagsim.common.workers import hire
-from diagsim.networks.held_out import held_out_share
-from diagsim.networks.learners import learn
-from diagsim.networks.levers import Lever, rank_levers, rarest_state
+from diagsim.networks.analysis import Analysis, analyse
 from diagsim.networks.limits import Options
-from diagsim.networks.network import Network
 from diagsim.networks.scores import Scores
-from diagsim.networks.summary import arc_table, lever_sentence, lever_table, sentences
+from diagsim.networks.summary import arc_table, lever_table, summary_of
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.problems import checked_options
-from diagsim.simulation.layout import POOLED_RUNS, SYSTEM_COLUMN
+from diagsim.simulation.layout import SYSTEM_COLUMN
 from diagsim.tables.reader import TableSource
 from diagsim.tables.table import names_in
 from diagsim.tables.values import Spelling
@@ -43,11 +38,33 @@ if TYPE_CHECKING:
     from diagsim.report.style import Figure
     from diagsim.spares.next_spare import Proposal
 
-_ROWS_SHOWN = 40
+_SUFFIXES = ".bif", ".dot", ".json", *PICTURE_SUFFIXES, *TABLE_SUFFIXES
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class LearnedNetwork(Result):
+    """A Bayesian network of a table, and what it says about the target column.
+
+    Attributes:
+        learner: The name of the learner.
+        rows: How many cases it was learned from.
+        target: The column to explain, if there is one.
+        parents: Each column's parents.
+        arcs: A row for each arc, in the order of adding, with its gain on these rows.
+        total_bits: The sum of those gains.
+        target_bits: The sum for the arcs into the target.
+        target_share: The share of the target's entropy that its parents explain on held-out rows.
+        fitted_share: The same on the rows that chose them, which flatters.
+        complexity: The independent parameters in all the probability tables.
+        beyond_chance: Whether each parent had to pass the test against chance.
+        columns: What was done with each column of the table.
+        posteriors: Each column's probabilities given the evidence, if any was given.
+        bad: The states of the target that count as bad in `levers`.
+        levers: States of other columns, by how much likelier they are when the target is bad.
+        proposal: For a scenario, the next spare to stock and its simulated gain.
+        renamed: The names that had to change in the BIF file, if one was written.
+    """
+
     learner: str
     rows: int
     target: str | None
@@ -55,72 +72,58 @@ class LearnedNetwork(Result):
     arcs: pd.DataFrame
     total_bits: float
     target_bits: float | None
-    target_share: float | None  # Of the target's entropy that its parents explain, held out.
-    fitted_share: float | None  # The same on the rows that chose them, which flatters.
+    target_share: float | None
+    fitted_share: float | None
     complexity: int
-    beyond_chance: bool  # Whether each parent had to be significant.
+    beyond_chance: bool
     columns: dict[str, str]
     posteriors: dict[str, dict[str, float]] | None
     bad: str | None
     levers: pd.DataFrame
     proposal: Proposal | None
-    renamed: dict[str, str]  # In the BIF file, if one was written.
-    _network: Network
+    renamed: dict[str, str]
+    _analysis: Analysis
     _findings: list[str]
+
+    @classmethod
+    def _of(
+        cls, analysis: Analysis, proposal: Proposal | None, findings: list[str]
+    ) -> LearnedNetwork:
+        network = analysis.network
+        cases, target = network.cases, network.target
+        return cls(
+            learner=network.options.learner,
+            rows=len(cases),
+            target=None if target is None else cases.names[target],
+            parents=analysis.parents,
+            arcs=arc_table(network),
+            total_bits=float(network.explained.sum()),
+            target_bits=None if target is None else float(network.explained[target]),
+            target_share=analysis.share,
+            fitted_share=None if target is None else network.share_explained(target),
+            complexity=network.complexity,
+            beyond_chance=network.needs_significance,
+            columns=cases.treatment,
+            posteriors=None,
+            bad=analysis.bad.label if analysis.bad else None,
+            levers=lever_table(analysis.levers),
+            proposal=proposal,
+            renamed={},
+            _analysis=analysis,
+            _findings=findings,
+        )
 
     def query(self, given: Mapping[Any, object]) -> dict[str, dict[str, float]]:
         """Each column's exact posterior, given the states of some."""
         from diagsim.networks.inference import posteriors
 
-        return posteriors(self._network, {str(name): state for name, state in given.items()})
+        evidence = {str(name): state for name, state in given.items()}
+        return posteriors(self._analysis.network, evidence)
 
     def summary(self) -> Summary:
-        rule = (
-            "A parent was added only for a gain beyond chance."
-            if self.beyond_chance
-            else (
-                "Parents follow the published rule, with no test against chance. "
-                "--beyond-chance adds one."
-            )
-        )
-        summary: Summary = [*sentences(self._network), rule, *self._network.cases.notes]
-        if treated := [
-            (name, done)
-            for name, done in self.columns.items()
-            if not re.fullmatch(r"\d+ values", done)
-        ]:
-            summary.append(
-                Grid("Columns not taken as they stand", ("Column", "Treatment"), treated)
-            )
-        if len(self.arcs):
-            rows = [
-                (a, b, f"{bits:.4g}", f"{share:.1%}")
-                for a, b, bits, share in self.arcs.head(_ROWS_SHOWN).to_numpy()
-            ]
-            title = f"The first {_ROWS_SHOWN} arcs" if len(self.arcs) > _ROWS_SHOWN else "Arcs"
-            summary.append(
-                Grid(title, ("Parent", "Child", "Gain in bits", "Share of its entropy"), rows)
-            )
-        if self.posteriors:
-            shown = [
-                (name, ", ".join(f"{s}: {p:.1%}" for s, p in own.items()))
-                for name, own in self.posteriors.items()
-            ]
-            summary.append(Grid("Posteriors", ("Column", "States"), shown))
-        if len(self.levers):
-            rows_ = [
-                (c, s, f"{bad:.1%}", f"{good:.1%}", f"{100 * excess:+.1f}")
-                for c, s, bad, good, excess in self.levers.head(8).to_numpy()
-            ]
-            header = "Column", "State", f"When {self.bad}", "Otherwise", "Points likelier"
-            summary.append(
-                Grid(f"States that go with {self.target} being {self.bad}", header, rows_)
-            )
-        if self.renamed:
-            summary.append(
-                Grid("Renamed in the BIF file", ("Name", "There"), list(self.renamed.items()))
-            )
-        return summary + list(self._findings)
+        renamed = Grid("Renamed in the BIF file", ("Name", "There"), list(self.renamed.items()))
+        shown = summary_of(self._analysis, self.posteriors)
+        return [*shown, *self._findings, *([renamed] if self.renamed else [])]
 
     def _graph(self, **limits: float) -> Graph:
         from diagsim.report.diagrams import network_graph
@@ -144,7 +147,7 @@ class LearnedNetwork(Result):
         from diagsim.networks.bif import as_bif
 
         if path.suffix.lower() == ".bif":
-            text, renamed = as_bif(self._network)
+            text, renamed = as_bif(self._analysis.network)
             write_text(path, text)
             return replace(self, renamed=renamed)
         if path.suffix.lower() == ".dot":
@@ -160,10 +163,10 @@ def learn_network(
     target: str | int | None = None,
     given: Mapping[Any, object] | None = None,
     controllable: str | Sequence[str] = (),
-    bad: str | None = None,
+    bad: str | float | None = None,
     exclude: str | Sequence[str] = (),
     out: PathLike | None = None,
-    runs: int = POOLED_RUNS,
+    runs: int | None = None,
     every: float | str = 24.0,
     seed: int = DEFAULT_SEED,
     dates: Any = None,
@@ -174,76 +177,55 @@ def learn_network(
 ) -> LearnedNetwork:
     """Learn a Bayesian network from a table, or from a scenario's simulated states.
 
-    `options` are the learner and its limits: see `Options`. The target is `System` by default, if
-    there is such a column. `controllable` columns have their states ranked by how much likelier
-    they are when the target is `bad`. On a scenario those are the stocks, and a spare is proposed.
+    Args:
+        table: A file, a table in memory, or a scenario whose states are simulated.
+        target: The column to explain. The default is `System`, if there is such a column.
+        given: Evidence, as states by column. The result then has every column's posterior.
+        controllable: The columns whose states to rank against a bad target. The default is the
+            target's parents or, for a scenario, the stocks.
+        bad: The target's bad state. For numbers it may be `high`, the default, or `low`.
+        exclude: Columns to leave out.
+        out: A file to write: BIF, DOT, JSON, a picture, or a table of the arcs.
+        runs: For a scenario, how many histories to pool. The default is 200, or as many as fit.
+        every: For a scenario, the time between samples of its state.
+        seed: For a scenario, the seed.
+        dates: How a file writes dates, where that is unclear.
+        decimal: `point` or `comma`, where a file is unclear.
+        encoding: That of a text file, if it is not UTF-8.
+        workers: How many threads count. The default is one for each core.
+        **options: The learner and its limits, which docs/networks.md lists.
     """
     settings, source = checked_options(Options, options), _loaded(table)
     inputs = source.inputs if isinstance(source, Scenario) else [source]
-    path = check_output(
-        out, suffixes=(".bif", ".dot", ".json", *PICTURE_SUFFIXES, *TABLE_SUFFIXES), inputs=inputs
-    )
-    target = None if target is None else str(target)
-    levers_wanted, proposal, findings = names_in(controllable), None, []
+    path = check_output(out, suffixes=_SUFFIXES, inputs=inputs)
+    named = None if target is None else str(target)
+    levers, left_out, proposal, findings = names_in(controllable), names_in(exclude), None, []
     with hire(workers) as hired:
         if isinstance(source, Scenario):
             from diagsim.api.load import duration
             from diagsim.simulation.build import build_model
             from diagsim.spares import drivers, next_spare
 
-            model = build_model(source)
-            scores = drivers.state_scores(
-                source, model, seed, runs, duration("--every", every), hired, names_in(exclude)
-            )
-            levers_wanted = levers_wanted or drivers.stock_columns(source, scores.cases)
+            model, hours = build_model(source), duration("--every", every)
+            runs = drivers.pooled_runs(model, hours) if runs is None else int(runs)
+            scores = drivers.state_scores(source, model, seed, runs, hours, hired, left_out)
+            levers = levers or drivers.stock_columns(source, scores.cases)
             proposal = next_spare.propose(source, model, scores, seed, hired)
-            findings = [
-                f"The cases are from {runs:,} histories, seed {seed}.",
-                *([proposal.sentence] if proposal else []),
-            ]
+            findings = [f"The cases are from {runs:,} histories, seed {seed}."]
+            findings += [proposal.sentence] if proposal else []
         else:
-            required = [target] if target else []
             scores = Scores.of_table(
                 source,
                 hired,
                 spelling=Spelling(dates, decimal),
-                required=required,
-                exclude=names_in(exclude),
+                required=[named] if named else [],
+                exclude=left_out,
                 encoding=encoding,
             )
-        cases = scores.cases
-        has_default = SYSTEM_COLUMN.casefold() in map(str.casefold, cases.names)
-        at = cases.variable(target or SYSTEM_COLUMN) if target or has_default else None
-        network = learn(scores, settings, at)
-        bad_state, levers = _levers(scores, at, bad, levers_wanted)
+        named = named or scores.cases.find(SYSTEM_COLUMN)
+        analysis = analyse(scores, settings, named, levers, bad)
     scores.counter.workers = hired.for_python()  # The threads are gone, and queries still count.
-    if levers and at is not None and bad_state:
-        findings.insert(0, lever_sentence(levers[0], cases.names[at], bad_state))
-    parents = {
-        cases.names[child]: [cases.names[p] for p in own]
-        for child, own in enumerate(network.parents)
-    }
-    result = LearnedNetwork(
-        learner=settings.learner,
-        rows=len(cases),
-        target=None if at is None else cases.names[at],
-        parents={name: parents.get(name, []) for name in cases.treatment},
-        arcs=arc_table(network),
-        total_bits=float(network.explained.sum()),
-        target_bits=None if at is None else float(network.explained[at]),
-        target_share=None if at is None else held_out_share(network, at),
-        fitted_share=None if at is None else network.share_explained(at),
-        complexity=network.complexity,
-        beyond_chance=settings.needs_significance,
-        columns=cases.treatment,
-        posteriors=None,
-        bad=bad_state,
-        levers=lever_table(levers),
-        proposal=proposal,
-        renamed={},
-        _network=network,
-        _findings=findings,
-    )
+    result = LearnedNetwork._of(analysis, proposal, findings)
     result = replace(result, posteriors=result.query(given)) if given else result
     return result._written(path) if path else result
 
@@ -256,16 +238,3 @@ def _loaded(table: TableSource | Scenario) -> TableSource | Scenario:
     from diagsim.api.load import load
 
     return load(table)
-
-
-def _levers(
-    scores: Scores, target: int | None, bad: str | None, columns: list[str]
-) -> tuple[str | None, list[Lever]]:
-    if not columns:
-        return None, []
-    if target is None:
-        raise InputError("--controllable ranks states against a target. Name one with --target.")
-    cases = scores.cases
-    code = rarest_state(scores, target) if bad is None else cases.state(target, bad)
-    controls = [at for at in map(cases.variable, columns) if at != target]
-    return cases.states[target][code], rank_levers(scores, target, code, controls)

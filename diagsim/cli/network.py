@@ -40,14 +40,20 @@ class LearnerOptions:
 
 class TableOptions(shared.SpellingOptions):
     controllable: Annotated[
-        str | None, Option(metavar="A,B", help="Rank these columns' states against the target.")
+        str | None,
+        Option(metavar="A,B", help="Columns whose states to rank. Default: the target's parents."),
     ]
     bad: Annotated[
         str | None,
-        Option(metavar="STATE", help="The target's bad state. Default: down, or its rarest."),
+        Option(
+            metavar="STATE",
+            help="The target's bad state, or high or low. Default: high, down, or its rarest.",
+        ),
     ]
     exclude: Annotated[str | None, Option(metavar="A,B", help="Columns to leave out.")]
-    runs: Annotated[int | None, Option(help="With a scenario: histories to pool. Default: 200.")]
+    runs: Annotated[
+        int | None, Option(help="With a scenario: histories to pool. Default: up to 200.")
+    ]
     every: Annotated[
         str | None,
         Option(metavar="DURATION", help="With a scenario: between samples. Default: 1 day."),

@@ -23,6 +23,8 @@ _SMALL_TABLE = 100
 
 
 class Settings(OnCases, Options):
+    """A network of a table, or of the scenario's simulated states."""
+
     given: list[dict[str, Name]] = Field([], description="Evidence to show the posteriors for.")
     propose: bool = Field(False, description="Propose the next spare, and test it by simulation.")
     single_histories: int = Field(
@@ -38,15 +40,16 @@ class Settings(OnCases, Options):
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     import pandas as pd
 
-    from diagsim.networks.learners import learn
+    from diagsim.networks.analysis import analyse
     from diagsim.networks.summary import arc_table, gain_table, sentences
 
     scores = settings.scores(scenario, context)
     cases = scores.cases
-    network = learn(scores, settings, cases.variable(settings.target))
+    analysis = analyse(scores, settings, settings.target)
+    network = analysis.network
     columns = pd.DataFrame({"column": cases.names, "states": cases.sizes})
     columns["is_target"] = columns.index == network.target
-    outcome = Outcome(sentences(network), {"": arc_table(network), "_columns": columns})
+    outcome = Outcome(sentences(analysis), {"": arc_table(network), "_columns": columns})
     if len(cases) <= _SMALL_TABLE and settings.learner == "targeted":
         texts = (
             [states[code] for code in codes]
@@ -86,6 +89,8 @@ def _propose(
 
     from diagsim.networks.summary import lever_sentence, lever_table
     from diagsim.simulation.build import build_model
+    from diagsim.simulation.layout import SYSTEM_COLUMN
+    from diagsim.simulation.logs import DOWN
     from diagsim.spares.drivers import levers_of, shortest_part, state_scores, stock_columns
     from diagsim.spares.next_spare import propose
 
@@ -96,9 +101,11 @@ def _propose(
     outcome.tables["_levers"] = lever_table(levers)
     proposal = propose(scenario, model, network.scores, context.seed, context.workers)
     if proposal is None:
-        outcome.findings.append("No empty shelf goes with downtime, so no spare is proposed.")
+        outcome.findings.append(
+            "No empty shelf goes with downtime beyond chance, so no spare is proposed."
+        )
         return
-    outcome.findings.extend([lever_sentence(levers[0], settings.target, "down"), proposal.sentence])
+    outcome.findings.extend([lever_sentence(levers, SYSTEM_COLUMN, DOWN), proposal.sentence])
     verdicts = []
     with progress.task("Single histories", settings.single_histories) as advance:
         for run in range(settings.single_histories):
@@ -110,10 +117,10 @@ def _propose(
                 settings.every,
                 context.workers.here(),
             )
-            was_down = "down" in alone.cases.states[alone.cases.variable("System")]
-            verdicts.append(
-                (shortest_part(scenario, alone) or "no shelf") if was_down else "never down"
-            )
+            was_down = DOWN in alone.cases.states[alone.cases.variable(SYSTEM_COLUMN)]
+            # The paper reads one history by eye, with no test against chance.
+            part = shortest_part(scenario, alone, beyond_chance=False)
+            verdicts.append((part or "no shelf") if was_down else "never down")
             advance(1)
     if verdicts:
         counts = pd.Series(verdicts).value_counts().rename_axis("points_to").rename("histories")

@@ -92,6 +92,10 @@ class Scores:
             )
         return self._verdicts[key]
 
+    @property
+    def has_tested_serial_rows(self) -> bool:
+        return bool(self._verdicts)
+
     def k2(self, child: int, parents: Sequence[int]) -> float:
         """The natural logarithm of the family's score (Cooper and Herskovits, 1992)."""
         return float(_k2_terms(self.table(child, parents, every_cell=False)[..., None]).sum())

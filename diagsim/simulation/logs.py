@@ -13,9 +13,10 @@ from diagsim.simulation.layout import SYSTEM_COLUMN, UNLIMITED
 from diagsim.simulation.model import Model
 
 STOCK_PREFIX = "stock_"
+DOWN = "down"
 MOST_CELLS = 20_000_000_000
 MOST_CELLS_IN_MEMORY = 2_000_000_000
-_STATES = pd.CategoricalDtype(["down", "up"])
+_STATES = pd.CategoricalDtype([DOWN, "up"])
 
 
 def fault_log(scenario: Scenario, model: Model, faults: Records) -> pd.DataFrame:
@@ -35,12 +36,17 @@ def fault_log(scenario: Scenario, model: Model, faults: Records) -> pd.DataFrame
     return pd.DataFrame(log)
 
 
+def sampled_cells(model: Model, every: float) -> float:
+    """How many cells one history adds to the state table."""
+    return model.horizon / every * model.systems * (1 + model.components + len(model.parts))
+
+
 def check_sampling(
     scenario: Scenario, model: Model, every: float, runs: int, most: int = MOST_CELLS
 ) -> None:
     if not 0 < every <= model.horizon:
         raise InputError("--every must be longer than 0, and no longer than the horizon.")
-    cells = runs * (model.horizon / every) * (len(model.fresh.positions) + len(model.parts) + 1)
+    cells = runs * sampled_cells(model, every)
     if cells > most:
         raise InputError(
             f"the state table would have {cells:.1e} cells, and the limit is {most:.0e}. "

@@ -6,13 +6,22 @@ from collections.abc import Sequence
 
 from diagsim.common.workers import Workers
 from diagsim.networks.cases import Cases
-from diagsim.networks.levers import Lever, rank_levers, rarest_state
+from diagsim.networks.levers import Lever, bad_states, rank_levers
 from diagsim.networks.scores import Scores
 from diagsim.scenario.model import Scenario
-from diagsim.simulation.layout import SYSTEM_COLUMN
-from diagsim.simulation.logs import STOCK_PREFIX, simulated_states
+from diagsim.simulation.layout import POOLED_RUNS, SYSTEM_COLUMN
+from diagsim.simulation.logs import DOWN, STOCK_PREFIX, sampled_cells, simulated_states
 from diagsim.simulation.model import Model
 from diagsim.simulation.monte_carlo import check_runs, most_runs
+from diagsim.tables.table import column_key
+
+_DEFAULT_CELLS = 500_000_000  # In a state table, unless the user asks for more histories.
+
+
+def pooled_runs(model: Model, every: float) -> int:
+    """How many histories to pool by default: fewer than usual for a large plant or fleet."""
+    fitting = _DEFAULT_CELLS / sampled_cells(model, every) if every > 0 else 1
+    return max(int(min(POOLED_RUNS, fitting, most_runs(model))), 1)
 
 
 def state_scores(
@@ -29,34 +38,45 @@ def state_scores(
     states = simulated_states(
         scenario, model, seed, range(runs) if isinstance(runs, int) else runs, every
     )
-    return Scores.of_table(states, workers, exclude=exclude, role=f"states of {scenario.path}")
+    left_out = set(map(column_key, exclude))
+    shelves = [STOCK_PREFIX + part for part in scenario.parts]
+    required = [name for name in shelves if name in states and column_key(name) not in left_out]
+    return Scores.of_table(
+        states, workers, required=required, exclude=exclude, role=f"states of {scenario.path}"
+    )
 
 
 def stock_columns(scenario: Scenario, cases: Cases) -> list[str]:
+    """The columns of the state table that count the spares on a shelf."""
     return [STOCK_PREFIX + part for part in scenario.parts if STOCK_PREFIX + part in cases.names]
 
 
 def levers_of(scores: Scores, columns: Sequence[str]) -> list[Lever]:
     """Against the system being down. There are none if it never is."""
     cases = scores.cases
-    target = cases.variable(SYSTEM_COLUMN)
     variables = [cases.variable(name) for name in columns if name in cases.names]
-    return rank_levers(scores, target, rarest_state(scores, target), variables)
+    return rank_levers(scores, bad_states(scores, cases.variable(SYSTEM_COLUMN)), variables)
 
 
-def shortest_part(scenario: Scenario, scores: Scores) -> str | None:
-    """The part whose empty shelf goes most with downtime.
+def shortest_part(scenario: Scenario, scores: Scores, *, beyond_chance: bool = True) -> str | None:
+    """The part whose empty shelf goes most with downtime, by default only beyond chance.
 
     A shelf that is never stocked goes with nothing, so there its components being down stand in.
     """
+    cases = scores.cases
+
+    def counts(lever: Lever) -> bool:
+        return lever.beyond_chance or not beyond_chance
+
+    parts = {STOCK_PREFIX + part: part for part in scenario.parts}
     excess: dict[str, float] = {}
-    for lever in levers_of(scores, stock_columns(scenario, scores.cases)):
-        if lever.state.split(" to ")[0] == "0":
-            part = lever.column.removeprefix(STOCK_PREFIX)
+    for lever in levers_of(scores, stock_columns(scenario, cases)):
+        fewest, most = cases.bounds[lever.column][lever.code]
+        part = parts[lever.column]
+        if most == 0 and lever.given_bad == lever.given_good == 1:
+            own = [component.id for component in scenario.components if component.part == part]
+            down = [each for each in levers_of(scores, own) if each.state == DOWN and counts(each)]
+            excess[part] = min(sum(each.excess for each in down), 1)
+        elif fewest == 0 and counts(lever):
             excess[part] = lever.excess
-            if lever.given_bad == lever.given_good == 1:
-                own = [component.id for component in scenario.components if component.part == part]
-                excess[part] = min(
-                    sum(e.excess for e in levers_of(scores, own) if e.state == "down"), 1
-                )
     return max((part for part in excess if excess[part] > 0), key=excess.__getitem__, default=None)

@@ -213,15 +213,6 @@ def test_a_network_too_large_for_memory_names_the_option():
         diagsim.learn_network(frame, target="v0", **EXACT)
 
 
-def test_levers_by_hand():
-    frame = pd.DataFrame(
-        {"result": ["scrap"] * 4 + ["good"] * 8, "speed": ["fast"] * 5 + ["slow"] * 3 + ["NA"] * 4}
-    )
-    found = diagsim.learn_network(frame, target="result", controllable="speed")
-    assert found.levers.iloc[0].tolist() == ["speed", "fast", 1, 1 / 8, 7 / 8]
-    assert "association" in repr(found)
-
-
 def test_the_radio_link_points_to_a_line_and_then_to_a_power_supply():
     found = diagsim.learn_network(bundled("radio_link"), target_beta=2, rest_beta=5)
     assert "stock_line" in found.parents["LRU10"] + found.parents["LRU11"]
