@@ -18,7 +18,7 @@ def grow(network: Network) -> None:
     newest = 0
     if network.target is not None:
         edges = information[network.target]
-        neighbour = network.first_beyond_chance(network.target, np.arange(count), edges)
+        neighbour = network.first_beyond_chance(network.target, np.arange(count), edges, count)
         newest = neighbour[0] if neighbour else 0
     for _ in range(count - 1):
         is_outside[newest] = False
@@ -43,5 +43,5 @@ def _information(network: Network) -> Floats:
     information = np.zeros((count, count))
     for first in range(count - 1):
         later = np.arange(first + 1, count)
-        information[first, later] = network.merits(first, later)
+        information[first, later] = network.merits(first, later, count)
     return information + information.T

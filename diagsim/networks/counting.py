@@ -106,7 +106,7 @@ class Counter:
         workers = self._workers_for(
             len(self.cases) * shape[1] // 2 if math.prod(shape) < 1 << 20 else 0
         )
-        ends = np.linspace(0, length, workers.count + 1).astype(int).tolist()
+        ends = [at * length // workers.count for at in range(workers.count + 1)]
 
         def count_slice(at: int) -> Ints:
             counts = np.zeros(shape, np.int64)

@@ -15,8 +15,8 @@ def grow(network: Network) -> None:
             rises = scores.k2_with(child, parents, candidates) - score
             rises *= rises > 1e-9
             if has_rule:
-                rises *= network.merits(child, candidates) > 0
-            if not (best := network.first_beyond_chance(child, candidates, rises)):
+                rises *= network.merits(child, candidates, len(candidates)) > 0
+            if not (best := network.first_beyond_chance(child, candidates, rises, len(candidates))):
                 break
             score += best[1]
             network.add(best[0], child)

@@ -14,6 +14,7 @@ from diagsim.networks.scores import FALSE_PARENT_RATE, MOST_CELLS, Scores, too_l
 
 # Under the test against chance, the search passes over a parent that would make a larger table.
 MOST_TABLE_CELLS = 1_000_000
+_LEADING = 0.6
 
 
 @dataclass(frozen=True)
@@ -62,20 +63,37 @@ class Network:
 
     def best_parent(self, child: int, candidates: Ints) -> tuple[int, float] | None:
         """The candidate with the most merit that is worth adding, and that merit."""
-        merits = self.merits(child, candidates)
-        return self.first_beyond_chance(child, candidates, merits)
+        tried, parents = len(candidates), self.parents[child]
+        if self.needs_significance:
+            # Only those that could win are counted in full: first the likeliest, then their rivals.
+            bounds = self.scores.most_gains(child, parents, candidates)
+            could_count = bounds > self._least_gain(child)
+            if not could_count.any():
+                return None
+            leaders = could_count & (bounds >= _LEADING * bounds.max())
+            best = self._best_of(child, candidates[leaders], tried)
+            rivals = could_count & (bounds >= (best[1] if best else 0))
+            if not (rivals & ~leaders).any():
+                return best
+            candidates = candidates[rivals | leaders]
+        return self._best_of(child, candidates, tried)
 
-    def merits(self, child: int, candidates: Ints) -> Floats:
+    def _best_of(self, child: int, candidates: Ints, tried: int) -> tuple[int, float] | None:
+        merits = self.merits(child, candidates, tried)
+        return self.first_beyond_chance(child, candidates, merits, tried)
+
+    def merits(self, child: int, candidates: Ints, tried: int) -> Floats:
         """What each candidate is worth in bits, or 0 where it is not worth adding.
 
         By the published rule that is its gain. Otherwise it is the gain to expect on new rows, so
-        that a column does not win merely by having many values.
+        that a column does not win merely by having many values. `tried` is how many columns
+        had the chance, since the best of many looks good by luck.
         """
         gains = self.scores.gains(child, self.parents[child], candidates)
         is_worthwhile = gains.bits > self._least_gain(child)
         if not (self.needs_significance and len(candidates)):
             return gains.bits * is_worthwhile
-        is_worthwhile &= gains.chances < FALSE_PARENT_RATE / len(candidates)
+        is_worthwhile &= gains.chances < FALSE_PARENT_RATE / tried
         is_worthwhile &= gains.held_out_bits > 0
         merits: Floats = gains.held_out_bits * is_worthwhile
         if np.count_nonzero(merits) > 1 and (own := self.scores.order.persistence(child)):
@@ -87,14 +105,14 @@ class Network:
         return merits
 
     def first_beyond_chance(
-        self, child: int, candidates: Ints, values: Floats
+        self, child: int, candidates: Ints, values: Floats, tried: int
     ) -> tuple[int, float] | None:
         """The candidate with the highest value above 0 that passes the test, and its value."""
         values = values.copy()
         while values.any():
             best = first_best(values)
             if not self.needs_significance or self.scores.is_beyond_chance(
-                child, self.parents[child], int(candidates[best]), len(candidates)
+                child, self.parents[child], int(candidates[best]), tried
             ):
                 return int(candidates[best]), float(values[best])
             values[best] = 0

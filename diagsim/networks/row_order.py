@@ -41,10 +41,10 @@ class RowOrder:
         probes = self.cases.codes[:_MOST_PROBES]
         best, most = None, 0.0
         for labels, count in self._possible_systems():
-            rows = min(max(256 * count, 2048), 8 * _PROBED_ROWS)
             if isinstance(labels, int):
-                head = np.arange(min(rows, len(self.cases)), dtype=np.int32) % labels
+                head = np.arange(min(8 * _PROBED_ROWS, len(self.cases)), dtype=np.int32) % labels
             else:
+                rows = min(max(256 * count, 2048), 8 * _PROBED_ROWS)
                 head = labels[:rows].astype(np.int32) + 1  # An empty cell is -1.
             takes_turns = np.count_nonzero(head[1:] != head[:-1]) > _SLOW * len(head)
             if takes_turns and (lead := _persistence_by_system(probes, head, count + 1)) > most:
@@ -60,7 +60,8 @@ class RowOrder:
             yield self.cases.codes[variable], int(self.cases.sizes[variable])
         for labels in self.cases.unused_labels[:_MOST_PROBES]:
             yield labels, int(labels.max()) + 1
-        for lag in _echoes(self.cases.codes[:_MOST_PROBES, :_PROBED_ROWS]):
+        start = max(len(self.cases) - _PROBED_ROWS, 0) // 2
+        for lag in _echoes(self.cases.codes[:_MOST_PROBES, start : start + _PROBED_ROWS]):
             yield lag, lag
 
     @cached_property
@@ -201,7 +202,7 @@ def _count_equal(first: Any, second: Any) -> int:
 
 
 def _echoes(codes: Any) -> list[int]:
-    """The lags at which rows are most like earlier ones, against the lags on either side."""
+    """The lags at which rows are plainly most like earlier ones, against the lags on either side."""
     rows = codes.shape[1]
     # Columns share a transform where they are long, which keeps this quick.
     signals = np.zeros((min(max(_PROBED_ROWS // rows, 1), len(codes)), rows), np.float32)
@@ -214,7 +215,8 @@ def _echoes(codes: Any) -> list[int]:
     peaks = likeness[2:-1] - (likeness[1:-2] + likeness[3:]) / 2
     highest = np.argsort(-peaks)[:3]
     first_high = np.argmax(peaks >= 0.7 * peaks.max())
-    return sorted({int(at) + 2 for at in (*highest, first_high)})
+    noise = likeness[0] * math.sqrt(1.5 / rows / len(signals))
+    return sorted({int(at) + 2 for at in (*highest, first_high) if peaks[at] > 4 * noise})
 
 
 @entry_point

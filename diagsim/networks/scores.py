@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,7 @@ MOST_CELLS = 50_000_000  # In all the probability tables of a network.
 FALSE_PARENT_RATE = 0.002
 SERIAL_FALSE_PARENT_RATE = 0.01
 _COUNTS_AT_ONCE = 4_000_000
+_SAMPLED_ROWS, _SAMPLE_DEVIATIONS = 1 << 16, 5
 
 
 class Scores:
@@ -71,6 +74,24 @@ class Scores:
     def gains(self, child: int, parents: Sequence[int], candidates: Ints) -> Gains:
         """What each candidate would add to what these parents say about the child."""
         return Gains(*self._score(gains_of, child, parents, candidates))
+
+    def most_gains(self, child: int, parents: Sequence[int], candidates: Ints) -> Floats:
+        """A quick upper bound on each candidate's gain, from a sample of a long table's rows."""
+        if self._sample is None or len(candidates) < 2:
+            return np.full(len(candidates), np.inf)
+        g_for_a_bit = 2 * len(self._sample.cases) * math.log(2)
+        sampled = self._sample.gains(child, parents, candidates).bits * g_for_a_bit
+        # The root of G has a standard deviation near 1, or more if a few rare cases make it up.
+        rarest = self.table(child, []).min() / len(self.cases)
+        margin = _SAMPLE_DEVIATIONS * math.sqrt(max(-math.log(rarest) / 2, 1))
+        return np.asarray(np.square(np.sqrt(sampled) + margin) / g_for_a_bit)
+
+    @cached_property
+    def _sample(self) -> Scores | None:
+        if len(self.cases) < 8 * _SAMPLED_ROWS:
+            return None
+        rows = np.sort(np.random.default_rng(0).integers(len(self.cases), size=_SAMPLED_ROWS))
+        return Scores(replace(self.cases, codes=self.cases.codes.take(rows, axis=1)), Workers())
 
     def is_beyond_chance(
         self, child: int, parents: Sequence[int], candidate: int, tried: int
