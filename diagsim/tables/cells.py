@@ -44,9 +44,7 @@ def tidy(value: Any) -> Cell:
     if isinstance(value, pd.Period):
         return value.start_time
     if isinstance(value, datetime):
-        with suppress(OverflowError):  # At the calendar's ends it is a placeholder in any zone.
-            value = value.astimezone(timezone.utc) if value.tzinfo else value
-        return value.replace(tzinfo=None)
+        return _without_zone(value) if value.tzinfo else value
     if isinstance(value, date):
         return datetime.combine(value, time())
     if isinstance(value, time | timedelta):
@@ -54,6 +52,12 @@ def tidy(value: Any) -> Cell:
     if isinstance(value, list | tuple | np.ndarray):
         return ", ".join(map(as_text, value))
     return _from_bytes(value) if isinstance(value, bytes) else str(value)
+
+
+def _without_zone(moment: datetime) -> datetime:
+    with suppress(OverflowError):  # At the calendar's ends it is a placeholder in any zone.
+        moment = moment.astimezone(timezone.utc)
+    return moment.replace(tzinfo=None)
 
 
 def _number(value: Any) -> Cell:
