@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,7 +20,7 @@ from diagsim.common.summary import Grid, Summary
 from diagsim.common.workers import Workers, hire
 from diagsim.scenario.assumptions import flattering_defaults
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.stock import stock_cost, stock_of, with_stock, workbenches_cost
+from diagsim.scenario.stock import stock_of, with_stock
 from diagsim.simulation.build import build_model
 from diagsim.simulation.exact import ExactModel, NotExact
 from diagsim.simulation.monte_carlo import compiled_sampler, sample
@@ -80,11 +81,13 @@ class Optimum(Result):
         source = (
             "the exact model" if self.method == "exact" else f"fresh histories, seed {self.seed}"
         )
+        today = self.today.availability.percent
         return [
             f"{self.name}: {len(self.frontier):,} stocks on the frontier. "
             f"Availabilities are from {source}.",
-            f"Today's stock costs {self.today.cost:,.0f} and gives "
-            f"{self.today.availability.percent}.",
+            f"Today's stock costs {self.today.cost:,.0f} and gives {today}."
+            if math.isfinite(self.today.cost)
+            else f"Today's stock gives {today}, but part of it is unlimited, at no finite cost.",
             *self._answer(),
             self._frontier(),
             *(
@@ -156,7 +159,7 @@ class Optimum(Result):
 
         series = {
             "frontier": self.frontier,
-            "today": [self.today],
+            "today": [self.today] if math.isfinite(self.today.cost) else [],
             "best": [self.best] if self.best else [],
         }
         return charts.frontier(
@@ -198,7 +201,7 @@ def optimize(
         )
         best = _best(found.designs, budget, target)
         benches = scenario.workbenches if scenario.workbench_cost is not None else None
-        cost = stock_cost(scenario, stock_of(scenario)) + workbenches_cost(scenario, benches)
+        cost = found.cost_of(scenario)
         today = Design(
             stock_of(scenario), cost, _performance(scenario, seed, hired).availability, benches
         )

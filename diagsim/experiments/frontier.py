@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from importlib.util import find_spec
 from typing import Any
@@ -9,11 +10,11 @@ from typing import Any
 from pydantic import Field
 
 from diagsim.common.estimates import Estimate
-from diagsim.experiments.outcome import Context, Outcome
+from diagsim.experiments.outcome import Context, Outcome, cost_cell
 from diagsim.experiments.settings import Simulated, stock_problems
 from diagsim.scenario.keys import Stock
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.stock import stock_cost, stock_of, workbenches_cost
+from diagsim.scenario.stock import stock_of, with_stock
 
 _POPULATION = 30
 
@@ -50,12 +51,11 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     trials = Trials(build_model(scenario), context.seed, context.workers)
     histories = int(settings.effort * EVENT_CAP / trials.model.events / 2)
     fresh = frontier.report_runs or range(REPORTING, REPORTING + max(histories // 100, 10))
-    benches = workbenches_cost(scenario, scenario.workbenches)
 
     def measure(series: str, stocks: list[Any], runs: range) -> None:
         found = trials.run_stocks([(stock, None) for stock in stocks], runs, f"Simulating {series}")
         for stock, moments in zip(stocks, found, strict=True):
-            cost = stock_cost(scenario, today | stock) + benches
+            cost = cost_cell(frontier.cost_of(with_stock(scenario, stock)))
             rows.append(_row(series, today | stock, cost, moments.nonnegative(1.0)))
 
     varied = [shelf for shelf in today if len({design.stock[shelf] for design in designs}) > 1]
@@ -83,7 +83,12 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     for name, stock in (settings.mark or {"today": {}}).items():
         measure(name, [stock], fresh)
         cost, value = rows[-1]["cost"], rows[-1]["unavailability"]
-        if within := [design for design in designs if design.cost <= cost]:
+        if math.isnan(cost):
+            findings.append(
+                f"The stock called {name!r} gives {1 - value:.3%}, but part of it is unlimited, "
+                "so it has no finite cost."
+            )
+        elif within := [design for design in designs if design.cost <= cost]:
             findings.append(
                 f"The stock called {name!r} costs {cost:,.0f} and gives {1 - value:.3%}. "
                 f"For that money the frontier gives {within[-1].availability.mean:.3%}."

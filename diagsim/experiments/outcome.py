@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -25,3 +26,8 @@ class Context:
 class Outcome:
     findings: list[str]  # Plain sentences, computed from the tables.
     tables: dict[str, pd.DataFrame]  # By the suffix of the file's name. The main one's is "".
+
+
+def cost_cell(cost: float) -> float:
+    """An unlimited stock has no finite cost. Its cell is left empty, and so is not plotted."""
+    return cost if cost < math.inf else math.nan

@@ -9,11 +9,11 @@ from pydantic import Field
 
 from diagsim.common import progress
 from diagsim.common.estimates import Estimate
-from diagsim.experiments.outcome import Context, Outcome
+from diagsim.experiments.outcome import Context, Outcome, cost_cell
 from diagsim.experiments.settings import Runs, Simulated, stock_problems
 from diagsim.scenario.keys import Stock
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.stock import stock_cost, stock_of, with_stock
+from diagsim.scenario.stock import comparable_costs, with_stock
 
 if TYPE_CHECKING:
     from diagsim.simulation.model import Model
@@ -41,8 +41,9 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
 
     rows: list[dict[str, Any]] = []
     spread, shelves, findings = [], [], []
-    for changes in settings.stocks:
-        stocked = with_stock(scenario, changes)
+    designs = [with_stock(scenario, changes) for changes in settings.stocks]
+    costs = comparable_costs(designs)
+    for changes, stocked, cost in zip(settings.stocks, designs, costs, strict=True):
         model = build_model(stocked)
         label = (
             ", ".join(f"{shelf} {'unlimited' if n is None else n}" for shelf, n in changes.items())
@@ -55,7 +56,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         rows.append(
             {
                 "stock": label,
-                "cost": stock_cost(stocked, stock_of(stocked)),
+                "cost": cost_cell(cost),
                 **availability.columns("availability"),
                 **gain.columns("gain", "gain_"),
                 "median": 1 - np.median(each),

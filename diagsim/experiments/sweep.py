@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 from pydantic import Field
 
-from diagsim.common.errors import InputError
-from diagsim.experiments.outcome import Context, Outcome
+from diagsim.common.errors import InputError, listing
+from diagsim.experiments.outcome import Context, Outcome, cost_cell
 from diagsim.experiments.settings import Runs, Simulated
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.reader import with_changes
 from diagsim.scenario.settings import Name
-from diagsim.scenario.stock import stock_cost, stock_of, workbenches_cost
+from diagsim.scenario.stock import comparable_costs
 
 
 class Settings(Simulated):
@@ -38,25 +39,22 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     from diagsim.simulation.monte_carlo import compiled_sampler, sample
     from diagsim.simulation.performance import from_tally
 
+    designs = [with_changes(scenario, {settings.key: value}) for value in settings.values]
     rows: list[dict[str, Any]] = []
-    for value in settings.values:
-        changed = with_changes(scenario, {settings.key: value})
-        model = build_model(changed)
+    for value, design, bought in zip(
+        settings.values, designs, comparable_costs(designs), strict=True
+    ):
+        model = build_model(design)
         sampler = compiled_sampler(model, context.seed)
         found = from_tally(model, sample(sampler, settings.runs, context.workers)[0], sampler)
         assert found._cost_beyond_stock is not None
-        bought = stock_cost(changed, stock_of(changed)) + workbenches_cost(
-            changed, changed.workbenches
-        )
+        costs = found._cost_beyond_stock.columns("cost", "cost_")
         rows.append(
             {
                 "key": settings.key,
                 "value": value,
                 **found.availability.columns("availability"),
-                **{
-                    name: bought + cost
-                    for name, cost in found._cost_beyond_stock.columns("cost", "cost_").items()
-                },
+                **{name: cost_cell(bought) + cost for name, cost in costs.items()},
             }
         )
     best, worst = (pick(rows, key=lambda row: row["availability"]) for pick in (max, min))
@@ -65,9 +63,16 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         f"{worst['value']} "
         f"to {best['availability']:.3%} at {best['value']}."
     ]
-    if len({row["cost"] for row in rows}) > 1:
-        cheapest = min(rows, key=lambda row: row["cost"])
-        findings.append(
-            f"The cost over the horizon is least at {cheapest['value']}: {cheapest['cost']:,.0f}."
-        )
+    priced = [row for row in rows if not math.isnan(row["cost"])]
+    if len({row["cost"] for row in priced}) > 1:
+        findings.append(_cheapest(priced))
+    if len(priced) < len(rows):
+        findings.append("What is unlimited has no finite cost, so it is not ranked by cost.")
     return Outcome(findings, {"": pd.DataFrame(rows)})
+
+
+def _cheapest(rows: list[dict[str, Any]]) -> str:
+    least = min(rows, key=lambda row: row["cost"])
+    close = [row["value"] for row in rows if row is not least and row["cost"] <= least["cost_high"]]
+    doubt = f" Within its interval, so is the cost at {listing(close)}." if close else ""
+    return f"The cost over the horizon is least at {least['value']}: {least['cost']:,.0f}.{doubt}"

@@ -1,6 +1,7 @@
 """A scenario's stock as a mapping from `PART` or `PART@SITE` to units, and changing it."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from diagsim.common.errors import InputError, quote, unknown
@@ -65,3 +66,28 @@ def _units(shelf: str, given: object) -> int | None:
 def workbenches_cost(scenario: Scenario, workbenches: int | None) -> float:
     """The price of so many workbenches, or nothing if they lack a price or a number."""
     return (workbenches or 0) * (scenario.workbench_cost or 0)
+
+
+def comparable_costs(designs: Sequence[Scenario]) -> list[float]:
+    """What each design's spares and workbenches cost, for ranking the designs against each other.
+
+    An unlimited number of something that has a price costs infinitely much. Only what is unlimited
+    in every design is left out, since it does not tell them apart.
+    """
+    outlays = [_outlay(design) for design in designs]
+    limited = {item for outlay in outlays for item, cost in outlay.items() if cost < math.inf}
+    return [sum((outlay.get(item, 0.0) for item in sorted(limited)), 0.0) for outlay in outlays]
+
+
+def _outlay(design: Scenario) -> dict[str, float]:
+    """By shelf, and under the empty name for the workbenches."""
+    items = {
+        shelf: (units, design.parts[shelf.partition("@")[0]].cost)
+        for shelf, units in stock_of(design).items()
+    }
+    items[""] = design.workbenches, design.workbench_cost
+    return {
+        item: price * (math.inf if units is None else units)
+        for item, (units, price) in items.items()
+        if price
+    }

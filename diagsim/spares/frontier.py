@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from diagsim.common.errors import InputError
 from diagsim.common.estimates import Estimate
 from diagsim.common.workers import Workers
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.stock import stock_of
+from diagsim.scenario.stock import comparable_costs, stock_of, with_stock
 from diagsim.simulation.build import build_model
 from diagsim.simulation.model import Model
 from diagsim.simulation.monte_carlo import EVENT_CAP
@@ -52,6 +52,14 @@ class Frontier:
     is_exact: bool
     search_histories: int = 0
     report_runs: range = range(0)
+
+    def cost_of(self, rival: Scenario) -> float:
+        """The cost of another stock. It is infinite if it has no limit where these have one."""
+        own = self.designs[0]
+        benches = own.workbenches or rival.workbenches
+        return comparable_costs(
+            [rival, replace(with_stock(rival, own.stock), workbenches=benches)]
+        )[0]
 
 
 def find_frontier(
