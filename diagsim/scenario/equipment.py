@@ -62,7 +62,9 @@ def _maintenance(part: PartKeys, place: Place, problems: Problems) -> Maintenanc
         problems.add(place, "needs either `age` or `every`.")
     interval = keys.age or keys.every or 1.0
     duration = keys.duration or part.replace_time
-    return Maintenance("age" if keys.age else "calendar", interval, duration, keys.cost)
+    return Maintenance(
+        "age" if keys.age else "calendar", interval, duration, keys.cost, keys.shutdown
+    )
 
 
 def _life(keys: LifeKeys, place: Place, report: Report) -> Distribution | None:

@@ -47,6 +47,7 @@ class PreventiveKeys(Keys):
     every: PositiveDuration | None = _about("Replace all units at each multiple of this period.")
     duration: Delay | None = _about("How long it takes. Default: replace_time.")
     cost: Amount = _about("The cost of one planned replacement.", 0.0)
+    shutdown: bool = _about("It may stop a system that redundancy could keep up.", False)
 
 
 class PartKeys(LifeKeys):

@@ -26,7 +26,7 @@ class Maintenance:
     interval: float
     duration: Distribution
     cost: float
-    shutdown: bool = False  # Whether it may stop a system that redundancy could keep up.
+    shutdown: bool  # Whether it may stop a system that redundancy could keep up.
 
 
 @dataclass(frozen=True)

@@ -95,3 +95,10 @@ def test_a_site_with_no_stock_equals_the_renewal_reward_formula():
     rate = (70 * law.cdf(40) + 10 * law.sf(40)) / integrate.quad(law.sf, 0, 40)[0]
     cost = diagsim.simulate(fleet, runs=500).running_cost.mean
     assert cost == pytest.approx(3 * 20_000 * rate, rel=0.01)
+
+
+def test_a_common_shutdown_takes_all_units_out_together():
+    system = plant(
+        [1e6] * 3, {"standby": {"of": IDS[:3]}}, preventive=EVERY_100 | {"shutdown": True}
+    )
+    assert diagsim.simulate(system).downtime_by("cause") == {"maintenance": pytest.approx(4)}
