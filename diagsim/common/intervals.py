@@ -13,8 +13,6 @@ from scipy import special
 from diagsim.common.estimates import Estimate
 
 TAIL = 0.025
-# Spares that run out for good do so late, mostly within this last share of the horizon.
-_LONG_OUTAGE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -26,16 +24,15 @@ class Moments:
     squares: Any  # The sum of squared distances from the mean.
     least: Any
     most: Any
-    risk: float = 0.0  # A known probability of a sample near the ceiling, whether seen or not.
 
     @classmethod
-    def of(cls, samples: ArrayLike, risk: float = 0.0) -> Moments:
+    def of(cls, samples: ArrayLike) -> Moments:
         """Samples run along the first axis."""
         values = np.asarray(samples, dtype=float)
         mean = values.mean(axis=0)
         distances = values - mean
         squares = np.einsum("i...,i...->...", distances, distances)
-        return cls(len(values), mean, squares, values.min(axis=0), values.max(axis=0), risk)
+        return cls(len(values), mean, squares, values.min(axis=0), values.max(axis=0))
 
     def __add__(self, other: Moments) -> Moments:
         count, step = self.count + other.count, other.mean - self.mean
@@ -45,24 +42,28 @@ class Moments:
             self.squares + other.squares + step**2 * (self.count * other.count / count),
             np.minimum(self.least, other.least),
             np.maximum(self.most, other.most),
-            self.risk,
         )
 
     def __getitem__(self, at: Any) -> Moments:
-        return Moments(
-            self.count, self.mean[at], self.squares[at], self.least[at], self.most[at], self.risk
-        )
+        return Moments(self.count, self.mean[at], self.squares[at], self.least[at], self.most[at])
 
     @property
     def variance_of_mean(self) -> Any:
         return self.squares / max(self.count - 1, 1) / self.count
 
-    def estimate(self) -> Estimate:
-        """Student's interval, widened by one more sample at each extreme seen, for skew."""
-        mean = float(self.mean)
-        half = _student(self.count) * math.sqrt(self.variance_of_mean)
-        below, above = (mean - self.least) / self.count, (self.most - mean) / self.count
-        return Estimate(mean, float(mean - half - below), float(mean + half + above))
+    def estimate(self, unseen_below: float = 0.0, unseen_above: float = 0.0) -> Estimate:
+        """Student's interval, widened for skew by one more sample at each extreme.
+
+        That is the extreme seen, or one as far from the mean as is known to be possible.
+        """
+        mean, student = float(self.mean), _student(self.count)
+
+        def reach(seen: float, unseen: float) -> float:
+            spread = math.sqrt(self.variance_of_mean + (unseen / self.count) ** 2)
+            return float(max(seen, unseen) / self.count + student * spread)
+
+        below, above = reach(mean - self.least, unseen_below), reach(self.most - mean, unseen_above)
+        return Estimate(mean, mean - below, mean + above)
 
     def nonnegative(self, ceiling: float | None = None, unseen: float = 0.0) -> Estimate:
         """An interval for a quantity that is often 0 and sometimes large.
@@ -70,7 +71,7 @@ class Moments:
         It is the gamma interval of Fay and Feuer (1997), whose upper end allows for one more
         large sample. That sample is the largest seen or, the fewer samples carry the mean, the
         nearer to `ceiling`, the largest possible. Many small samples hide that a large one can
-        occur, which is what `risk` is for. A count has no ceiling, and takes 1 at least.
+        occur, so it is at least `unseen`. A count has no ceiling, and takes 1 at least.
         """
         mean, variance = max(float(self.mean), 0.0), float(self.variance_of_mean)
         if self.count == 1:
@@ -82,11 +83,22 @@ class Moments:
         largest = max(float(self.most), 1.0 if ceiling is None else 0.0)
         if ceiling is not None:
             largest = ceiling * (largest / ceiling) ** (carriers / (carriers + 1))
-            largest = max(largest, ceiling * _LONG_OUTAGE * min(self.count * self.risk, 1))
         step = max(largest - mean, unseen) / self.count
         low = _gamma_quantile(mean, variance, TAIL)
         high = _gamma_quantile(mean + step, variance + step**2, 1 - TAIL)
         return Estimate(mean, min(low, mean), max(mean, min(high, ceiling or math.inf)))
+
+    def bounded(self, ceiling: float, unseen: float = 0.0) -> Estimate:
+        """`nonnegative`, for a quantity that may instead be mostly at its ceiling.
+
+        Then the rare samples are the small ones, and the lower end must allow for those.
+        """
+        found = self.nonnegative(ceiling, unseen)
+        if found.mean <= ceiling / 2:
+            return found
+        gaps = ceiling - self.mean, self.squares, ceiling - self.most, ceiling - self.least
+        low = ceiling - Moments(self.count, *gaps).nonnegative(ceiling, unseen).high
+        return Estimate(found.mean, min(found.low, low), found.high)
 
 
 def ratio(above: Moments, below: Moments, together: Moments) -> Estimate:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import reduce
 from operator import add
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
@@ -16,6 +16,9 @@ from diagsim.experiments.outcome import Context, Outcome
 from diagsim.experiments.settings import LearnerName, Runs, Simulated, StrategyName
 from diagsim.learning.registry import learner_name
 from diagsim.scenario.model import Scenario
+
+if TYPE_CHECKING:
+    from diagsim.simulation.tails import Tail
 
 _PERIODS = 10
 
@@ -64,20 +67,18 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         hours[name] = each["unavailability"] * model.horizon
         tests[name] = each["tests"] / np.maximum(each["located"], 1)
         curves.append(each["curve"])
-        total = reduce(add, tallies)
+        total, tail = reduce(add, tallies), sampler.tails.unavailability
         rows.append(
             {
                 "learner": name,
-                **total.unavailability.complement().columns("availability"),
+                **tail.estimate(total.unavailability).complement().columns("availability"),
                 **tests_per_fault(total).columns("tests_per_fault", "tests_"),
                 **Estimate.of(hours[next(iter(learners))] - hours[name]).columns(
                     "hours_saved", "saved_"
                 ),
             }
         )
-        periods += [
-            {"learner": name, **period} for period in _periods(each, curves[0], model.horizon)
-        ]
+        periods += [{"learner": name, **period} for period in _periods(each, curves[0], tail)]
     pairs = [
         {
             "learner": name,
@@ -101,7 +102,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     return Outcome(findings, tables | ({"_pairs": pd.DataFrame(pairs)} if pairs else {}))
 
 
-def _periods(each: dict[str, Any], baseline: Any, horizon: float) -> Iterator[dict[str, float]]:
+def _periods(each: dict[str, Any], baseline: Any, tail: Tail) -> Iterator[dict[str, float]]:
     from diagsim.common.intervals import Moments, ratio
 
     def by_period(curves: Any) -> Moments:
@@ -113,8 +114,8 @@ def _periods(each: dict[str, Any], baseline: Any, horizon: float) -> Iterator[di
     ]
     for at in range(_PERIODS):
         yield {
-            "time": (at + 0.5) * horizon / _PERIODS,
-            **down[at].nonnegative(1.0).complement().columns("availability"),
+            "time": (at + 0.5) * tail.window / _PERIODS,
+            **tail.sliced(_PERIODS).estimate(down[at]).complement().columns("availability"),
             **gain[at].estimate().columns("gain", "gain_"),
             **ratio(*(count[at] for count in counts)).columns("tests_per_fault", "tests_"),
         }

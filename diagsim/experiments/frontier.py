@@ -56,7 +56,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         found = trials.run_stocks([(stock, None) for stock in stocks], runs, f"Simulating {series}")
         for stock, moments in zip(stocks, found, strict=True):
             cost = cost_cell(frontier.cost_of(with_stock(scenario, stock)))
-            rows.append(_row(series, today | stock, cost, moments.nonnegative(1.0)))
+            rows.append(_row(series, today | stock, cost, trials.estimate(moments, stock, None)))
 
     varied = [shelf for shelf in today if len({design.stock[shelf] for design in designs}) > 1]
     space = StockSpace(
@@ -82,16 +82,17 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         findings.append('The genetic algorithm was left out. It needs: pip install ".[genetic]"')
     for name, stock in (settings.mark or {"today": {}}).items():
         measure(name, [stock], fresh)
-        cost, value = rows[-1]["cost"], rows[-1]["unavailability"]
+        cost, *unavailability = (rows[-1][key] for key in ("cost", "unavailability", "low", "high"))
+        gives = Estimate(*unavailability).complement().percent
         if math.isnan(cost):
             findings.append(
-                f"The stock called {name!r} gives {1 - value:.3%}, but part of it is unlimited, "
+                f"The stock called {name!r} gives {gives}, but part of it is unlimited, "
                 "so it has no finite cost."
             )
         elif within := [design for design in designs if design.cost <= cost]:
             findings.append(
-                f"The stock called {name!r} costs {cost:,.0f} and gives {1 - value:.3%}. "
-                f"For that money the frontier gives {within[-1].availability.mean:.3%}."
+                f"The stock called {name!r} costs {cost:,.0f} and gives {gives}. "
+                f"For that money the frontier gives {within[-1].availability.percent}."
             )
     return Outcome(findings, {"": pd.DataFrame(rows)})
 

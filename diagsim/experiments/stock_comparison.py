@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from diagsim.common import progress
-from diagsim.common.estimates import Estimate
 from diagsim.experiments.outcome import Context, Outcome, cost_cell
 from diagsim.experiments.settings import Runs, Simulated, stock_problems
 from diagsim.scenario.keys import Stock
@@ -50,9 +49,11 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
             or "as given"
         )
         each, tally = _simulate(model, settings, context)
+        tail = model.tails().unavailability
         if not rows:
-            baseline = each
-        availability, gain = tally.unavailability.complement(), Estimate.of(baseline - each)
+            baseline, baseline_tail = each, tail
+        availability = tail.estimate(tally.unavailability).complement()
+        gain = baseline_tail.excess_over(tail, baseline - each)
         rows.append(
             {
                 "stock": label,

@@ -15,6 +15,7 @@ from diagsim.scenario.model import Part, Scenario, Site
 from diagsim.scenario.stock import stock_of
 from diagsim.simulation import layout
 from diagsim.simulation.layout import UNLIMITED, Plant
+from diagsim.simulation.long_outages import LongOutages
 from diagsim.simulation.model import Model
 from diagsim.simulation.wiring import Wiring, repeated
 
@@ -109,6 +110,7 @@ class _Builder:
             is_random=is_random,
             demands=demands,
             events=float(events),
+            long_outages=LongOutages(self.scenario, self.parts, self.sites),
         )
 
     def law(self, distribution: Distribution | None, stretch: float = 1.0) -> int:

@@ -176,7 +176,8 @@ def field_sampler(
             f"is {MOST_FAULTS:.0e}. Shorten the horizon."
         )
     play = partial(_tally, model, seed, practice, processes, recorder)
-    return Sampler(play, 1, min(max(2, int(FAULT_CAP / faults)), most), most)
+    tails = model.tails(troubleshooting=practice is not None)
+    return Sampler(play, 1, min(max(2, int(FAULT_CAP / faults)), most), most, tails)
 
 
 def _tally(

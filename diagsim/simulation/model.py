@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from scipy.special import pdtrc
+import numpy as np
 
 from diagsim.common.arrays import Floats
 from diagsim.scenario.model import Part, Site
 from diagsim.simulation.layout import BY_ORDER, BY_REPAIR, NEVER, UNLIMITED, Plant
+from diagsim.simulation.long_outages import LongOutages
+from diagsim.simulation.tails import Tails
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Model:
     is_random: bool
     demands: Floats  # On each pool in one history, roughly.
     events: float  # In one history, roughly.
+    long_outages: LongOutages
 
     @property
     def horizon(self) -> float:
@@ -67,13 +70,12 @@ class Model:
             clock["free_benches"] = workbenches
         return replace(self, fresh=self.fresh._replace(pools=pools, clock=clock))
 
-    @property
-    def risk_of_running_out(self) -> float:
-        """Roughly, the probability that a history exhausts a stock that is never refilled."""
-        sources = self.fresh.pools[-len(self.parts) :]
-        demands = self.demands.reshape(-1, len(self.parts)).sum(axis=0)
-        one_time = (sources["refill"] == NEVER) & (sources["shelf"] < UNLIMITED)
-        return float(pdtrc(sources["shelf"][one_time], demands[one_time]).sum())
+    def tails(self, *, troubleshooting: bool = False) -> Tails:
+        """Bounds on the long outages that a sample of this stock's histories may miss."""
+        shelves = self.fresh.pools["shelf"].reshape(-1, len(self.parts))
+        stock = np.where(shelves < UNLIMITED, shelves, np.inf)
+        benches = int(self.fresh.clock["free_benches"][0])
+        return self.long_outages.tails(stock, benches, troubleshooting=troubleshooting)
 
     @property
     def is_never_down(self) -> bool:

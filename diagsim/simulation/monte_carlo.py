@@ -17,6 +17,7 @@ from diagsim.common.intervals import Moments
 from diagsim.common.workers import Workers
 from diagsim.simulation.batch import Batch, Recorder, batch_size, batches
 from diagsim.simulation.model import Model
+from diagsim.simulation.tails import Tails
 from diagsim.simulation.tally import Tally, unavailabilities
 
 PRECISION = 0.02
@@ -35,6 +36,7 @@ class Sampler:
     batch_size: int
     cap: int
     most: int
+    tails: Tails
     is_certain: bool = False  # One history tells all.
     is_never_down: bool = False
 
@@ -46,7 +48,9 @@ def most_runs(model: Model) -> int:
 def compiled_sampler(model: Model, seed: int, recorder: Recorder | None = None) -> Sampler:
     play = partial(_tally, model, seed, recorder)
     cap, most = max(2, int(EVENT_CAP / model.events)), most_runs(model)
-    return Sampler(play, batch_size(model), cap, most, not model.is_random, model.is_never_down)
+    return Sampler(
+        play, batch_size(model), cap, most, model.tails(), not model.is_random, model.is_never_down
+    )
 
 
 def _tally(model: Model, seed: int, recorder: Recorder | None, runs: range) -> Tally:
@@ -73,7 +77,7 @@ def sample(sampler: Sampler, runs: int | None, workers: Workers) -> tuple[Tally,
             tally = tally + part if tally else part
             advance(part.runs)
             if runs is None and tally.runs >= _FEWEST_RUNS:
-                found = tally.unavailability
+                found = sampler.tails.unavailability.estimate(tally.unavailability)
                 if sampler.is_never_down:
                     return tally, "certainty"
                 if found.high - found.low <= 2 * PRECISION * found.mean:
@@ -105,4 +109,4 @@ def unavailability_of(
 def _unavailability(seed: int, runs: range, model: Model) -> Moments:
     parts = batches(runs, batch_size(model))
     each = [unavailabilities(model, Batch(model, seed, part).finish()) for part in parts]
-    return Moments.of(np.concatenate(each), model.risk_of_running_out)
+    return Moments.of(np.concatenate(each))

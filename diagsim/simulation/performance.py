@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from diagsim.simulation.exact import ExactModel
     from diagsim.simulation.model import Model
     from diagsim.simulation.monte_carlo import Sampler
+    from diagsim.simulation.tails import Tail
     from diagsim.simulation.tally import Tally
 
 _NOTHING = Estimate.exact(0)
@@ -73,18 +74,18 @@ def from_tally(model: Model, tally: Tally, sampler: Sampler) -> Performance:
     """What the sampler shows to be certain or impossible has an interval of no width."""
     measures = tally.measures
 
-    def estimate(
-        moments: Moments, ceiling: float | None = None, *, possible: bool = True
-    ) -> Estimate:
-        possible = possible and ceiling != 0
-        return (
-            moments.nonnegative(ceiling)
-            if possible and not sampler.is_certain
-            else Estimate.exact(moments.mean)
-        )
+    tails = sampler.tails
 
-    def availability(moments: Moments) -> Estimate:
-        return estimate(moments, 1.0, possible=not sampler.is_never_down).complement()
+    def estimate(moments: Moments, *, possible: bool = True) -> Estimate:
+        is_open = possible and not sampler.is_certain
+        return moments.nonnegative() if is_open else Estimate.exact(moments.mean)
+
+    def averaged(moments: Moments, tail: Tail, ceiling: float) -> Estimate:
+        is_open = ceiling and not sampler.is_certain
+        return tail.estimate(moments, ceiling) if is_open else Estimate.exact(moments.mean)
+
+    def availability(moments: Moments, tail: Tail) -> Estimate:
+        return averaged(moments, tail, 0.0 if sampler.is_never_down else 1.0).complement()
 
     def cost(moments: Moments) -> Estimate:
         """A failure that no history has shown may be the dearest of all."""
@@ -102,8 +103,10 @@ def from_tally(model: Model, tally: Tally, sampler: Sampler) -> Performance:
     parts = {
         part.name: PartPerformance(
             failures=estimate(measures["failures"][at]),
-            backorders=estimate(
-                measures["backorders"][at], positions[:, at].sum(), possible=is_limited[at]
+            backorders=averaged(
+                measures["backorders"][at],
+                tails.backorders(at),
+                positions[:, at].sum() * is_limited[at],
             ),
             stockouts=estimate(measures["stockouts"][at], possible=is_limited[at]),
             maintained=estimate(measures["maintained"][at], possible=bool(part.maintenance)),
@@ -116,10 +119,12 @@ def from_tally(model: Model, tally: Tally, sampler: Sampler) -> Performance:
     }
     sites = {
         site.name: SitePerformance(
-            availability(measures["site_unavailability"][row]),
+            availability(measures["site_unavailability"][row], tails.sites[row]),
             {
-                part.name: estimate(
-                    measures["pool_backorders"][row * len(model.parts) + at], positions[row, at]
+                part.name: averaged(
+                    measures["pool_backorders"][row * len(model.parts) + at],
+                    tails.backorders(at, row),
+                    positions[row, at],
                 )
                 for at, part in named
             },
@@ -128,13 +133,15 @@ def from_tally(model: Model, tally: Tally, sampler: Sampler) -> Performance:
     }
     hours, ids = tally.blame / (tally.runs * model.systems), list(model.ids)
     blamed = sorted(zip(*np.nonzero(hours > 1e-12), strict=True), key=lambda at: -hours[at])
-    overall, troubleshoots = availability(measures["unavailability"]), "tests" in measures
+    overall = availability(tally.unavailability, tails.unavailability)
+    in_slice, troubleshoots = tails.unavailability.sliced(CURVE_BINS), "tests" in measures
     return Performance(
         availability=overall,
         downtime_hours=overall.complement().scaled(model.horizon),
         parts=parts,
         curve=_curve(
-            model.horizon, [availability(measures["curve"][at]) for at in range(CURVE_BINS)]
+            model.horizon,
+            [availability(measures["curve"][at], in_slice) for at in range(CURVE_BINS)],
         ),
         outages=estimate(measures["outages"], possible=overall.low < 1),
         running_cost=cost(measures["running_cost"]),

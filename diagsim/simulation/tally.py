@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagsim.common.arrays import Floats
-from diagsim.common.estimates import Estimate
 from diagsim.common.intervals import Moments
 from diagsim.simulation.layout import CURVE_BINS, Books
 from diagsim.simulation.model import Model
@@ -54,10 +53,7 @@ class Tally:
             **by_part,
             **more,
         }
-        risk = model.risk_of_running_out
-        return cls(
-            {name: Moments.of(values, risk) for name, values in samples.items()}, books.blame
-        )
+        return cls({name: Moments.of(values) for name, values in samples.items()}, books.blame)
 
     def __add__(self, other: Tally) -> Tally:
         measures = {name: own + other.measures[name] for name, own in self.measures.items()}
@@ -68,5 +64,5 @@ class Tally:
         return self.measures["unavailability"].count
 
     @property
-    def unavailability(self) -> Estimate:
-        return self.measures["unavailability"].nonnegative(ceiling=1.0)
+    def unavailability(self) -> Moments:
+        return self.measures["unavailability"]

@@ -56,10 +56,9 @@ class Frontier:
     def cost_of(self, rival: Scenario) -> float:
         """The cost of another stock. It is infinite if it has no limit where these have one."""
         own = self.designs[0]
-        benches = own.workbenches or rival.workbenches
-        return comparable_costs(
-            [rival, replace(with_stock(rival, own.stock), workbenches=benches)]
-        )[0]
+        cheapest = with_stock(rival, own.stock)
+        cheapest = replace(cheapest, workbenches=own.workbenches or rival.workbenches)
+        return comparable_costs([rival, cheapest])[0]
 
 
 def find_frontier(
@@ -151,9 +150,10 @@ class _Search:
             REPORTING,
             REPORTING + int(np.clip(0.45 * histories / len(frontier), _FEWEST_RUNS, 200_000)),
         )
+        found = trials.run(frontier, fresh, "Measuring on fresh histories")
         estimates = [
-            moments.nonnegative(1.0) if trials.model.is_random else Estimate.exact(moments.mean)
-            for moments in trials.run(frontier, fresh, "Measuring on fresh histories")
+            trials.estimate(moments, own.catalogue.stock(own.design), own.catalogue.workbenches)
+            for own, moments in zip(frontier, found, strict=True)
         ]
         return Frontier(self.designs(frontier, estimates), False, searched, fresh)
 

@@ -50,12 +50,16 @@ def propose(
     shelves = [f"{part}@{site.name}" for site in scenario.sites] or [part]
     stock = {shelf: (today[shelf] or 0) + 1 for shelf in shelves}
     runs = range(_FRESH_RUNS, _FRESH_RUNS + int(np.clip(_EVENTS / model.events, 20, _MOST_RUNS)))
+    designs = model, model.with_stock(stock)
     before, after = (
         np.concatenate([each for each, _ in histories(design, seed, runs, workers)])
-        for design in (model, model.with_stock(stock))
+        for design in designs
     )
-    estimates = (
-        Moments.of(each, model.risk_of_running_out).nonnegative(1.0).complement()
-        for each in (before, after)
+    old, new = (design.tails().unavailability for design in designs)
+    return Proposal(
+        part,
+        stock,
+        old.estimate(Moments.of(before)).complement(),
+        new.estimate(Moments.of(after)).complement(),
+        old.excess_over(new, before - after),
     )
-    return Proposal(part, stock, next(estimates), next(estimates), Estimate.of(before - after))

@@ -9,6 +9,7 @@ import numpy as np
 
 from diagsim.common import progress
 from diagsim.common.arrays import Floats, Ints
+from diagsim.common.estimates import Estimate
 from diagsim.common.intervals import Moments
 from diagsim.common.workers import Workers
 from diagsim.simulation.model import Model
@@ -40,6 +41,14 @@ class Trials:
     def run(self, candidates: Sequence[Candidate], runs: range, doing: str) -> list[Moments]:
         stocks = [(c.catalogue.stock(c.design), c.catalogue.workbenches) for c in candidates]
         return self.run_stocks(stocks, runs, doing)
+
+    def estimate(
+        self, moments: Moments, stock: dict[str, int], workbenches: int | None
+    ) -> Estimate:
+        """A design's unavailability, with its interval, from what `run` found."""
+        if not self.model.is_random:
+            return Estimate.exact(moments.mean)
+        return self.model.with_stock(stock, workbenches).tails().unavailability.estimate(moments)
 
     def run_stocks(
         self, stocks: Sequence[tuple[dict[str, int], int | None]], runs: range, doing: str

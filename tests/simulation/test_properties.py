@@ -252,8 +252,9 @@ def test_without_runs_it_stops_at_two_percent_or_at_the_cap(monkeypatch):
 
 def coverage(system, runs, repeats):
     truth, model = 1 - diagsim.simulate(system, exact=True).availability.mean, build_model(system)
+    tail = model.tails().unavailability
     found = (
-        next(unavailability_of([model], seed, range(runs), Workers())).nonnegative(1.0)
+        tail.estimate(next(unavailability_of([model], seed, range(runs), Workers())))
         for seed in range(repeats)
     )
     return np.mean([estimate.low <= truth <= estimate.high for estimate in found])
