@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import Field
 
 from diagsim.common.errors import InputError, listing
+from diagsim.common.estimates import Estimate
 from diagsim.experiments.outcome import Context, Outcome, cost_cell
 from diagsim.experiments.settings import Runs, Simulated
 from diagsim.scenario.model import Scenario
@@ -57,12 +58,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
                 **{name: cost_cell(bought) + cost for name, cost in costs.items()},
             }
         )
-    best, worst = (pick(rows, key=lambda row: row["availability"]) for pick in (max, min))
-    findings = [
-        f"Over {settings.key}, availability runs from {worst['availability']:.3%} at "
-        f"{worst['value']} "
-        f"to {best['availability']:.3%} at {best['value']}."
-    ]
+    findings = [_availabilities(settings.key, rows)]
     priced = [row for row in rows if not math.isnan(row["cost"])]
     if len({row["cost"] for row in priced}) > 1:
         findings.append(_cheapest(priced))
@@ -74,5 +70,18 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
 def _cheapest(rows: list[dict[str, Any]]) -> str:
     least = min(rows, key=lambda row: row["cost"])
     close = [row["value"] for row in rows if row is not least and row["cost"] <= least["cost_high"]]
-    doubt = f" Within its interval, so is the cost at {listing(close)}." if close else ""
+    doubt = f" The cost at {listing(close)} is within its interval." if close else ""
     return f"The cost over the horizon is least at {least['value']}: {least['cost']:,.0f}.{doubt}"
+
+
+def _availabilities(key: str, rows: list[dict[str, Any]]) -> str:
+    def shown(row: dict[str, Any]) -> str:
+        return Estimate(row["availability"], row["low"], row["high"]).percent
+
+    best, worst = (pick(rows, key=lambda row: row["availability"]) for pick in (max, min))
+    if best is worst:
+        return f"At every value of {key}, availability is {shown(best)}."
+    return (
+        f"Over {key}, availability runs from {shown(worst)} at {worst['value']} "
+        f"to {shown(best)} at {best['value']}."
+    )
