@@ -48,6 +48,11 @@ class LongOutages:
         )
         return Tails(overall, own, waits)
 
+    @property
+    def demands(self) -> Floats:
+        """Units an hour that are taken from each site's shelves, by part."""
+        return np.array([site.demand for site in self._sites])
+
     def _store(self, stock: Floats, workbenches: int) -> _Store:
         parts, sites = self._parts, self._sites
         is_limited = np.isfinite(stock[-1])
@@ -161,7 +166,7 @@ class _Site:
 
     def _queue(self, busy: Floats, servers: int | None) -> Waiting:
         kinds, customers = self.kinds, int(self.positions.sum())
-        load = np.minimum(busy, 1).T @ self.positions
+        load = np.asarray(self.positions @ np.minimum(busy, 1), float)
         stalled = kinds.lags.stalled(load, servers or customers, customers)
         demand = np.full(len(kinds.in_place), self.demand.sum())
         share = _share(self._in_place(self.rates.failures), demand)

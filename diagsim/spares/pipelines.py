@@ -20,6 +20,7 @@ from diagsim.simulation.model import Model
 
 PERIODS = 12
 _SAMPLES_PER_PERIOD = 6
+_TRUSTED_DEMANDS = 100  # From this many, a measurement weighs as much as the formula.
 
 
 @dataclass(frozen=True)
@@ -52,17 +53,45 @@ def measure(ample: Model, seed: int, runs: range, workers: Workers) -> Pipelines
     )
     grid, sites = (PERIODS, -1, len(ample.parts)), len(ample.sites)
     failures, maintained = (count.reshape(grid[1:])[:sites] for count in (failures, maintained))
+    expected, demands = _by_palms_theorem(ample)
+    doubt = _TRUSTED_DEMANDS / (_TRUSTED_DEMANDS + demands * len(runs))
+    failures += doubt[:sites] * (np.maximum(demands[:sites] - maintained, 0) - failures)
     hours = failures * [part.replace_time.mean for part in ample.parts]
     hours += maintained * [p.maintenance.duration.mean if p.maintenance else 0 for p in ample.parts]
     orders = (failures + maintained) * (
         1 - ample.fresh.pools["local_share"].reshape(grid[1:])[:sites]
     )
+    mean, variance = away.reshape(grid), np.maximum(squares - away**2, 0).reshape(grid)
     return Pipelines(
-        mean=away.reshape(grid),
-        variance=np.maximum(squares - away**2, 0).reshape(grid),
+        mean=mean + doubt * (expected - mean),
+        variance=variance + doubt * (expected - variance),
         fitting=hours / ample.horizon,
         depot_share=orders / np.maximum(orders.sum(axis=0), 1e-300),
     )
+
+
+def _by_palms_theorem(ample: Model) -> tuple[Floats, Floats]:
+    """The mean units away by period, and the demands in a history, for each row and part.
+
+    This stands in for parts that fail too seldom to be measured.
+    """
+    demands = ample.long_outages.demands
+    refills = (part.turnaround or part.lead_time for part in ample.parts)
+    hours = np.array([[refill.mean if refill else np.inf for refill in refills]])
+    if ample.is_fleet:
+        local = ample.fresh.pools["local_share"].reshape(-1, len(ample.parts))[:-1]
+        turnarounds = [
+            [r.turnaround.mean if (r := site.local_repair.get(p.name)) else 0 for p in ample.parts]
+            for site in ample.sites
+        ]
+        shipping = np.array([[site.shipping.mean] for site in ample.sites])
+        hours = np.vstack([local * turnarounds + (1 - local) * shipping, hours])
+        demands = np.vstack([demands, (demands * (1 - local)).sum(axis=0)])
+    elapsed = ample.fresh.clock["warm_up"] + (np.arange(PERIODS) + 0.5) / PERIODS * ample.horizon
+    is_followed = ample.fresh.pools["shelf"].reshape(demands.shape) < UNLIMITED
+    return is_followed * demands * np.minimum(
+        hours, elapsed[:, None, None]
+    ), demands * ample.horizon
 
 
 def _sums(ample: Model, seed: int, runs: range) -> tuple[Floats, ...]:
