@@ -109,6 +109,8 @@ class Optimum(Result):
                 f"The best stock {question} costs {self.best.cost:,.0f} "
                 f"and gives {self.best.availability.percent}."
             )
+            if self.target and self.best.availability.low < self.target:
+                yield "Its interval includes values below the target. More --effort narrows it."
             yield self._shopping(self.best)
         elif self.ceiling:
             yield (
@@ -199,7 +201,7 @@ def optimize(
         found = find_frontier(
             scenario, budget=budget, target=target, seed=seed, workers=hired, effort=effort
         )
-        best = _best(found.designs, budget, target)
+        best = found.best
         benches = scenario.workbenches if scenario.workbench_cost is not None else None
         cost = found.cost_of(scenario)
         today = Design(
@@ -231,12 +233,6 @@ def optimize(
     if path:
         result._save(path, lambda: result.table)
     return result
-
-
-def _best(designs: list[Design], budget: float | None, target: float | None) -> Design | None:
-    if budget is not None:
-        return next((design for design in reversed(designs) if design.cost <= budget), None)
-    return next((d for d in designs if target is not None and d.availability.mean >= target), None)
 
 
 def _performance(

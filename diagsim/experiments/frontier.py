@@ -56,7 +56,11 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         found = trials.run_stocks([(stock, None) for stock in stocks], runs, f"Simulating {series}")
         for stock, moments in zip(stocks, found, strict=True):
             cost = cost_cell(frontier.cost_of(with_stock(scenario, stock)))
-            rows.append(_row(series, today | stock, cost, trials.estimate(moments, stock, None)))
+            rows.append(
+                _row(
+                    series, today | stock, cost, trials.estimate(moments, trials.tail(stock, None))
+                )
+            )
 
     varied = [shelf for shelf in today if len({design.stock[shelf] for design in designs}) > 1]
     space = StockSpace(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from diagsim.common.arrays import Floats
 from diagsim.common.errors import InputError
 from diagsim.common.estimates import Estimate
 from diagsim.common.workers import Workers
@@ -49,6 +50,7 @@ class Design:
 @dataclass(frozen=True)
 class Frontier:
     designs: list[Design]
+    best: Design | None  # The answer to the budget or the target, if there is one.
     is_exact: bool
     search_histories: int = 0
     report_runs: range = range(0)
@@ -87,7 +89,8 @@ def find_frontier(
     if precise is not None and np.array_equal(precise.sizes, catalogue.sizes):
         catalogue = precise
     values = catalogue.unavailabilities(np.array([candidate.design for candidate in candidates]))
-    return Frontier(search.designs(candidates, [Estimate.exact(value) for value in values]), True)
+    estimates = [Estimate.exact(value) for value in values]
+    return Frontier(*search.designs(candidates, estimates, values), True)
 
 
 @dataclass(frozen=True)
@@ -150,12 +153,18 @@ class _Search:
             REPORTING,
             REPORTING + int(np.clip(0.45 * histories / len(frontier), _FEWEST_RUNS, 200_000)),
         )
-        found = trials.run(frontier, fresh, "Measuring on fresh histories")
-        estimates = [
-            trials.estimate(moments, own.catalogue.stock(own.design), own.catalogue.workbenches)
-            for own, moments in zip(frontier, found, strict=True)
-        ]
-        return Frontier(self.designs(frontier, estimates), False, searched, fresh)
+        estimates, ratings = [], []
+        for own, moments in zip(
+            frontier, trials.run(frontier, fresh, "Measuring on fresh histories"), strict=True
+        ):
+            tail = trials.tail(own.catalogue.stock(own.design), own.catalogue.workbenches)
+            estimates.append(trials.estimate(moments, tail))
+            # Downtime that was predicted and not seen counts, as far as it could have been missed.
+            missed = tail.unseen(len(fresh)) / len(fresh) * trials.model.is_random
+            ratings.append(np.clip(own.predicted, moments.mean, moments.mean + missed))
+        return Frontier(
+            *self.designs(frontier, estimates, np.array(ratings)), False, searched, fresh
+        )
 
     def _surrogates(self, trials: Trials, histories: float) -> list[Catalogue]:
         model = trials.model
@@ -196,20 +205,35 @@ class _Search:
         return [path[at] for at in sorted(chosen)]
 
     def designs(
-        self, candidates: list[Candidate], unavailabilities: list[Estimate]
-    ) -> list[Design]:
-        """Those that still beat every cheaper one."""
-        today = stock_of(self.scenario)
+        self, candidates: list[Candidate], unavailabilities: list[Estimate], ratings: Floats
+    ) -> tuple[list[Design], Design | None]:
+        """The designs that still beat every cheaper one, and the answer to the question.
+
+        The answer goes by the `ratings`, so it may be a design that only ties with a cheaper one,
+        because no history showed the rare outage that it prevents.
+        """
+        today, costs = stock_of(self.scenario), columns(candidates)[0]
         means = np.array([estimate.mean for estimate in unavailabilities])
-        return [
-            Design(
+        shown = set(on_frontier(costs, means).tolist())
+        ties = {
+            at for at in on_frontier(costs, ratings).tolist() if means[at] in means[list(shown)]
+        }
+        eligible = sorted(shown | ties, key=lambda at: costs[at])
+        if self.budget is not None:
+            answers = [at for at in reversed(eligible) if costs[at] <= self.budget]
+        else:
+            answers = [at for at in eligible if self.target and 1 - ratings[at] >= self.target]
+        designs = {
+            at: Design(
                 today | candidates[at].catalogue.stock(candidates[at].design),
                 candidates[at].cost,
                 unavailabilities[at].complement(),
                 candidates[at].catalogue.workbenches,
             )
-            for at in on_frontier(columns(candidates)[0], means).tolist()
-        ]
+            for at in eligible
+            if at in shown or at in answers[:1]
+        }
+        return list(designs.values()), designs[answers[0]] if answers else None
 
 
 def _bench_counts(scenario: Scenario, model: Model) -> list[int | None]:

@@ -14,6 +14,7 @@ from diagsim.common.intervals import Moments
 from diagsim.common.workers import Workers
 from diagsim.simulation.model import Model
 from diagsim.simulation.monte_carlo import unavailability_of
+from diagsim.simulation.tails import Tail
 from diagsim.spares.catalogue import Catalogue
 from diagsim.spares.search import neighbours, on_frontier, shortfalls, unseen
 
@@ -42,13 +43,12 @@ class Trials:
         stocks = [(c.catalogue.stock(c.design), c.catalogue.workbenches) for c in candidates]
         return self.run_stocks(stocks, runs, doing)
 
-    def estimate(
-        self, moments: Moments, stock: dict[str, int], workbenches: int | None
-    ) -> Estimate:
+    def tail(self, stock: dict[str, int], workbenches: int | None) -> Tail:
+        return self.model.with_stock(stock, workbenches).tails().unavailability
+
+    def estimate(self, moments: Moments, tail: Tail) -> Estimate:
         """A design's unavailability, with its interval, from what `run` found."""
-        if not self.model.is_random:
-            return Estimate.exact(moments.mean)
-        return self.model.with_stock(stock, workbenches).tails().unavailability.estimate(moments)
+        return tail.estimate(moments) if self.model.is_random else Estimate.exact(moments.mean)
 
     def run_stocks(
         self, stocks: Sequence[tuple[dict[str, int], int | None]], runs: range, doing: str

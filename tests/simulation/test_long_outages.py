@@ -129,6 +129,17 @@ def test_comparisons_sweeps_and_searches_allow_for_them_too(tmp_path):
     assert 1 - diagsim.optimize(system, effort=1e-4).today.availability.low > hidden
 
 
+@pytest.mark.parametrize("question", [{"target": 1 - 5 * SHORT}, {"budget": 2}])
+def test_optimize_buys_the_spare_whose_worth_no_history_showed(question):
+    """One spare leaves an unavailability of 2e-4, two leave 1e-6, and three next to none."""
+    slow = {"mttf": 2e5, "turnaround": 4000, "cost": 1}
+    bought = [
+        diagsim.optimize(beside_a_card(slow), effort=1e-4, seed=seed, **question).best
+        for seed in range(3)
+    ]
+    assert [best.stock["slow"] for best in bought] == [3 if "target" in question else 2] * 3
+
+
 def test_a_system_that_is_nearly_always_down_is_not_said_to_be_always_down():
     part = {"mttf": 1, "replace_time": exponential(1e6)}
     system = scenario_of(
