@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -78,16 +79,27 @@ def speeds(folders, scratch):
         rows.append(
             (
                 name,
-                *(f"{time:.1f} s, {peak:.0f} MB" for time, peak in runs),
+                *(f"{wall:.1f} s, {peak:.0f} MB" for wall, peak in runs),
                 "yes" if proven else "no",
             )
         )
     print_table(("Whole command", "`presumption-tree`", "`blend`", "Tree proven"), rows)
 
 
+def comparison():
+    """Nearly all of it is the presumption tree, which spends its whole budget on each fold."""
+    tables = assets(1000, [2, 3, 4, 6, 10], 5000)
+    diagsim.compare(*assets(100, [4], 50))
+    start = time.process_time()
+    diagsim.compare(*tables)
+    row = "1,000 components, 5 attributes, 5,000 faults", f"{time.process_time() - start:.1f}"
+    print_table(("`compare`", "CPU seconds"), [row])
+
+
 if __name__ == "__main__":
     given = list(map(Path, sys.argv[1:]))
     diagsim.learn(*assets(100, [4], 50), learner="presumption-tree")
     real_logs(given)
+    comparison()
     with tempfile.TemporaryDirectory() as temporary:
         speeds(given, Path(temporary))

@@ -17,6 +17,7 @@ from diagsim.learning.tree_search import (
     LEAF,
     REST,
     USAGE,
+    Scratch,
     Search,
     search_tree,
 )
@@ -61,9 +62,11 @@ def shortest_tree(evidence: Evidence, work_budget: int = WORK_BUDGET) -> Tree:
         sizes,
         _head_bits(tuple(sizes.tolist())),
         cells,
-        np.zeros(room, ANSWER),
+        np.zeros(room, np.uint32),
+        np.zeros(room + 1, ANSWER),
         branches,
         usage,
+        Scratch.of(sizes, len(cells)),
     )
     is_small = subproblems * len(sizes) * 200 < work_budget and sizes.max() <= 8
     for effort in _EFFORTS[-1:] if is_small else _EFFORTS:

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from diagsim.common.arrays import Bools, Floats, Ints, Record, Records
-from diagsim.common.compiled import allocating, entry_point, outlined
+from diagsim.common.compiled import hot_entry_point, inlined, outlined
 from diagsim.common.hashing import keyed
 from diagsim.common.records import record
 from diagsim.common.sorting import rank
 from diagsim.learning.code_length import leaf_bits, misfit_bits
-from diagsim.learning.wide_split import order_of_setting_apart
+from diagsim.learning.wide_split import Workspace, order_of_setting_apart
 
 LEAF = REST = -1
 # `saturated` is the misfit left with every cell in a leaf of its own, which no tree can beat.
@@ -39,53 +39,117 @@ ANSWER = record(key=np.uint64, bits=float, tree=np.int32, effort=np.int32, prove
 BRANCH = record(attribute=np.int32, value=np.int32, below=np.int32)
 USAGE = record(work=np.int64, budget=np.int64, answers=np.int64, branches=np.int64)
 
+_SUMS = record(as_leaf=float, faults=float, expected=float, count=np.int64)
+
 _TIE = 1e-9
 _WIDEST_ENUMERATED = 16
 
 
+class Scratch(NamedTuple):
+    """Room for the calls under way, with a row for each number of attributes left.
+
+    The search allocates nothing, since counting references to arrays would slow it by a third.
+    """
+
+    members: Ints
+    unused: Ints
+    order: Ints  # Of the attributes.
+    tallies: Records  # Each attribute's values in turn, from its entry in `firsts`.
+    heads: Floats
+    subsets: Bools
+    ranking: Ints  # Of the subsets.
+    # These are free again before the next call.
+    firsts: Ints
+    scores: Floats
+    sums: Records
+    wanted: Ints
+    wide: Workspace
+
+    @classmethod
+    def of(cls, sizes: Ints, cells: int) -> "Scratch":
+        """For attributes of these sizes."""
+        depths, widest = len(sizes) + 1, int(sizes.max())
+        enumerated = min(widest, _WIDEST_ENUMERATED)
+        subsets = max(1 << enumerated, widest, len(sizes))
+        return cls(
+            members=np.empty((depths, cells + 1), np.int64),
+            unused=np.empty((depths, len(sizes)), np.int64),
+            order=np.empty((depths, len(sizes)), np.int64),
+            tallies=np.empty((depths, sizes.sum()), VALUE),
+            heads=np.empty((depths, widest)),
+            subsets=np.empty((depths, max(enumerated << enumerated, widest**2)), bool),
+            ranking=np.empty((depths, subsets), np.int64),
+            firsts=np.cumsum(sizes) - sizes,
+            scores=np.empty(subsets),
+            sums=np.empty(subsets, _SUMS),
+            wanted=np.empty(widest, np.int64),
+            wide=Workspace.of(widest),
+        )
+
+
 class Search(NamedTuple):
+    """A problem, and all that is remembered about it from one effort to the next."""
+
     codes: Any  # By attribute and cell.
     sizes: Ints
     head_bits: Floats  # By attribute and values set apart, as if it were the only attribute.
     cells: Records
+    slots: Any  # A hash table of positions in `answers`, where 0 is none.
     answers: Records
     branches: Records
     usage: Records
+    scratch: Scratch
 
 
-@entry_point
+@hot_entry_point
 def search_tree(
     search: Search, members: Ints, unused: Ints, effort: int
 ) -> tuple[float, int, bool]:
     """The fewest bits found, that tree, and whether it is proven to be the shortest."""
-    return _solve(search, members, unused, effort)
+    is_done, key, bits, tree, proven = _recall(search, members, unused, effort)
+    if is_done:
+        return bits, tree, proven
+    return _solve(search, members, unused, effort, key, bits, tree)
 
 
-@allocating
-def _solve(search: Search, members: Ints, unused: Ints, effort: int) -> tuple[float, int, bool]:
+@inlined
+def _recall(search: Search, members: Ints, unused: Ints, effort: int) -> tuple[Any, ...]:
+    """Whether the subproblem needs no more search, its key, and its answer so far."""
     leaf, floor, key = _measure(search.cells, members, unused)
     if leaf <= floor:
-        return leaf, LEAF, True
-    answer = _look_up(search.answers, key)
+        return True, key, leaf, LEAF, True
+    answer = search.answers[search.slots[_slot(search, key)]]
     bits, tree = (answer.bits, int(answer.tree)) if answer.key == key else (leaf, LEAF)
-    if (answer.key == key and (answer.proven or answer.effort >= effort)) or _is_spent(search):
-        return bits, tree, answer.key == key and answer.proven
-    proven = True
-    tallies, order = _rank_attributes(search, members, unused)
+    is_known = answer.key == key and (answer.proven or answer.effort >= effort)
+    return is_known or _is_spent(search), key, bits, tree, answer.key == key and answer.proven
+
+
+@outlined
+def _solve(
+    search: Search, members: Ints, unused: Ints, effort: int, key: Any, bits: float, tree: int
+) -> tuple[float, int, bool]:
+    """Look for a tree that is shorter than the one known."""
+    proven, scratch, depth = True, search.scratch, len(unused)
+    order, others = scratch.order[depth], scratch.unused[depth][: depth - 1]
+    _rank_attributes(search, members, unused, order)
     for place in range(len(unused)):
         attribute = unused[order[place]]
-        values = _present(tallies[order[place]], len(unused) - 1)
-        heads = _heads(search, attribute, len(values), len(unused))
+        values = scratch.tallies[depth][scratch.firsts[attribute] :][: search.sizes[attribute]]
+        values = values[: _keep_present(values, depth - 1)]
+        heads = scratch.heads[depth][: len(values)]
+        _fill_heads(search, attribute, heads, depth)
         if _attribute_floor(values, heads) >= bits - _TIE:
             continue
         if place > effort or _is_spent(search):
             proven = False
             continue
-        others = _without(unused, attribute)
-        subsets, ranking, complete = _subsets(search, values, heads, len(others), effort - place)
+        for at in range(depth - 1):
+            others[at] = unused[at + (at >= order[place])]
+        ranked, complete = _rank_subsets(search, values, heads, len(others), effort - place)
         proven &= complete
-        for turn in range(len(ranking)):
-            apart, left = subsets[ranking[turn]], effort - place - turn
+        for turn in range(ranked):
+            apart = scratch.subsets[depth][scratch.ranking[depth, turn] * len(values) :]
+            left = effort - place - turn
             own, rest = _split_floor(values, heads, apart, len(others))
             if own + rest >= bits - _TIE:
                 continue
@@ -97,8 +161,15 @@ def _solve(search: Search, members: Ints, unused: Ints, effort: int) -> tuple[fl
             for at in range(len(values) + 1 if len(others) else 0):
                 if at < len(values) and not (apart[at] and _is_open(values[at], left)):
                     continue
-                chosen = _members_of(search, members, attribute, values, apart, at)
-                below_bits, below, below_proven = _solve(search, chosen, others, left)
+                chosen = scratch.members[depth]
+                chosen = chosen[: _choose(search, members, attribute, values, apart, at, chosen)]
+                is_done, below_key, below_bits, below, below_proven = _recall(
+                    search, chosen, others, left
+                )
+                if not is_done:
+                    below_bits, below, below_proven = _solve(
+                        search, chosen, others, left, below_key, below_bits, below
+                    )
                 if at == len(values):
                     rest, rest_tree, proven = below_bits, below, proven and below_proven
                 else:
@@ -113,7 +184,7 @@ def _solve(search: Search, members: Ints, unused: Ints, effort: int) -> tuple[fl
     return bits, tree, proven
 
 
-@outlined
+@inlined
 def _measure(cells: Records, members: Ints, unused: Ints) -> tuple[float, float, Any]:
     """The cost as one leaf, a floor under any tree's, and the subproblem's key."""
     faults = expected = saturated = 0.0
@@ -121,14 +192,14 @@ def _measure(cells: Records, members: Ints, unused: Ints) -> tuple[float, float,
     for at in range(len(unused)):
         key += keyed(np.uint64(1), unused[at])
     for at in range(len(members)):
-        cell = cells[members[at]]
+        cell = cells[np.uint64(members[at])]
         faults, expected = faults + cell.faults, expected + cell.expected
         saturated, key = saturated + cell.saturated, key + cell.key
     leaf = leaf_bits(faults) + misfit_bits(faults, expected)
     return leaf, _floor(leaf, faults, saturated, len(unused)), key
 
 
-@outlined
+@inlined
 def _floor(as_leaf: float, faults: float, saturated: float, attributes_left: int) -> float:
     """Either a leaf, or at least the cheapest branching node with two leaves and a perfect fit."""
     if not attributes_left:
@@ -136,56 +207,65 @@ def _floor(as_leaf: float, faults: float, saturated: float, attributes_left: int
     return min(as_leaf, saturated + 2 + math.log2(4 * attributes_left) + leaf_bits(faults - 1))
 
 
-@outlined
-def _look_up(answers: Records, key: Any) -> Record:
-    """The key's entry in the hash table, or the empty one where it belongs."""
-    at = np.int64(key >> np.uint64(1)) & (len(answers) - 1)
-    while answers[at].key != key and answers[at].key != 0:
-        at = (at + 1) & (len(answers) - 1)
-    return answers[at]
+@inlined
+def _slot(search: Search, key: Any) -> int:
+    """The key's place in the hash table, or the empty one where it belongs."""
+    slots = search.slots
+    at = np.int64(key >> np.uint64(1)) & (len(slots) - 1)
+    while slots[at] and search.answers[slots[at]].key != key:
+        at = (at + 1) & (len(slots) - 1)
+    return int(at)
 
 
-@outlined
+@inlined
 def _remember(search: Search, key: Any, bits: float, tree: int, effort: int, proven: bool) -> None:
-    answer = _look_up(search.answers, key)
-    search.usage[0].answers += answer.key == 0
+    at = _slot(search, key)
+    if not search.slots[at]:
+        search.usage[0].answers += 1
+        search.slots[at] = search.usage[0].answers
+    answer = search.answers[search.slots[at]]
     answer.key, answer.bits, answer.tree = key, bits, tree
     answer.effort, answer.proven = effort, proven
 
 
-@outlined
+@inlined
 def _is_spent(search: Search) -> bool:
     """Half of each store is kept free for the calls that are still under way."""
     usage = search.usage[0]
-    is_full = 2 * usage.answers > len(search.answers) or 2 * usage.branches > len(search.branches)
+    is_full = 2 * usage.answers > len(search.slots) or 2 * usage.branches > len(search.branches)
     return bool(usage.work > usage.budget or is_full)
 
 
-@allocating
-def _rank_attributes(search: Search, members: Ints, unused: Ints) -> tuple[Records, Ints]:
+@inlined
+def _rank_attributes(search: Search, members: Ints, unused: Ints, order: Ints) -> None:
     """Tally the cells by each attribute's values, and rank by the best of a few simple splits."""
-    tallies = np.zeros((len(unused), search.head_bits.shape[1]), VALUE)
-    scores, order = np.empty(len(unused)), np.empty(len(unused), np.int64)
+    scratch, scores = search.scratch, search.scratch.scores
     for row in range(len(unused)):
         attribute, size = unused[row], search.sizes[unused[row]]
         faults = expected = all_apart = 0.0
+        tallies, codes = (
+            scratch.tallies[len(unused)][scratch.firsts[attribute] :],
+            search.codes[attribute],
+        )
+        for code in range(size):
+            value = tallies[code]
+            value.faults = value.expected = value.saturated = value.cells = 0
         for at in range(len(members)):
-            cell, value = (
-                search.cells[members[at]],
-                tallies[row, search.codes[attribute, members[at]]],
-            )
+            member = np.uint64(members[at])
+            cell, value = search.cells[member], tallies[codes[member]]
             value.faults += cell.faults
             value.expected += cell.expected
             value.saturated += cell.saturated
             value.cells += 1
         for code in range(size):
-            value = tallies[row, code]
+            value = tallies[code]
             value.as_leaf = leaf_bits(value.faults) + misfit_bits(value.faults, value.expected)
             faults, expected = faults + value.faults, expected + value.expected
             all_apart += value.as_leaf
         scores[row] = search.head_bits[attribute, size - 1] + all_apart
-        for code in range(size):
-            value = tallies[row, code]
+        # A lone attribute needs no rank.
+        for code in range(size if len(unused) > 1 else 0):
+            value = tallies[code]
             if 0 < value.cells < len(members):
                 others = faults - value.faults
                 rest = leaf_bits(others) + misfit_bits(
@@ -194,14 +274,13 @@ def _rank_attributes(search: Search, members: Ints, unused: Ints) -> tuple[Recor
                 scores[row] = min(
                     scores[row], search.head_bits[attribute, 1] + value.as_leaf + rest
                 )
-        search.usage[0].work += 100 + len(members) + 12 * size + tallies.shape[1]
+        search.usage[0].work += 100 + len(members) + 12 * size + search.head_bits.shape[1]
     rank(scores, order, len(unused))
-    return tallies, order
 
 
-@allocating
-def _present(values: Records, attributes_left: int) -> Records:
-    """The values that any cell has."""
+@inlined
+def _keep_present(values: Records, attributes_left: int) -> int:
+    """Move the values that any cell has to the front, and count them."""
     count = 0
     for code in range(len(values)):
         if values[code].cells:
@@ -211,25 +290,24 @@ def _present(values: Records, attributes_left: int) -> Records:
             value.bits = _floor(value.as_leaf, value.faults, value.saturated, attributes_left)
             value.proven = value.bits == value.as_leaf
             count += 1
-    return values[:count]
+    return count
 
 
-@allocating
-def _heads(search: Search, attribute: int, present: int, attributes_left: int) -> Floats:
+@inlined
+def _fill_heads(search: Search, attribute: int, heads: Floats, attributes_left: int) -> None:
     """The branching node's cost, by how many present values are set apart.
 
     Setting absent values apart too costs a bit each, but can make the choice cheaper to state. That
     cost is concave, so the best is to add all of them or as few as possible.
     """
-    heads, absent = np.empty(present), search.sizes[attribute] - present
-    for count in range(present):
+    absent, naming = search.sizes[attribute] - len(heads), math.log2(attributes_left)
+    for count in range(len(heads)):
         fewest = search.head_bits[attribute, max(count, 1)] + (count == 0)
         heads[count] = min(fewest, search.head_bits[attribute, count + absent] + absent)
-        heads[count] += math.log2(attributes_left) if count + absent else np.inf
-    return heads
+        heads[count] += naming if count + absent else np.inf
 
 
-@outlined
+@inlined
 def _attribute_floor(values: Records, heads: Floats) -> float:
     cheapest, saturated = np.inf, 0.0
     for count in range(len(values)):
@@ -238,53 +316,75 @@ def _attribute_floor(values: Records, heads: Floats) -> float:
     return cheapest + saturated
 
 
-@allocating
-def _without(unused: Ints, attribute: int) -> Ints:
-    others, count = np.empty(len(unused) - 1, np.int64), 0
-    for at in range(len(unused)):
-        if unused[at] != attribute:
-            others[count] = unused[at]
-            count += 1
-    return others
-
-
-@allocating
-def _subsets(
+@inlined
+def _rank_subsets(
     search: Search, values: Records, heads: Floats, attributes_left: int, effort: int
-) -> tuple[Bools, Ints, bool]:
-    """Subsets to set apart, their ranking, and whether the best one is sure to be among them."""
-    count = len(values)
+) -> tuple[int, bool]:
+    """List and rank subsets to set apart: how many, and whether the best is sure to be there."""
+    scratch, count = search.scratch, len(values)
+    subsets, ranking = scratch.subsets[attributes_left + 1], scratch.ranking[attributes_left + 1]
     affordable = 64 if attributes_left == 0 else max(64, 4 * effort)
     every_one = count <= _WIDEST_ENUMERATED and 1 << count <= affordable
-    subsets = np.zeros(((1 << count) - 1 if every_one else count, count), np.bool_)
+    listed = (1 << count) - 1 if every_one else count
     if every_one:
-        for mask in range(len(subsets)):
+        _score_every_subset(values, heads, scratch.sums, scratch.scores)
+        for mask in range(listed):
             for at in range(count):
-                subsets[mask, at] = mask >> at & 1
+                subsets[mask * count + at] = mask >> at & 1
     else:
-        order, work = order_of_setting_apart(values, heads, 2.0 if attributes_left else 1e-7)
-        search.usage[0].work += work
+        tolerance = 2.0 if attributes_left else 1e-7
+        search.usage[0].work += order_of_setting_apart(values, heads, tolerance, scratch.wide)
         for size in range(count):
-            for at in range(size):
-                subsets[size, order[at]] = True
-    scores, ranking = np.empty(len(subsets)), np.empty(len(subsets), np.int64)
-    for row in range(len(subsets)):
-        bits = faults = expected = 0.0
-        size = 0
-        for at in range(count):
-            if subsets[row, at]:
-                bits, size = bits + values[at].as_leaf, size + 1
-            else:
-                faults, expected = faults + values[at].faults, expected + values[at].expected
-        scores[row] = heads[size] + bits + leaf_bits(faults) + misfit_bits(faults, expected)
-    rank(scores, ranking, len(subsets))
-    search.usage[0].work += 100 + len(subsets) * (30 + 2 * count)
-    complete = every_one or attributes_left == 0
-    # With only leaves below, the scores are exact and the first is the answer.
-    return subsets, ranking[: len(ranking) if attributes_left else 1], complete
+            apart = subsets[size * count :]
+            for at in range(count):
+                apart[scratch.wide.best_order[at]] = at < size
+            scratch.scores[size] = _score(values, heads, apart)
+    search.usage[0].work += 100 + listed * (30 + 2 * count)
+    if attributes_left:
+        rank(scratch.scores, ranking, listed)
+        return listed, every_one
+    # With only leaves below, the scores are exact and the least is the answer.
+    least, is_tied = 0, False
+    for row in range(1, listed):
+        if scratch.scores[row] <= scratch.scores[least]:
+            least, is_tied = row, scratch.scores[row] == scratch.scores[least]
+    ranking[0] = least
+    if is_tied:
+        rank(scratch.scores, ranking, listed)
+    return 1, True
 
 
-@outlined
+@inlined
+def _score(values: Records, heads: Floats, apart: Bools) -> float:
+    """The cost of setting these values apart, with leaves below."""
+    bits = faults = expected = 0.0
+    size = 0
+    for at in range(len(values)):
+        if apart[at]:
+            bits, size = bits + values[at].as_leaf, size + 1
+        else:
+            faults, expected = faults + values[at].faults, expected + values[at].expected
+    return float(heads[size] + bits + leaf_bits(faults) + misfit_bits(faults, expected))
+
+
+@inlined
+def _score_every_subset(values: Records, heads: Floats, sums: Records, scores: Floats) -> None:
+    """`_score` by bit mask. Each subset's sums are those of a smaller one, and one value more."""
+    sums[0].as_leaf = sums[0].faults = sums[0].expected = sums[0].count = 0
+    for at in range(len(values)):
+        value = values[at]
+        for mask in range(1 << at):
+            old, new = sums[mask], sums[mask | 1 << at]
+            new.as_leaf, new.count = old.as_leaf + value.as_leaf, old.count + 1
+            new.faults, new.expected = old.faults + value.faults, old.expected + value.expected
+    everything = (1 << len(values)) - 1
+    for mask in range(everything):
+        apart, rest = sums[mask], sums[everything - mask]
+        own = heads[apart.count] + apart.as_leaf + leaf_bits(rest.faults)
+        scores[mask] = own + misfit_bits(rest.faults, rest.expected)
+
+
+@inlined
 def _split_floor(
     values: Records, heads: Floats, apart: Bools, attributes_left: int
 ) -> tuple[float, float]:
@@ -310,33 +410,38 @@ def _split_floor(
     )
 
 
-@outlined
+@inlined
 def _is_open(value: Record, effort: int) -> bool:
     return bool(not value.proven and value.effort < effort)
 
 
-@outlined
+@inlined
 def _note(value: Record, bits: float, tree: int, proven: bool, effort: int) -> None:
     value.bits, value.tree, value.proven, value.effort = bits, tree, proven, effort
 
 
-@allocating
-def _members_of(
-    search: Search, members: Ints, attribute: int, values: Records, apart: Bools, which: int
-) -> Ints:
-    """The cells with one value or, if `which` is past the last, those of the rest."""
-    wanted, count = np.zeros(search.sizes[attribute], np.int64), 0
+@inlined
+def _choose(
+    search: Search,
+    members: Ints,
+    attribute: int,
+    values: Records,
+    apart: Bools,
+    which: int,
+    chosen: Ints,
+) -> int:
+    """Put the cells with one value in `chosen`, or past the last value the rest's. Count them."""
+    wanted, codes, count = search.scratch.wanted, search.codes[attribute], 0
     for at in range(len(values)):
         wanted[values[at].code] = at == which or (which == len(values) and not apart[at])
-    chosen = np.empty(len(members) + 1, np.int64)
     for at in range(len(members)):
-        chosen[count] = members[at]
-        count += wanted[search.codes[attribute, members[at]]]
+        chosen[np.uint64(count)] = members[at]
+        count += wanted[codes[np.uint64(members[at])]]
     search.usage[0].work += 60 + len(members) + count
-    return chosen[:count]
+    return count
 
 
-@outlined
+@inlined
 def _store(search: Search, attribute: int, values: Records, apart: Bools, rest: int) -> int:
     usage = search.usage[0]
     first: int = usage.branches

@@ -7,11 +7,12 @@ of faults closes the gap.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from diagsim.common.arrays import Floats, Ints, Record, Records
-from diagsim.common.compiled import allocating, outlined
+from diagsim.common.compiled import inlined, outlined
 from diagsim.common.records import record
 from diagsim.common.sorting import rank
 from diagsim.learning.code_length import leaf_bits, misfit_bits
@@ -19,17 +20,36 @@ from diagsim.learning.code_length import leaf_bits, misfit_bits
 _BOX = record(low_log_rate=float, high_log_rate=float, fewest=float, most=float)
 _BEST = record(bits=float, sweeps=np.int64)
 _LN2 = math.log(2)
+_FEW = 17
 
 
-@allocating
-def order_of_setting_apart(values: Records, heads: Floats, tolerance: float) -> tuple[Ints, int]:
-    """An order of the values of which some prefix is the best subset, and the work that it took.
+class Workspace(NamedTuple):
+    """Room to work in, and for the answer."""
 
-    `heads[n]` is the branching node's cost with n values set apart.
+    best_order: Ints
+    order: Ints
+    keys: Floats
+    best: Records
+    boxes: Records
+
+    @classmethod
+    def of(cls, values: int) -> "Workspace":
+        """For attributes of up to so many values."""
+        orders = np.empty((2, values), np.int64)
+        return cls(orders[0], orders[1], np.empty(values), np.empty(1, _BEST), np.empty(256, _BOX))
+
+
+@outlined
+def order_of_setting_apart(
+    values: Records, heads: Floats, tolerance: float, room: Workspace
+) -> int:
+    """Find an order of the values of which some prefix is the best subset, and return the work.
+
+    The order is left in `room.best_order`. `heads[n]` is the branching node's cost with n values
+    set apart.
     """
-    count = len(values)
-    order, kept, keys = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count)
-    best, boxes = np.empty(1, _BEST)[0], np.empty(256, _BOX)
+    count, best, boxes = len(values), room.best[0], room.boxes
+    order, kept, keys = room.order, room.best_order, room.keys
     best.bits, best.sweeps = np.inf, 0
     faults = expected = highest = 0.0
     for at in range(count):
@@ -50,10 +70,10 @@ def order_of_setting_apart(values: Records, heads: Floats, tolerance: float) -> 
             boxes[pending] = box
             _halve(box, boxes[pending])
             pending += 1
-    return kept, best.sweeps * count * 8
+    return int(best.sweeps * count * 8)
 
 
-@outlined
+@inlined
 def _bound(
     values: Records, heads: Floats, box: Record, keys: Floats, order: Ints, kept: Ints, best: Record
 ) -> float:
@@ -81,7 +101,7 @@ def _bound(
     return bound
 
 
-@outlined
+@inlined
 def _halve(box: Record, other: Record) -> None:
     """Cut whichever side leaves the more slack in the bound."""
     width = box.high_log_rate - box.low_log_rate
@@ -91,7 +111,7 @@ def _halve(box: Record, other: Record) -> None:
         box.high_log_rate = other.low_log_rate = box.low_log_rate + width / 2
 
 
-@outlined
+@inlined
 def _sweep(
     values: Records,
     heads: Floats,
@@ -115,19 +135,34 @@ def _sweep(
             anchor = at
     if anchor >= 0:
         keys[anchor] = np.inf
-    rank(keys, order, count)
-    least = true_least = np.inf
+    _rank(keys, order, count)
+    least = node = np.inf
+    rest_faults = rest_expected = 0.0
     for size in range(count - 1, -1, -1):
-        value = values[order[size]]
+        value = values[np.uint64(order[size])]
         apart -= value.as_leaf
         faults, expected = faults + value.faults, expected + value.expected
         linear += per_fault * value.faults + per_expected * value.expected
         if heads[size] + apart + linear < least:
             least = heads[size] + apart + linear
-            true_least = heads[size] + apart + leaf_bits(faults) + misfit_bits(faults, expected)
+            node, rest_faults, rest_expected = heads[size] + apart, faults, expected
+    true_least = node + leaf_bits(rest_faults) + misfit_bits(rest_faults, rest_expected)
     best.sweeps += 1
     if true_least < best.bits:
         best.bits = true_least
         for at in range(count):
             kept[at] = order[at]
     return least
+
+
+@inlined
+def _rank(keys: Floats, order: Ints, count: int) -> None:
+    """Like `rank`. A few keys are placed by counting, which has no branches to mispredict."""
+    if count > _FEW:
+        rank(keys, order, count)
+        return
+    for at in range(count):
+        key, place = keys[at], 0
+        for other in range(count):
+            place += (keys[other] < key) | ((keys[other] == key) & (other < at))
+        order[np.uint64(place)] = at
