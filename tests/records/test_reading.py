@@ -203,3 +203,26 @@ def test_an_encoding_applies_to_both_tables(cli, tmp_path):
     (tmp_path / "f.csv").write_text("component\nZürich\n", encoding="cp1252")
     files = tmp_path / "i.csv", tmp_path / "f.csv"
     assert cli("learn", *files, "--encoding", "cp1252", "--json").json["faults"] == 1
+
+
+LOG = "component,date\na,2020-01-05\nb,2021-03-01\na,2022-06-01\nc,2023-01-01\n"
+
+
+def test_two_digit_years_of_service_lie_before_the_logs_end(learn):
+    result = learn(LOG, inventory="id,in_service\na,15-Mar-75\nb,15-Mar-45\nc,15-Mar-05\n").json
+    assert result["faults"] == 4
+
+
+@pytest.mark.parametrize("never", ["9999-12-31", "0000-00-00", "NULL"])
+def test_a_databases_never_means_still_in_service(learn, never):
+    result = learn(LOG, inventory=f"id,retired\na,{never}\nb,2022-01-01\nc,{never}\n").json
+    assert result["probabilities"] == pytest.approx({"a": 2 / 3, "b": 0, "c": 1 / 3})
+
+
+def test_null_is_an_empty_date(learn):
+    null, empty = (
+        learn(LOG.replace("2021-03-01", text), inventory="id\na\nb\nc\n").json
+        for text in ("NULL", "")
+    )
+    assert null == empty
+    assert (null["faults"], null["window"]["undated_rows"]) == (4, [3])
