@@ -15,10 +15,11 @@ from diagsim.tables.values import as_date
 _LONGER = 3  # A silence must be so many times the longest gap nearby to end the window,
 _CHANCE = 0.002  # and as unlikely as this for faults that come at random.
 _NEARBY_GAPS, _NEARBY_HOURS = 30, 1.1 * CALENDAR_YEAR  # The year takes in any quiet season.
-_FEW_DATES, _FEW_SHARE = 5, 0.02
-# More than a few dates are isolated only if they are this much sparser than the rest. Logs often
-# begin with scattered old entries, but a thin end may be a real fall in the rate.
-_SPARSER_AT_START, _SPARSER_AT_END = 50, 200
+_FEW_DATES = 5
+_FEW_SHARE = 0.05
+# More than a few dates are isolated only if they are this much sparser than the year beside them.
+# A lesser fall is taken to be real.
+_SPARSER = 30
 _THIN_PERIOD = 20  # A total with this many times fewer rows than usual is a stray, and no total.
 
 
@@ -58,8 +59,9 @@ def observed_span(
     closes = np.maximum.reduceat(ends, first)
     while True:
         ticks = clock(dates)
-        late = _isolated(dates, ticks, _SPARSER_AT_END)
-        early = 0 if late else _isolated(-dates[::-1], -ticks[::-1], _SPARSER_AT_START)
+        late = _scattered(dates, ticks, rows) or _isolated(dates, ticks)
+        mirrored = -dates[::-1], -ticks[::-1]
+        early = 0 if late else _scattered(*mirrored, rows[::-1]) or _isolated(*mirrored)
         if not (late or early) and resolution.length > DAY and len(dates) > 2:
             density = rows / np.maximum(clock(np.append(dates[0], closes))[1:] - ticks, 1e-9)
             late, early = _is_thin(density[::-1], rows[::-1]), _is_thin(density, rows)
@@ -79,10 +81,10 @@ def is_long_silence(silence: float, gaps: Floats) -> bool:
     return log_chance < math.log(_CHANCE)
 
 
-def _isolated(dates: Floats, ticks: Floats, sparser: float) -> int:
+def _isolated(dates: Floats, ticks: Floats) -> int:
     """How many of the last dates stand apart from the rest. `ticks` are the same by the clock."""
     count, gaps = len(dates), np.diff(ticks)
-    most = min(max(_FEW_DATES, int(_FEW_SHARE * count)), (count - 1) // 2)
+    most = min(_FEW_DATES, (count - 1) // 2)
     if not most:
         return 0
     # A silence that is short beside the log, and under a month, makes no difference to a rate.
@@ -92,10 +94,35 @@ def _isolated(dates: Floats, ticks: Floats, sparser: float) -> int:
         first = min(last - _NEARBY_GAPS, int(np.searchsorted(dates, dates[last] - _NEARBY_HOURS)))
         # Strays at the log's other end must not make this silence look usual.
         nearby = gaps[max(first, min(_FEW_DATES, last // 3)) : last]
-        is_sparse = (ticks[-1] - ticks[last]) / apart > sparser * nearby.mean()
-        if (apart <= _FEW_DATES or is_sparse) and is_long_silence(gaps[last], nearby):
+        if is_long_silence(gaps[last], nearby):
             return int(apart)
     return 0
+
+
+def _scattered(dates: Floats, ticks: Floats, rows: Ints) -> int:
+    """How many of the last dates make a long, sparse tail, as planned or mistyped jobs do."""
+    before = np.append(0, np.cumsum(rows))
+    after = before[-1] - before[1:]
+    last = np.flatnonzero((after > 0) & (after <= _FEW_SHARE * before[-1]))
+    if not len(last):
+        return 0
+
+    def in_year_before(time: float) -> int:
+        return int(np.searchsorted(dates, time - CALENDAR_YEAR))
+
+    def pace_up_to(at: int) -> float:
+        first = in_year_before(dates[at])
+        return float((before[at] - before[first]) / max(ticks[at] - ticks[first], 1e-9))
+
+    # The tail starts where a fall in the rate is likeliest.
+    due, found = pace_up_to(last[0]) * (ticks[-1] - ticks[last]), after[last]
+    at = int(last[np.argmax(due - found * (1 + np.log(np.maximum(due, found) / found)))])
+    missed = pace_up_to(at) * (ticks[-1] - ticks[at])
+    # A quiet season was as quiet a year before.
+    then = before[in_year_before(dates[-1])] - before[in_year_before(dates[at])]
+    is_season = dates[-1] - dates[at] < CALENDAR_YEAR and then < missed / 3
+    is_tail = _FEW_DATES < after[at] < missed / _SPARSER and not is_season
+    return len(dates) - 1 - at if is_tail else 0
 
 
 def _is_thin(density: Floats, rows: Ints) -> int:

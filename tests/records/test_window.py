@@ -96,6 +96,7 @@ def test_totals_of_0_are_observation():
         ["1950-01-02"] * 30,
         ["2002-05-05", "2024-09-01", "2031-01-01"],
         [f"{year}-02-03" for year in range(2005, 2017)],
+        [str(day) for day in pd.date_range("2024-02-10", periods=15, freq="45D").date],
     ],
 )
 def test_isolated_rows_do_not_set_the_window_and_are_named(strays):
@@ -116,6 +117,11 @@ def test_one_stray_row_is_not_a_years_total(stray):
 def test_a_quiet_season_does_not_isolate_the_next_winters_first_fault():
     winters = DAYS[DAYS.month.isin([12, 1, 2]) & (DAYS <= "2023-12-01")]
     assert read(log_of(winters.date)).observation.isolated_rows == []
+
+
+def test_a_tenfold_fall_in_the_rate_is_real():
+    later = pd.date_range("2024-01-05", "2024-12-31", freq="10D")
+    assert read(log_of([*DAYS.date, *later.date])).observation.isolated_rows == []
 
 
 def test_random_logs_seldom_have_isolated_rows():
