@@ -14,6 +14,7 @@ from diagsim.records.inventory import Inventory
 
 if TYPE_CHECKING:
     from diagsim.records.records import Records
+    from diagsim.records.window import Window
 
 __all__ = ["Evidence", "Inventory", "Learner"]
 
@@ -27,8 +28,7 @@ class Evidence:
     count: Floats
     time: Floats | None = None  # In hours. For a day or a total, the start of its period.
     everything_in_service: bool = False  # Predict also for those retired or not yet installed.
-    window: tuple[float, float] | None = None  # Of observation. Default: first row to last.
-    period: float = 0.0  # The hours that each row covers.
+    window: Window | None = None  # Of observation. Default: from the first row to the last.
     unplaced: Floats | None = None  # Each component's further faults, at unknown times.
 
     @classmethod
@@ -44,13 +44,12 @@ class Evidence:
     @classmethod
     def from_records(cls, records: Records) -> Evidence:
         """What a user's own tables show."""
-        evidence = cls(records.inventory, records.component, records.count, records.time)
-        if (window := records.window) is None:
-            return evidence
-        return replace(
-            evidence,
-            window=(window.start, window.end),
-            period=window.resolution.length,
+        return cls(
+            records.inventory,
+            records.component,
+            records.count,
+            records.time,
+            window=records.window,
             unplaced=records.undated + records.isolated,
         )
 
@@ -80,9 +79,14 @@ class Evidence:
         return end - start
 
     @property
+    def period(self) -> float:
+        """The hours that each row covers."""
+        return self.window.resolution.length if self.window else 0.0
+
+    @property
     def _ends(self) -> tuple[float, float]:
         if self.window is not None:
-            return self.window
+            return self.window.start, self.window.end
         if self.time is None or not len(self.time):
             return 0.0, 0.0
         return float(self.time[0]), float(self.time[-1])
@@ -91,7 +95,7 @@ class Evidence:
         """What was known after so many rows. Faults at unknown times may have come later."""
         time, window = None if self.time is None else self.time[:rows], None
         if self.window is not None and time is not None and rows:
-            window = self.window[0], min(time[-1] + self.period, self.window[1])
+            window = replace(self.window, end=min(time[-1] + self.period, self.window.end))
         component, count = self.component[:rows], self.count[:rows]
         return replace(
             self, component=component, count=count, time=time, window=window, unplaced=None
@@ -111,9 +115,13 @@ class Evidence:
             return faults, inventory.exposure
         start, end = self._ends
 
-        def weight_before(time: Any) -> Any:
+        def weight_if_logged(time: Any) -> Any:
             age = np.clip(time, start, end) - end
             return age if half_life == np.inf else np.exp2(age / half_life) * half_life / np.log(2)
+
+        def weight_before(time: Any) -> Any:
+            window = self.window
+            return window.observed(weight_if_logged, time) if window else weight_if_logged(time)
 
         whole = weight_before(end) - weight_before(start)
         if half_life < np.inf:

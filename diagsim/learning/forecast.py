@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -97,7 +98,8 @@ def _faults_a_year(records: Records, weights: Floats) -> tuple[Estimate | None, 
     weights /= weights[inventory.is_serving].sum()
     if not inventory.hours_served(np.array([window.start, window.end]), weights)[1]:
         return None, []
-    found = present_rate(timeline, window, lambda times: inventory.hours_served(times, weights))
+    served = partial(inventory.hours_served, weights=weights)
+    found = present_rate(timeline, window, partial(window.observed, served))
     rate = found.rate.scaled(YEAR / records.histories)
     if timeline.faults:
         # Faults whose dates are missing or doubtful may belong to the window, or to another time.

@@ -16,11 +16,10 @@ from diagsim.records.records import Observation, Records
 from diagsim.records.resolution import CALENDAR_YEAR, DAY
 from diagsim.records.service import ServiceColumns
 from diagsim.records.timeline import Timeline
-from diagsim.records.window import Window, is_long_silence, observed_span
+from diagsim.records.window import ROWS_MISSED, Window, is_long_silence, observed_span, unlogged
 from diagsim.tables.reader import TableSource
 
 _ROWS_NAMED = 8
-_ROWS_MISSED = 15  # Periods with no totals were not logged, if so many rows were due in them.
 
 
 def read_faults(
@@ -61,6 +60,7 @@ def read_faults(
         years=window.hours / CALENDAR_YEAR,
         resolution=window.resolution.name,
         now=window.spell(inventory.today, closing=_closes_a_day(inventory)),
+        gaps=[(window.spell(a), window.spell(b, closing=True)) for a, b in window.gaps],
         isolated_rows=table.rows[isolated].tolist(),
         undated_rows=table.rows[undated].tolist(),
         batch_days=[window.spell(day) for day in timeline.batch_days] if timeline else [],
@@ -97,20 +97,23 @@ def _window(log: Log) -> tuple[Window | None, list[str]]:
     order = np.argsort(log.start)[: np.count_nonzero(~np.isnan(log.start))]
     starts, clock = log.start[order], log.inventory.hours_served
     start, end = observed_span(starts, log.end[order], resolution, clock)
-    gaps = np.diff(clock(np.unique(starts[(start <= starts) & (starts <= end)])))
+    inside = (start <= starts) & (log.end[order] <= end)
+    gaps = np.diff(clock(np.unique(starts[inside])))
 
     def is_silent(*ends: float) -> bool:
         silence = clock(np.array(ends))[1]
         if resolution.length > DAY and gaps.any():
-            return bool(len(starts) * silence / gaps.sum() > _ROWS_MISSED)
+            return bool(len(starts) * silence / gaps.sum() > ROWS_MISSED)
         return is_long_silence(silence, gaps)
 
     window, remarks = Window(start, end, resolution, log.dated), []
+    if log.dated:
+        window = replace(window, gaps=unlogged(starts[inside], log.end[order][inside], resolution))
     # `since` may be just a filter. It opens the window only if the log can have been kept then.
     if since is not None and not is_silent(since, start):
         window = replace(window, start=since, opened_by_fault=False)
     if until is not None:
-        window = replace(window, end=max(until, float(log.end[order].max())))
+        window = replace(window, end=max(until, float(log.end[order].max())), end_is_stated=True)
         if is_silent(end, window.end):
             remarks.append(
                 f"{log.table.source} has next to no rows after {window.spell(end, closing=True)}. "
@@ -139,6 +142,12 @@ def _notes_on_rows(log: Log, observation: Observation, isolated: Bools) -> Itera
         yield (
             f"{source}: {counted(len(rows), 'row')} with no date counted as from some time in the "
             f"window: {_rows(rows)} {listing(rows, most=_ROWS_NAMED)}."
+        )
+    if gaps := observation.gaps:
+        times = listing((f"{start} to {end}" for start, end in gaps), most=_ROWS_NAMED)
+        yield (
+            f"{source}: there are no rows from {times}, where many were due. That time is taken as "
+            "not observed. If it had no faults, say so in rows with a count of 0."
         )
     if days := observation.batch_days:
         yield (

@@ -19,6 +19,7 @@ class Observation:
     years: float
     resolution: str  # What each row covers: an instant, a day, a week, a month and so on.
     now: str | float  # The day on which components count as in service or not.
+    gaps: list[tuple[str | float, str | float]]  # Times within it in which no log was kept.
     isolated_rows: list[int]  # Rows far from the rest, numbered as a spreadsheet shows them.
     undated_rows: list[int]
     batch_days: list[str | float]  # Days with far more entries than can have come on them.

@@ -47,7 +47,12 @@ class Timeline:
             after = np.column_stack([after - faults, after]).ravel()
         # Otherwise a date's faults are spread over the time since the date before. That keeps the
         # fault that closes the window from looking like a rise, and suits entries that catch up.
-        return cls(np.append(window.start, ends), np.append(0, after), clump, batch_days, batched)
+        times, after = np.append(window.start, ends), np.append(0, after)
+        if resolution.length <= DAY and window.gaps:
+            resumed = np.array(window.gaps)[:, 1]
+            at = np.searchsorted(times, resumed)
+            times, after = np.insert(times, at, resumed), np.insert(after, at, after[at - 1])
+        return cls(times, after, clump, batch_days, batched)
 
     @property
     def faults(self) -> float:

@@ -20,6 +20,8 @@ _FEW_SHARE = 0.05
 # More than a few dates are isolated only if they are this much sparser than the year beside them.
 # A lesser fall is taken to be real.
 _SPARSER = 30
+_SHORTEST_GAP = 28 * DAY
+ROWS_MISSED = 15  # A time with no rows was not logged, if so many were due in it.
 _THIN_PERIOD = 20  # A total with this many times fewer rows than usual is a stray, and no total.
 
 
@@ -32,10 +34,16 @@ class Window:
     resolution: Resolution = INSTANTS
     dated: bool = False
     opened_by_fault: bool = True  # Whether only its first row tells when it starts.
+    end_is_stated: bool = False  # Whether the user gave its end.
+    gaps: tuple[tuple[float, float], ...] = ()  # Times within it in which no log was kept.
 
     @property
     def hours(self) -> float:
         return self.end - self.start
+
+    def observed(self, built_up: Callable[[Floats], Floats], times: Floats) -> Floats:
+        """How much of something has built up by each time, leaving out the gaps."""
+        return built_up(times) - sum(built_up(np.clip(times, *gap)) for gap in self.gaps)
 
     def spell(self, time: float, *, closing: bool = False) -> str | float:
         """A time as its date, or as hours. The midnight `closing` a day belongs to that day."""
@@ -69,6 +77,36 @@ def observed_span(
             return float(dates[0]), float(closes[-1])
         kept = slice(early, len(dates) - late)
         dates, closes, rows = dates[kept], closes[kept], rows[kept]
+
+
+def unlogged(
+    starts: Floats, ends: Floats, resolution: Resolution
+) -> tuple[tuple[float, float], ...]:
+    """The times between these rows in which the log was not kept, or the plant stood still.
+
+    Such a time has no rows, though it has many on both sides and in the same season of other years.
+    """
+    dates, first, rows = np.unique(starts, return_index=True, return_counts=True)
+    # Faults of one date may have one cause, so they count once. Totals are independent.
+    marks = starts if resolution.length > DAY else np.unique(starts // DAY) * DAY
+
+    def is_busy(start: float, end: float) -> bool:
+        seen = max(min(end, ends[-1]) - max(start, starts[0]), 0) / (end - start)
+        found = np.diff(np.searchsorted(marks, [start - DAY, end - DAY]))[0]
+        return bool(found >= ROWS_MISSED * seen)
+
+    gaps = []
+    for at in np.flatnonzero(dates[1:] - ends[first[:-1]] >= _SHORTEST_GAP).tolist():
+        start, end = float(ends[first[at]]), float(dates[at + 1])
+        hours = end - start
+        years = math.ceil(hours / CALENDAR_YEAR - 0.01) * CALENDAR_YEAR
+        has_other_year = start - years >= starts[0] - DAY or end + years <= ends[-1] + DAY
+        # Rows that are entered late, all on the day after a silence, belong to it.
+        catches_up = resolution.length <= DAY and rows[at + 1] > ROWS_MISSED / 2 + 3 * rows.mean()
+        shifts = -hours, hours, -years, years
+        if has_other_year and not catches_up and all(is_busy(start + s, end + s) for s in shifts):
+            gaps.append((start, end))
+    return tuple(gaps)
 
 
 def is_long_silence(silence: float, gaps: Floats) -> bool:

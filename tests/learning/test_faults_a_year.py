@@ -101,6 +101,22 @@ def test_one_late_row_changes_neither_the_rate_nor_the_shares():
     assert learned.probabilities["2"] < 0.01
 
 
+def test_months_that_were_not_logged_are_not_months_without_faults():
+    log = regular(1800, 4)
+    log = log[~log["date"].between("2024-01-01", "2024-07-31")]
+    learned = diagsim.learn(fleet(4, in_service=[None] * 3 + ["2023-01-01"]), log)
+    assert learned.window.gaps == [("2024-01-01", "2024-07-31")]
+    assert learned.ranking["faults_per_year"].tolist() == pytest.approx([91.5] * 4, rel=0.03)
+
+
+@pytest.mark.parametrize(("counts", "expected"), [([], 40), ([0], 32)])
+def test_a_missing_year_is_not_a_year_of_zeros(counts, expected):
+    totals = [on(f"{year}-12-31", 20, 20).assign(count=2) for year in (2018, 2019, 2021, 2022)]
+    zeros = [on("2020-12-31", 20, 20).assign(count=count) for count in counts]
+    learned = diagsim.learn(fleet(20), pd.concat(totals + zeros))
+    assert learned.faults_per_year == pytest.approx(expected, rel=0.06)
+
+
 def test_rows_with_no_date_count():
     log = regular(1000, 2).astype({"date": str})
     log.loc[5::10, "date"] = ""

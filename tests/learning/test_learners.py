@@ -10,6 +10,7 @@ from diagsim.learning.blend import Blend
 from diagsim.learning.evidence import Evidence
 from diagsim.learning.log_linear import LogLinear
 from diagsim.learning.registry import LEARNERS, new_learner, probabilities
+from diagsim.records.window import Window
 from tests.helpers import evidence_of, inventory_of
 
 TABLE_2_1 = inventory_of([np.repeat(np.arange(8), 2), np.tile([0, 1], 8)])
@@ -104,7 +105,7 @@ def test_blend_carries_a_trend_on_to_a_value_that_has_barely_been_seen():
         ordered, in_service=np.where(size == 7, 0.999, 0), retired=np.full(80, np.inf), today=1
     )
     counts = np.round(2 * 1.4**size) * (size < 7)
-    evidence = Evidence(served, np.arange(80), counts, np.zeros(80), window=(0, 1))
+    evidence = Evidence(served, np.arange(80), counts, np.zeros(80), window=Window(0, 1))
     shares = probabilities(Blend(), evidence)
     assert shares[70] > shares[50]
 
