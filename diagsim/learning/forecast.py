@@ -108,7 +108,14 @@ def _faults_a_year(records: Records, weights: Floats) -> tuple[Estimate | None, 
         rate = Estimate(
             float(rate.mean * (1 + likely)), rate.low, float(rate.high * (1 + possible))
         )
-    return rate, [] if found.has_all_seasons or not window.dated else [_PART_OF_A_YEAR]
+    notes = [] if found.has_all_seasons or not window.dated else [_PART_OF_A_YEAR]
+    if found.last_total_is_short:
+        notes.append(
+            f"The last {window.resolution.name} has far fewer faults than those before it, so it "
+            "is taken as not over, and sets only the low end of faults a year. If it is complete, "
+            f"give --until {window.spell(window.end, closing=True)}."
+        )
+    return rate, notes
 
 
 _TOO_SHORT = (

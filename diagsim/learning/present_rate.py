@@ -18,6 +18,7 @@ from diagsim.records.window import Window
 _NEARLY = 0.95  # A log of whole years begins and ends a little inside them.
 _MOST_CELLS = 96
 _SHRINK = 0.7
+_SHORT = 0.85  # Of what was due.
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,45 @@ class PresentRate:
 
     rate: Estimate
     has_all_seasons: bool
+    last_total_is_short: bool = False  # If so, only the interval allows for it.
 
 
 def present_rate(
     timeline: Timeline, window: Window, served: Callable[[Floats], Floats]
 ) -> PresentRate:
-    """`served` gives the hours of exposure that have built up by each of some rising times.
+    """`served` gives the hours of exposure that have built up by each of some rising times."""
+    found = _fitted(timeline, window, served)
+    if not _last_total_is_short(timeline, window, served):
+        return found
+    whole_periods = replace(window, end=float(window.resolution.start_of(window.end - 1)))
+    earlier = _fitted(timeline, whole_periods, served)
+    rate = replace(earlier.rate, low=min(earlier.rate.low, found.rate.low))
+    return PresentRate(rate, earlier.has_all_seasons, last_total_is_short=True)
+
+
+def _last_total_is_short(
+    timeline: Timeline, window: Window, served: Callable[[Floats], Floats]
+) -> bool:
+    """Whether it falls so far below those before it that its period is likely not over."""
+    resolution = window.resolution
+    if not resolution.months or window.end_is_stated:
+        return False
+    in_a_year = 12 // resolution.months
+    edges = resolution.start_of(window.end - 1, np.arange(-max(in_a_year, 2), 2))
+    edges = np.minimum(edges[edges >= window.start], window.end)
+    faults, exposure = timeline.between(edges), np.diff(served(edges))
+    if len(faults) < 2 or not exposure[-3:].all() or not exposure[0]:
+        return False
+    rates = faults / exposure.clip(1e-300)
+    usual = min(rates[-2], rates[0] if in_a_year > 1 else np.inf)
+    if len(rates) > 2 and rates[-2] < rates[-3]:
+        usual *= rates[-2] / rates[-3]  # A decline may go on.
+    due = usual * exposure[-1]
+    return bool(faults[-1] < _SHORT * due and due - faults[-1] > 2 * math.sqrt(due + faults[-1]))
+
+
+def _fitted(timeline: Timeline, window: Window, served: Callable[[Floats], Floats]) -> PresentRate:
+    """Fit the latest stretch of the window that one change can explain.
 
     The rate may have changed once, gradually or at a stroke. If no such shape fits the window, its
     older part is dropped until one does, or until only two years are left.

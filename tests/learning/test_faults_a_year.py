@@ -117,6 +117,15 @@ def test_a_missing_year_is_not_a_year_of_zeros(counts, expected):
     assert learned.faults_per_year == pytest.approx(expected, rel=0.06)
 
 
+def test_a_last_year_that_is_not_over_is_no_fall_unless_until_says_so():
+    log = pd.DataFrame({"component": 0, "year": range(2019, 2024), "count": [400] * 4 + [100]})
+    unsure = diagsim.learn(fleet(1), log)
+    assert unsure.faults_per_year == pytest.approx(400, rel=0.01)
+    assert unsure.faults_per_year_interval.low < 100
+    assert "--until 2023-12-31" in unsure.notes[-1]
+    assert diagsim.learn(fleet(1), log, until=2023).faults_per_year < 120
+
+
 def test_rows_with_no_date_count():
     log = regular(1000, 2).astype({"date": str})
     log.loc[5::10, "date"] = ""
