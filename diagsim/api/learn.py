@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -73,11 +74,7 @@ class Learned(Result):
 
     def summary(self) -> Summary:
         yearly = self.faults_per_year_interval
-        pace = (
-            f" They now come at {yearly:{_digits(yearly.mean or yearly.high)}} a year."
-            if yearly
-            else ""
-        )
+        pace = f" They now come at {_in_figures(yearly)} a year." if yearly else ""
         summary: Summary = [
             f"{self.learner} learned from {counted(self.faults, 'fault')} on "
             f"{counted(len(self.probabilities), 'component')}.{pace}",
@@ -159,9 +156,10 @@ class Learned(Result):
         return charts.ranking(self._ranking)
 
 
-def _digits(rate: float) -> str:
-    """A format that shows a rare fault's rate as more than 0.0."""
-    return ",.1f" if rate >= 1 else ".2g"
+def _in_figures(rate: Estimate) -> str:
+    """With enough decimals to show a rare fault's rate as more than 0.0."""
+    least = rate.low or rate.mean or rate.high
+    return f"{rate:,.{min(max(-math.floor(math.log10(least)), 1), 6)}f}"
 
 
 def learn(

@@ -7,7 +7,7 @@ shape, and a gamma posterior for the present rate given that shape.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -91,6 +91,8 @@ class ShapeFit:
         log_posterior = gain + np.log(self._prior)
         evidence = special.logsumexp(log_posterior)
         changing = self._estimate(self._rates, np.exp(log_posterior - evidence))
+        if log_posterior.argmax() < len(log_posterior) / len(_CHANGES):
+            changing = replace(changing, low=0.0)  # It fell as far as any shape does, or further.
         if evidence > _CLEAR or not steady.mean:
             return changing
         # A trend that is not yet clear is often real, so it is discounted by a little at most.

@@ -36,8 +36,7 @@ class Timeline:
         faults = totals(date_of_row, count)
         ends = np.minimum(resolution.end_of(starts), window.end)
         covered = (ends - starts).sum() / window.hours
-        is_sparse = covered < 0.25 and faults.any()
-        clump = faults @ faults / faults.sum() if is_sparse else 1.0
+        clump = _clump(ends, faults) if covered < 0.25 else 1.0
         # A window that opens on a fault would hold one too many, unless most periods have some.
         if window.opened_by_fault and len(faults):
             faults[0] *= covered
@@ -61,6 +60,15 @@ class Timeline:
     def between(self, edges: Floats) -> Floats:
         """The faults from each of these times to the next."""
         return np.diff(np.interp(edges, self.times, self.running_total))
+
+
+def _clump(dates: Floats, faults: Floats) -> float:
+    """The size of a typical fault's clump, unless the counts just grow with the time between."""
+    if len(dates) < 2 or not faults[1:].any():
+        return 1.0
+    due = np.diff(dates) * faults[1:].sum() / (dates[-1] - dates[0])
+    scatter = ((faults[1:] - due) ** 2).sum() / due.sum() if len(dates) > 2 else np.inf
+    return max(float(min(faults @ faults / faults.sum(), scatter)), 1.0)
 
 
 def _without_batches(time: Floats, count: Floats, window: Window) -> tuple[Floats, Floats, float]:

@@ -126,6 +126,24 @@ def test_a_last_year_that_is_not_over_is_no_fall_unless_until_says_so():
     assert diagsim.learn(fleet(1), log, until=2023).faults_per_year < 120
 
 
+def test_counts_read_at_uneven_times_are_not_clumps():
+    hours = np.cumsum([0, 3000, 5000, 8000, 4000, 6000, 2000, 7000])
+    log = pd.DataFrame({"component": 0, "time": hours, "count": np.diff(hours, prepend=0) // 20})
+    found = diagsim.learn(fleet(1), log).faults_per_year_interval
+    assert found.mean == pytest.approx(438, rel=0.01)
+    assert found.high < 1.2 * 438
+
+
+def test_faults_that_come_in_tens_are_less_sure_than_as_many_single_ones():
+    def reach(count):
+        hours = np.random.default_rng(0).uniform(0, 40_000, 300 // count)
+        log = pd.DataFrame({"component": 0, "time": hours, "count": count})
+        found = diagsim.learn(fleet(1), log).faults_per_year_interval
+        return np.log(found.high / found.low)
+
+    assert reach(10) > 2 * reach(1)
+
+
 def test_rows_with_no_date_count():
     log = regular(1000, 2).astype({"date": str})
     log.loc[5::10, "date"] = ""
