@@ -60,8 +60,11 @@ def _moment(option: str, text: str, dated: bool) -> tuple[float, Resolution]:
 
 def holds_years(table: Table, column: str, dates: Floats) -> bool:
     """Whether a column of dates gives only their years. `dates` are its rows' values."""
+    known = dates[~np.isnan(dates)]
+    if not len(known) or (YEARS.start_of(known) != known).any():
+        return False
     texts = table.keep(~np.isnan(dates)).values(column)
-    return bool(texts) and all(map(_YEAR.fullmatch, texts))
+    return all(map(_YEAR.fullmatch, texts))
 
 
 def time_column(table: Table, reading: Reading, taken: Collection[str | None]) -> tuple[str, str]:
@@ -83,7 +86,9 @@ def time_column(table: Table, reading: Reading, taken: Collection[str | None]) -
         date = str(table.find("date"))
         use_date = named not in dated and date in dated
         return (date, f"the times are those in {quote(date)}.") if use_date else (named, "")
-    if not dated and (year := table.find("year")) and year not in taken:
+    # Beside other details, a year may be the equipment's.
+    is_tally = len(table.columns) == 2 or reading.column(table, reading.count, "count")
+    if not dated and is_tally and (year := table.find("year")) and year not in taken:
         dated = [year]
     if len(dated) > 1:
         return "", (

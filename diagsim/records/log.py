@@ -97,7 +97,7 @@ class Log:
 
     def _read_periods(self) -> None:
         table, column, reading = self.table, self.time_column, self.reading
-        if column and table.values(column):
+        if column and len(table.columns[column].categories):
             self.start, self.dated = times(table, column, reading.spelling)
             self.end = self.start.copy()
         if not self.has_times:

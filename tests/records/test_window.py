@@ -180,6 +180,11 @@ def test_the_only_column_of_dates_is_used_and_two_are_left_to_the_user():
     assert "'Raised', 'Closed' all hold dates" in both.notes[0]
 
 
+def test_a_year_beside_other_details_is_not_taken_for_the_faults():
+    log = pd.DataFrame({"component": ["a", "b"], "make": "Volvo", "year": [1998, 2011]})
+    assert read(log).observation is None
+
+
 def test_a_clock_time_beside_the_date_is_passed_over():
     assert window_of(log_of(DAYS.date, time="08:30"))[:2] == ("2020-01-01", "2023-12-31")
 
