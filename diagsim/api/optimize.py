@@ -20,7 +20,8 @@ from diagsim.common.summary import Grid, Summary
 from diagsim.common.workers import Workers, hire
 from diagsim.scenario.assumptions import flattering_defaults
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.stock import stock_of, with_stock
+from diagsim.scenario.shelves import stock_of
+from diagsim.scenario.stock import restocked
 from diagsim.simulation.build import build_model
 from diagsim.simulation.exact import ExactModel, NotExact
 from diagsim.simulation.monte_carlo import compiled_sampler, sample
@@ -204,7 +205,7 @@ def optimize(
         best = found.best
         benches = scenario.workbenches if scenario.workbench_cost is not None else None
         cost = found.cost_of(scenario)
-        today = Design(
+        today = Design.of(
             stock_of(scenario), cost, _performance(scenario, seed, hired).availability, benches
         )
         ceiling = _ceiling(scenario, seed, hired) if target is not None and best is None else None
@@ -228,7 +229,7 @@ def optimize(
         ceiling=ceiling,
         search_histories=found.search_histories,
         kept=[name for name, part in scenario.parts.items() if not is_searched(scenario, part)],
-        assumptions=flattering_defaults(with_stock(scenario, found.designs[-1].stock)),
+        assumptions=flattering_defaults(restocked(scenario, found.designs[-1].shelves)),
     )
     if path:
         result._save(path, lambda: result.table)
@@ -249,8 +250,8 @@ def _performance(
 
 def _ceiling(scenario: Scenario, seed: int, workers: Workers) -> Ceiling:
     searched = {name for name, part in scenario.parts.items() if is_searched(scenario, part)}
-    shelves = [shelf for shelf in stock_of(scenario) if shelf.partition("@")[0] in searched]
-    ample = with_stock(scenario, {shelf: 2000 if "@" in shelf else None for shelf in shelves})
+    shelves = [shelf for shelf in stock_of(scenario) if shelf.part in searched]
+    ample = restocked(scenario, {shelf: 2000 if shelf.site else None for shelf in shelves})
     if scenario.workbench_cost is not None:
         ample = replace(ample, workbenches=None)
     simulated = _performance(ample, seed, workers, exact=False)

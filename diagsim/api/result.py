@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 
 
 class Result(ABC):
-    """A frozen dataclass with `repr=False`, whose public fields are the JSON's keys."""
+    """A frozen dataclass with `repr=False`, whose public fields are the JSON's keys.
+
+    A field that is left out of its class's `repr` is left out of the JSON too.
+    """
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints: plain numbers, text, lists and dictionaries."""
@@ -72,7 +75,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if is_dataclass(value):
-        public = (field.name for field in fields(value) if not field.name.startswith("_"))
+        public = (f.name for f in fields(value) if f.repr and not f.name.startswith("_"))
         return {name: _plain(getattr(value, name)) for name in public}
     if isinstance(value, os.PathLike):
         return os.fspath(value)

@@ -14,7 +14,8 @@ from diagsim.experiments.outcome import Context, Outcome, cost_cell
 from diagsim.experiments.settings import Simulated, stock_problems
 from diagsim.scenario.keys import Stock
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.stock import stock_of, with_stock
+from diagsim.scenario.shelves import Shelf, stock_of
+from diagsim.scenario.stock import read_stock, restocked
 
 _POPULATION = 30
 
@@ -47,7 +48,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         scenario, seed=context.seed, workers=context.workers, effort=settings.effort
     )
     designs, today = frontier.designs, stock_of(scenario)
-    rows = [_row("frontier", d.stock, d.cost, d.availability.complement()) for d in designs]
+    rows = [_row("frontier", d.shelves, d.cost, d.availability.complement()) for d in designs]
     trials = Trials(build_model(scenario), context.seed, context.workers)
     histories = int(settings.effort * EVENT_CAP / trials.model.events / 2)
     fresh = frontier.report_runs or range(REPORTING, REPORTING + max(histories // 100, 10))
@@ -55,16 +56,18 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     def measure(series: str, stocks: list[Any], runs: range) -> None:
         found = trials.run_stocks([(stock, None) for stock in stocks], runs, f"Simulating {series}")
         for stock, moments in zip(stocks, found, strict=True):
-            cost = cost_cell(frontier.cost_of(with_stock(scenario, stock)))
+            cost = cost_cell(frontier.cost_of(restocked(scenario, stock)))
             rows.append(
                 _row(
                     series, today | stock, cost, trials.estimate(moments, trials.tail(stock, None))
                 )
             )
 
-    varied = [shelf for shelf in today if len({design.stock[shelf] for design in designs}) > 1]
+    varied = [shelf for shelf in today if len({design.shelves[shelf] for design in designs}) > 1]
     space = StockSpace(
-        scenario, {shelf: max(d.stock[shelf] or 0 for d in designs) + 1 for shelf in varied}, trials
+        scenario,
+        {shelf: max(d.shelves[shelf] or 0 for d in designs) + 1 for shelf in varied},
+        trials,
     )
     findings = [
         f"The frontier has {len(designs)} stocks, "
@@ -85,7 +88,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     elif settings.generations and varied:
         findings.append('The genetic algorithm was left out. It needs: pip install ".[genetic]"')
     for name, stock in (settings.mark or {"today": {}}).items():
-        measure(name, [stock], fresh)
+        measure(name, [read_stock(scenario, stock)], fresh)
         cost, *unavailability = (rows[-1][key] for key in ("cost", "unavailability", "low", "high"))
         gives = Estimate(*unavailability).complement().percent
         if math.isnan(cost):
@@ -102,7 +105,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
 
 
 def _row(
-    series: str, stock: Mapping[str, int | None], cost: float, unavailability: Estimate
+    series: str, stock: Mapping[Shelf, int | None], cost: float, unavailability: Estimate
 ) -> dict[str, Any]:
     shelves = {f"stock_{shelf}": units for shelf, units in stock.items() if units is not None}
     return {"series": series, "cost": cost, **unavailability.columns("unavailability"), **shelves}

@@ -12,7 +12,8 @@ from diagsim.experiments.outcome import Context, Outcome, cost_cell
 from diagsim.experiments.settings import Runs, Simulated, stock_problems
 from diagsim.scenario.keys import Stock
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.stock import comparable_costs, with_stock
+from diagsim.scenario.shelves import comparable_costs
+from diagsim.scenario.stock import with_stock
 
 if TYPE_CHECKING:
     from diagsim.simulation.model import Model
@@ -123,7 +124,7 @@ def _empty_shelves(model: Model, tally: Tally) -> Iterator[dict[str, Any]]:
                 means["pool_empty_downtime"][pool] / (model.horizon * model.sites[site].systems), 0
             )
             yield {
-                "shelf": shelf,
+                "shelf": str(shelf),
                 "empty_when_down": both / (down or 1),
                 "empty_when_up": max(means["pool_empty"][pool] - both, 0) / (1 - down or 1),
             }

@@ -15,7 +15,7 @@ from diagsim.experiments.settings import Runs, Simulated
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.reader import with_changes
 from diagsim.scenario.settings import Name
-from diagsim.scenario.stock import comparable_costs
+from diagsim.scenario.shelves import comparable_costs
 
 
 class Settings(Simulated):

@@ -12,7 +12,7 @@ from diagsim.common.arrays import Floats, Ints, Records, totals
 from diagsim.common.records import Index
 from diagsim.scenario.distributions import INSTANT, Distribution
 from diagsim.scenario.model import Part, Scenario, Site
-from diagsim.scenario.stock import stock_of
+from diagsim.scenario.shelves import stock_of
 from diagsim.simulation import layout
 from diagsim.simulation.layout import UNLIMITED, Plant
 from diagsim.simulation.long_outages import LongOutages

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -112,9 +113,13 @@ class Field:
         return system * self.model.components + self.model.ids[component]
 
     def _pool(self, shelf: str) -> int:
-        if shelf not in self.model.shelves:
-            raise InputError(unknown("part", shelf, self.model.shelves))
-        return self.model.shelves[shelf]
+        if shelf not in self._pools:
+            raise InputError(unknown("part", shelf, self._pools))
+        return self._pools[shelf]
+
+    @cached_property
+    def _pools(self) -> dict[str, int]:
+        return {str(shelf): pool for shelf, pool in self.model.shelves.items()}
 
 
 def first_faults(model: Model, seed: int, run: int, count: int) -> Ints:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from diagsim.common.arrays import Floats
 from diagsim.scenario.model import Part, Site
+from diagsim.scenario.shelves import Shelf, Stock
 from diagsim.simulation.layout import BY_ORDER, BY_REPAIR, NEVER, UNLIMITED, Plant
 from diagsim.simulation.long_outages import LongOutages
 from diagsim.simulation.tails import Tails
@@ -43,17 +43,17 @@ class Model:
         return len(self.ids)
 
     @cached_property
-    def shelves(self) -> dict[str, int]:
-        """The pool of each `PART` and `PART@SITE`."""
-        suffixes = [*(f"@{site.name}" for site in self.sites if self.is_fleet), ""]
+    def shelves(self) -> dict[Shelf, int]:
+        """The pool of each shelf."""
+        sites = [*(site.name for site in self.sites if self.is_fleet), None]
         return {
-            part.name + suffix: row * len(self.parts) + column
-            for row, suffix in enumerate(suffixes)
+            Shelf(part.name, site): row * len(self.parts) + column
+            for row, site in enumerate(sites)
             for column, part in enumerate(self.parts)
             if part.name
         }
 
-    def with_stock(self, stock: Mapping[str, int | None], workbenches: int | None = None) -> Model:
+    def with_stock(self, stock: Stock, workbenches: int | None = None) -> Model:
         """The same equipment with other stock, and so the same random lives."""
         pools, clock, shelves = self.fresh.pools.copy(), self.fresh.clock.copy(), self.shelves
         changed = [shelves[shelf] for shelf in stock]

@@ -9,6 +9,7 @@ import numpy as np
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.scenario.model import Part, Scenario
+from diagsim.scenario.shelves import Shelf
 from diagsim.simulation.polynomial import Polynomial
 
 # A shelf is ample once it is this unlikely to be short. No choice goes further.
@@ -25,7 +26,7 @@ def is_searched(scenario: Scenario, part: Part) -> bool:
 class Choices:
     """The ways to stock one group, cheapest first."""
 
-    shelves: list[str]  # Empty if its stock is not searched.
+    shelves: list[Shelf]  # Empty if its stock is not searched.
     units: Ints  # By choice and shelf.
     price: float
     tables: Floats  # By choice, pattern and column.
@@ -80,7 +81,7 @@ class Catalogue:
         rows = self.first_rows[designs + self.first_choices]
         return np.maximum(1 - self.polynomial.means(self.tables, rows, self.weights), 0.0)
 
-    def stock(self, design: Ints) -> dict[str, int]:
+    def stock(self, design: Ints) -> dict[Shelf, int]:
         return {
             shelf: units
             for group, choice in zip(self.groups, design.tolist(), strict=True)

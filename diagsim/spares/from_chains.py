@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.stock import stock_cost, stock_of, with_stock
+from diagsim.scenario.shelves import Shelf, stock_cost, stock_of
+from diagsim.scenario.stock import restocked
 from diagsim.simulation.chains import MOST_STATES, solve
 from diagsim.simulation.exact import ExactModel, NotExact
 from diagsim.spares.catalogue import AMPLE, Catalogue, Choices, is_searched, kept
@@ -16,8 +17,8 @@ _MOST_TERMS = 30_000
 
 def exact_catalogue(scenario: Scenario, steps_per_bin: int = 8) -> Catalogue | None:
     """None where the scenario has no exact model, or one too large to solve at every stock."""
-    searched = {name: 0 for name, part in scenario.parts.items() if is_searched(scenario, part)}
-    bare = with_stock(scenario, searched)
+    searched = {name for name, part in scenario.parts.items() if is_searched(scenario, part)}
+    bare = restocked(scenario, dict.fromkeys(map(Shelf, searched), 0))
     try:
         model = ExactModel.of(bare, steps_per_bin)
     except NotExact:
@@ -37,7 +38,9 @@ def exact_catalogue(scenario: Scenario, steps_per_bin: int = 8) -> Catalogue | N
             tables.append(model.table(group, solution))
         if name in searched:
             price = scenario.parts[name].cost or 0.0
-            groups.append(Choices([name], np.arange(len(tables))[:, None], price, np.array(tables)))
+            groups.append(
+                Choices([Shelf(name)], np.arange(len(tables))[:, None], price, np.array(tables))
+            )
         else:
             groups.append(kept(tables[0]))
     fixed_cost = stock_cost(bare, stock_of(bare))

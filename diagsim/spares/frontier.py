@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from diagsim.common.errors import InputError
 from diagsim.common.estimates import Estimate
 from diagsim.common.workers import Workers
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.stock import comparable_costs, stock_of, with_stock
+from diagsim.scenario.shelves import Stock, by_name, comparable_costs, stock_of
+from diagsim.scenario.stock import restocked
 from diagsim.simulation.build import build_model
 from diagsim.simulation.model import Model
 from diagsim.simulation.monte_carlo import EVENT_CAP
@@ -38,7 +39,14 @@ class Design:
     stock: dict[str, int | None]  # Every shelf. None is unlimited.
     cost: float
     availability: Estimate
-    workbenches: int | None = None  # If they are searched.
+    workbenches: int | None  # If they are searched.
+    shelves: Stock = field(repr=False)
+
+    @classmethod
+    def of(
+        cls, stock: Stock, cost: float, availability: Estimate, workbenches: int | None
+    ) -> Design:
+        return cls(by_name(stock), cost, availability, workbenches, stock)
 
     @property
     def quantities(self) -> dict[str, int]:
@@ -58,7 +66,7 @@ class Frontier:
     def cost_of(self, rival: Scenario) -> float:
         """The cost of another stock. It is infinite if it has no limit where these have one."""
         own = self.designs[0]
-        cheapest = with_stock(rival, own.stock)
+        cheapest = restocked(rival, own.shelves)
         cheapest = replace(cheapest, workbenches=own.workbenches or rival.workbenches)
         return comparable_costs([rival, cheapest])[0]
 
@@ -224,7 +232,7 @@ class _Search:
         else:
             answers = [at for at in eligible if self.target and 1 - ratings[at] >= self.target]
         designs = {
-            at: Design(
+            at: Design.of(
                 today | candidates[at].catalogue.stock(candidates[at].design),
                 candidates[at].cost,
                 unavailabilities[at].complement(),

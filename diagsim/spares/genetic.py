@@ -6,18 +6,18 @@ import numpy as np
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.stock import stock_cost, stock_of
+from diagsim.scenario.shelves import Shelf, stock_cost, stock_of
 from diagsim.spares.refine import Trials
 
 
 class StockSpace:
     """Any number of units on each shelf, from 0 to its `most`."""
 
-    def __init__(self, scenario: Scenario, most: dict[str, int], trials: Trials) -> None:
+    def __init__(self, scenario: Scenario, most: dict[Shelf, int], trials: Trials) -> None:
         self.scenario, self.trials = scenario, trials
         self.shelves, self.most = list(most), np.array(list(most.values()))
 
-    def stock(self, units: Ints) -> dict[str, int]:
+    def stock(self, units: Ints) -> dict[Shelf, int]:
         return dict(zip(self.shelves, map(int, units), strict=True))
 
     def costs(self, population: Ints) -> Floats:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from diagsim.common.intervals import Moments
 from diagsim.common.workers import Workers
 from diagsim.networks.scores import Scores
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.stock import stock_of
+from diagsim.scenario.shelves import Shelf, stock_of
 from diagsim.simulation.model import Model
 from diagsim.simulation.monte_carlo import histories
 from diagsim.spares.drivers import shortest_part
@@ -27,11 +27,12 @@ class Proposal:
     availability_before: Estimate
     availability_after: Estimate
     gain: Estimate  # Paired, on histories that the state table did not use.
+    at_sites: bool = field(repr=False)
 
     @property
     def sentence(self) -> str:
         verdict = "confirms" if self.gain.low > 0 else "does not confirm"
-        where = " at each site" if any("@" in shelf for shelf in self.stock) else ""
+        where = " at each site" if self.at_sites else ""
         return (
             f"Proposal: one more {self.part}{where}. Simulation {verdict} a gain: "
             "availability goes from "
@@ -47,7 +48,7 @@ def propose(
     if part is None:
         return None
     today = stock_of(scenario)
-    shelves = [f"{part}@{site.name}" for site in scenario.sites] or [part]
+    shelves = [Shelf(part, site.name) for site in scenario.sites] or [Shelf(part)]
     stock = {shelf: (today[shelf] or 0) + 1 for shelf in shelves}
     runs = range(_FRESH_RUNS, _FRESH_RUNS + int(np.clip(_EVENTS / model.events, 20, _MOST_RUNS)))
     designs = model, model.with_stock(stock)
@@ -58,8 +59,9 @@ def propose(
     old, new = (design.tails().unavailability for design in designs)
     return Proposal(
         part,
-        stock,
+        {str(shelf): units for shelf, units in stock.items()},
         old.estimate(Moments.of(before)).complement(),
         new.estimate(Moments.of(after)).complement(),
         old.excess_over(new, before - after),
+        bool(scenario.sites),
     )

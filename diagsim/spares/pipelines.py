@@ -14,6 +14,7 @@ import numpy as np
 from diagsim.common.arrays import Floats, Records
 from diagsim.common.workers import Workers
 from diagsim.scenario import limits
+from diagsim.scenario.shelves import Shelf
 from diagsim.simulation.batch import Batch, Recorder, batch_size, batches
 from diagsim.simulation.layout import UNLIMITED
 from diagsim.simulation.model import Model
@@ -38,11 +39,11 @@ def with_ample_stock(model: Model, workbenches: int | None) -> Model:
     demands = model.demands.reshape(-1, len(model.parts)).copy()
     demands[-1] = demands.sum(axis=0)
     ample = np.minimum(3 * demands.ravel() + 100, limits.STOCK).astype(int)
-    stock: dict[str, int | None] = {}
+    stock: dict[Shelf, int | None] = {}
     for shelf, pool in model.shelves.items():
         part = model.parts[pool % len(model.parts)]
         is_followed = part.can_be_limited and part.reorder is None
-        stock[shelf] = int(ample[pool]) if is_followed or "@" in shelf else None
+        stock[shelf] = int(ample[pool]) if is_followed or shelf.site else None
     return model.with_stock(stock, workbenches)
 
 

@@ -12,6 +12,7 @@ from diagsim.common.arrays import Floats, Ints
 from diagsim.common.estimates import Estimate
 from diagsim.common.intervals import Moments
 from diagsim.common.workers import Workers
+from diagsim.scenario.shelves import Stock
 from diagsim.simulation.model import Model
 from diagsim.simulation.monte_carlo import unavailability_of
 from diagsim.simulation.tails import Tail
@@ -43,7 +44,7 @@ class Trials:
         stocks = [(c.catalogue.stock(c.design), c.catalogue.workbenches) for c in candidates]
         return self.run_stocks(stocks, runs, doing)
 
-    def tail(self, stock: dict[str, int], workbenches: int | None) -> Tail:
+    def tail(self, stock: Stock, workbenches: int | None) -> Tail:
         return self.model.with_stock(stock, workbenches).tails().unavailability
 
     def estimate(self, moments: Moments, tail: Tail) -> Estimate:
@@ -51,7 +52,7 @@ class Trials:
         return tail.estimate(moments) if self.model.is_random else Estimate.exact(moments.mean)
 
     def run_stocks(
-        self, stocks: Sequence[tuple[dict[str, int], int | None]], runs: range, doing: str
+        self, stocks: Sequence[tuple[Stock, int | None]], runs: range, doing: str
     ) -> list[Moments]:
         self.histories += len(stocks) * len(runs)
         models = (self.model.with_stock(*stock) for stock in stocks)

@@ -12,7 +12,7 @@ from scipy.special import xlog1py, xlogy
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.scenario.model import Block, Scenario
-from diagsim.scenario.stock import stock_cost, stock_of, workbenches_cost
+from diagsim.scenario.shelves import stock_cost, stock_of, workbenches_cost
 from diagsim.simulation.decision_diagram import TooEntangled
 from diagsim.simulation.layout import UNLIMITED
 from diagsim.simulation.model import Model
