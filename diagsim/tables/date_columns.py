@@ -19,7 +19,9 @@ ORDERS = ("day-first", "month-first", "year-first")
 _YEAR = 8766.0
 # Stands in for the present where nothing else dates a column, as the wall clock may not.
 _USUAL_YEAR = 2030
-_ENDING = re.compile(r"(?i)retire|decomm|dispos|remov|expir|until|due|(\b|_)(end|eol|to)(\b|_)")
+_ENDING = re.compile(
+    r"(?i)retire|decomm|dispos|remov|scrap|abandon|expir|until|out.?of|(\b|_)(due|end|eol|to)(\b|_)"
+)
 _REAL = midnight_of(Day(1754, 1, 1)), midnight_of(Day(2200, 1, 1))
 # The zeros and limits of spreadsheets and databases, and what people type for "for ever".
 _NEVER_REAL = [(1899, 12, 29), (1899, 12, 30), (1899, 12, 31), (2079, 6, 6), (2099, 12, 31)]
@@ -100,7 +102,7 @@ def _order_of(table: Table, column: str, days: Sequence[Day], day_of: Ints) -> s
     last, first, second = np.array([day[:3] for day in days]).T * telling
     # In 24-01-31 the first numbers keep close together, and the last run through a month.
     could_be_days = len(set(last[telling])) > 4 and last.max() <= 31 and second.max() <= 12
-    if could_be_days and 2 * np.ptp(first[telling]) < np.ptp(last[telling]):
+    if could_be_days and first.max() > 1 and 2 * np.ptp(first[telling]) < np.ptp(last[telling]):
         refuse(telling, "day and year", "year-first")
     if (first > 12).any() == (second > 12).any():
         refuse(first != second, "day and month", "month-first")

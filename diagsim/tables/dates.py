@@ -54,6 +54,7 @@ _YEAR_AFTER_CLOCK = re.compile(r"(.*?) (\d{4})")
 _MICROSOFT_JSON = re.compile(r"\\?/Date\((-?\d{1,15})(?:[+-]\d{4})?\)\\?/")
 _PART_OF_YEAR = re.compile(r"(?i)(\d{4})[ /-]?([QHW])(\d\d?)(?:-?(\d))?")
 _PART_BEFORE_YEAR = re.compile(r"(?i)([QHW])(\d\d?)[ /-](\d{4})")
+_SHORT_MONTH = re.compile(r"\D+[-']\d\d")  # Mar-24 is a month, but Mar 24 could be a day.
 _NUMBERS_ONLY = re.compile(r"\d{4}|\d{8}|\d+([./-]) ?\d+\1 ?\d+\.?|\d{4}[/-]\d\d?|\d\d?[/-]\d{4}")
 
 
@@ -137,7 +138,7 @@ def _day_of(text: str) -> Day | None:
         return None
     if words:
         month = MONTHS.get(words[0]) if len(words) == 1 else None
-        return _with_month_name(month, numbers, pieces.index(words[0])) if month else None
+        return _with_month_name(month, numbers, text) if month else None
     has_units = len(numbers) < len(pieces) and len(numbers) > 1
     return _from_numbers(numbers) if has_units or _NUMBERS_ONLY.fullmatch(text) else None
 
@@ -150,11 +151,11 @@ def _first_day(year: int, kind: str, number: int, weekday: int) -> Day | None:
     return Day(year, 1 + (number - 1) * (3 if kind == "Q" else 6), 1) if number else None
 
 
-def _with_month_name(month: int, numbers: list[str], month_at: int) -> Day | None:
+def _with_month_name(month: int, numbers: list[str], text: str) -> Day | None:
     match [len(number) for number in numbers]:
         case [4]:
             return Day(int(numbers[0]), month, 1)
-        case [2] if month_at == 0:  # Mar-24 is how a spreadsheet shows a month.
+        case [2] if _SHORT_MONTH.fullmatch(text):
             return Day(int(numbers[0]), month, 1, is_year_short=True)
         case [4, 1 | 2]:
             return Day(int(numbers[0]), month, int(numbers[1]))

@@ -107,7 +107,9 @@ def test_a_month_a_quarter_or_a_week_is_its_first_instant(cell):
     assert hours_of([cell], "month")[0][0] == since_1970(2024, 4, 1)
 
 
-@pytest.mark.parametrize("text", ["2024-02-30", "31/31/2024", "soon", "2024-01-31 25:00", "5 May"])
+@pytest.mark.parametrize(
+    "text", ["2024-02-30", "31/31/2024", "soon", "2024-01-31 25:00", "5 May", "May 24"]
+)
 def test_what_is_no_date_is_refused(text):
     with pytest.raises(InputError, match=r"row 2.*not a date"):
         hours_of(["2024-01-31", text], dates="day-first")
@@ -166,6 +168,7 @@ def test_a_short_year_that_may_come_first_needs_an_option():
     with pytest.raises(InputError, match="--dates year-first"):
         days_of([day[2:] for day in days])
     assert days_of([day[2:] for day in days], dates="year-first") == days
+    assert days_of([f"01/01/{year}" for year in range(10, 20)])[0] == "2010-01-01"
 
 
 def test_one_date_among_notes_raises_no_question():
