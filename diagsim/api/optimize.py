@@ -16,6 +16,7 @@ from diagsim.api.result import Result
 from diagsim.common.errors import InputError, listing
 from diagsim.common.estimates import DEFAULT_SEED, Estimate
 from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, check_output
+from diagsim.common.options import option
 from diagsim.common.summary import Grid, Summary
 from diagsim.common.workers import Workers, hire
 from diagsim.scenario.assumptions import flattering_defaults
@@ -196,7 +197,7 @@ def optimize(
     scenario = as_scenario(scenario)
     check_question(budget, target)
     if not 0 < effort <= 100:
-        raise InputError(f"--effort must be above 0 and at most 100, not {effort}.")
+        raise InputError(f"{option('effort')} must be above 0 and at most 100, not {effort}.")
     path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=scenario.inputs)
     with hire(workers, cluster) as hired:
         found = find_frontier(

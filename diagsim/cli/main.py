@@ -3,6 +3,7 @@
 import gc
 import glob
 import logging
+import shlex
 import sys
 import threading
 
@@ -11,16 +12,19 @@ from diagsim.cli.app import app
 from diagsim.cli.streams import OutputLost, prepare_streams
 from diagsim.common import files
 from diagsim.common.errors import InputError
+from diagsim.common.options import spelled
 from diagsim.common.summary import printable
 
 BAD_INPUT, CLOSED_PIPE = 2, 141
+_FLAGS = {"changes": "set", "learners": "learner"}  # Those not named after their keyword.
 
 
 def execute(arguments: list[str]) -> int:
     """Run a command in this thread, and return its exit status."""
     try:
         try:
-            app(_with_wildcards_expanded(arguments), prog_name="diagsim")
+            with spelled(_as_flag):
+                app(_with_wildcards_expanded(arguments), prog_name="diagsim")
         finally:
             sys.stdout.flush()
     except SystemExit as stop:
@@ -32,6 +36,13 @@ def execute(arguments: list[str]) -> int:
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
     return 0
+
+
+def _as_flag(keyword: str, value: object) -> str:
+    name = _FLAGS.get(keyword, keyword.replace("_", "-"))
+    if value is None or isinstance(value, bool):
+        return f"--no-{name}" if value is False else f"--{name}"
+    return f"--{name} {shlex.quote(str(value))}"
 
 
 def _fail(message: str) -> int:

@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from diagsim.common.errors import InputError
+from diagsim.common.options import option
 
 Job = TypeVar("Job")
 Answer = TypeVar("Answer")
@@ -80,13 +81,13 @@ def _connect(address: str) -> Iterator[Workers]:
         from distributed import Client, KilledWorker
     except ImportError:
         raise InputError(
-            '--cluster needs Dask. In diagsim\'s folder, run: pip install ".[cluster]"'
+            f'{option("cluster")} needs Dask. In diagsim\'s folder, run: pip install ".[cluster]"'
         ) from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
-            f"--cluster {address}: no Dask scheduler answers there ({error}). "
+            f"{option('cluster', address)}: no Dask scheduler answers there ({error}). "
             "Start one with `dask scheduler`, and give the address that it prints."
         ) from None
     with client:
@@ -94,7 +95,7 @@ def _connect(address: str) -> Iterator[Workers]:
             client.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except TimeoutError:
             raise InputError(
-                f"--cluster {address}: the scheduler has no workers. "
+                f"{option('cluster', address)}: the scheduler has no workers. "
                 f"Start some with `dask worker {address}`."
             ) from None
         threads = sum(client.nthreads().values())
@@ -102,5 +103,5 @@ def _connect(address: str) -> Iterator[Workers]:
             yield Workers(threads, partial(client.submit, pure=False), remote=True)
         except (CancelledError, KilledWorker) as error:
             raise InputError(
-                f"--cluster {address}: the cluster failed during the run ({error}). Restart it."
+                f"{option('cluster', address)}: the cluster failed during the run ({error}). Restart it."
             ) from None
