@@ -23,6 +23,7 @@ _TIME_SCALES = 8
 _BLOCKS = 64
 _AGE_BANDS = 24
 _SLICES = 32
+_CORNERS = (0, 0), (1, 1), (0, 1), (1, 0)
 
 
 def is_beyond_chance(
@@ -53,7 +54,9 @@ def is_beyond_chance(
     ):
         # Where more of one goes with more of the other, one degree of freedom needs less evidence.
         scorings.insert(0, (_ranks, 1))
-    level /= len(scorings)
+    level /= len(scorings) + (total > 1)
+    if total > 1 and _changes_match(chosen, level):
+        return True
     pairs = (_Pair(chosen, *chosen.scored(score(counts)), ways) for score, ways in scorings)
     return any(
         pair.is_explained_by_sorting(level, share) or pair.moves_together(level) for pair in pairs
@@ -218,6 +221,41 @@ class _Pair:
             if is_brief and _chance_of_mean(sums, self.freedom, inflation=2) < level:
                 return True
         return False
+
+
+def _changes_match(rows: _Rows, level: float) -> bool:
+    """Whether the same changes of the two columns meet in one stretch of rows as in the others.
+
+    One number for each state cannot hold all that links columns of many states, so this compares
+    whole tables of changes. It is Chen and Qin's statistic, with three moments for its tail.
+    """
+    from scipy.sparse import csr_array
+
+    size = rows.order.cases.sizes[rows.variables[1]]
+    child, candidate = rows.cells[0], rows.cells[1] % size
+    both = (np.diff(child) != 0) & (np.diff(candidate) != 0) & (np.diff(rows.strata) == 0)
+    if length := rows.order.history_rows:
+        both &= np.diff(rows.places // length) == 0
+    before = np.flatnonzero(both)
+    if len(before) < _SLICES:
+        return False
+    corners = [child[before + a] * size + candidate[before + b] for a, b in _CORNERS]
+    signs = np.repeat([1.0 if a == b else -1.0 for a, b in _CORNERS], len(before))
+    inflation = 1 + min(_BLOCKS / len(rows.runs[1][0]), 1) / 2
+    for blocks in rows.blocks:
+        tables = csr_array((signs, (np.tile(blocks[before + 1], 4), np.concatenate(corners))))
+        spreads = np.sqrt(np.bincount(tables.indices, np.square(tables.data)))
+        tables.data /= np.maximum(spreads[tables.indices], 1)
+        likeness = np.triu((tables @ tables.T).toarray(), 2)  # Neighbours are alike in any case.
+        likeness += likeness.T
+        second, third = np.square(likeness).sum(), (likeness @ likeness * likeness).sum()
+        if third <= 0:
+            return False
+        freedom = second**3 / third**2
+        statistic = likeness.sum() / inflation * math.sqrt(freedom / second) + freedom
+        if chdtrc(freedom, max(statistic, 0)) >= level:
+            return False
+    return True
 
 
 def _is_only_a_trend(series: Floats, steps: Ints, share: float) -> bool:

@@ -74,9 +74,10 @@ def sentences(analysis: Analysis) -> list[str]:
                 "so there is nothing to explain."
             )
         elif parents:
+            fitted = f" On the rows that chose them, {network.share_explained(target):.1%} is."
             found.append(
                 f"On held-out rows, {analysis.share:.1%} of the entropy of {name} "
-                f"is explained by {listing(parents)}."
+                f"is explained by {listing(parents)}.{'' if network.needs_significance else fitted}"
             )
         else:
             found.append(f"{name} has no parents.")

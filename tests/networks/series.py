@@ -81,6 +81,14 @@ def autoregressive(draws, cause):
     return _numbers(draws, lfilter([1], [1, -0.9], draws.normal(size=(1500, 11)), axis=0), cause)
 
 
+def many_states(draws, cause):
+    """Work orders whose codes drift in use. Only now and then does x0 decide y."""
+    leanings = 0.05 * draws.normal(size=(2000, 11, 8)).cumsum(axis=0)
+    codes = (leanings + draws.gumbel(size=leanings.shape)).argmax(axis=2)
+    codes[:, -1] = np.where(draws.random(2000) < 0.3 * cause, codes[:, 0], codes[:, -1])
+    return pd.DataFrame(np.array(list("abcdefgh"))[codes], columns=NAMES)
+
+
 def sorted_by(draws, cause, column):
     """Independent rows, put in the order of one column."""
     values = draws.normal(size=(600, 11))
@@ -102,6 +110,7 @@ KINDS = {
     "random walks": drifts,
     "trends": trends,
     "autoregressive numbers": autoregressive,
+    "many states that drift": many_states,
     "sorted by the cause": partial(sorted_by, column="x0"),
     "sorted by the target": partial(sorted_by, column="y"),
     "with dates and weekdays": dated,
