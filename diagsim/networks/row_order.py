@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,37 @@ class RowOrder:
         if own >= _HINT_OF_ORDER:
             return False
         others = min(map(self._chance_of_order, [child, *parents]))
-        return others < _HINT_OF_ORDER and min(own, others) < _PLAIN_ORDER
+        if others >= _HINT_OF_ORDER or min(own, others) >= _PLAIN_ORDER:
+            return False
+        # An order that was imposed, by a rota or by sorting, says nothing about time.
+        is_rota = self.sequence is None and self.is_cyclic(child) and self.is_cyclic(candidate)
+        return not (is_rota or {child, candidate} <= self._sort_keys)
+
+    def is_cyclic(self, variable: int) -> bool:
+        """Whether the column is one pattern, repeated exactly at least three times."""
+        states = self.in_sequence(self.cases.codes[variable]).tobytes()
+        period = states.find(states[: len(states) // 2], 1)
+        return bool(0 < period <= len(states) // 3 and states[period:] == states[:-period])
+
+    @cached_property
+    def _sort_keys(self) -> set[int]:
+        """The columns that the table is sorted by, one within another, if no other one is slow."""
+        codes = self.cases.codes[:_MOST_PROBES]
+        changes = [np.count_nonzero(own[1:] != own[:-1]) for own in codes]
+        left = [at for at in np.argsort(changes) if changes[at] <= _SLOW * len(self.cases)]
+        is_start, keys, slow = np.arange(len(self.cases)) == 0, set(), len(left)
+        while left:
+            key = next((at for at in left if _is_sorted_within(codes[at], is_start)), None)
+            if key is None:
+                return set()
+            left.remove(key)
+            if (_changed(codes[key]) > is_start).any():
+                keys.add(int(key))
+                is_start |= _changed(codes[key])
+        # The many attributes of a few machines can nearly always be read as some such sorting.
+        # But true keys each split most groups of rows, and few other columns follow from them.
+        is_plain = 2 * len(keys) >= slow and np.count_nonzero(is_start) >= 1.7 ** len(keys)
+        return keys if is_plain else set()
 
     def _chance_of_order(self, variable: int) -> float:
         if variable not in self._chances:
@@ -150,6 +181,20 @@ def _changed(codes: Any) -> Any:
     return np.concatenate([[False], codes[1:] != codes[:-1]])
 
 
+def _is_sorted_within(codes: Any, is_start: Any) -> bool:
+    """Whether the states come in one and the same order in each group of rows."""
+    steps = np.flatnonzero(_changed(codes) > is_start)
+    moves = np.unique(256 * codes[steps - 1].astype(np.intp) + codes[steps])
+    order: TopologicalSorter[int] = TopologicalSorter()
+    for move in moves.tolist():
+        order.add(*divmod(move, 256))
+    try:
+        order.prepare()
+    except CycleError:
+        return False
+    return True
+
+
 def _chance_if_independent(codes: Any, size: int) -> float:
     """The least chance that neighbours would agree so, or stretches of some length differ so."""
     rows = len(codes)
@@ -202,7 +247,7 @@ def _count_equal(first: Any, second: Any) -> int:
 
 
 def _echoes(codes: Any) -> list[int]:
-    """The lags at which rows are plainly most like earlier ones, against the lags on either side."""
+    """The lags at which rows are plainly more alike than at the lags on either side."""
     rows = codes.shape[1]
     # Columns share a transform where they are long, which keeps this quick.
     signals = np.zeros((min(max(_PROBED_ROWS // rows, 1), len(codes)), rows), np.float32)

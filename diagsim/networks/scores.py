@@ -17,7 +17,9 @@ from diagsim.common.workers import Workers
 from diagsim.networks.cases import Cases
 from diagsim.networks.counting import Counter
 from diagsim.networks.gains import Gains, gains_of
+from diagsim.networks.paired_rows import PairedRows
 from diagsim.networks.row_order import RowOrder
+from diagsim.networks.serial_chance import is_beyond_chance
 from diagsim.tables.reader import TableSource, read_table
 from diagsim.tables.values import Spelling
 
@@ -104,13 +106,10 @@ class Scores:
             return True
         key = child, frozenset(parents), candidate, tried
         if key not in self._verdicts:
-            from diagsim.networks.serial_chance import is_beyond_chance
-
             strata, _ = self.counter.cells(parents, most=math.inf)
             level, share = SERIAL_FALSE_PARENT_RATE / tried, gains.bits[0] / self.entropy(child)
-            self._verdicts[key] = is_beyond_chance(
-                self.order, child, candidate, strata, level, share
-            )
+            rows = PairedRows.of(self.order, child, candidate, strata)
+            self._verdicts[key] = is_beyond_chance(rows, level, share)
         return self._verdicts[key]
 
     @property

@@ -1,10 +1,13 @@
 """The test against chance on rows that are not independent."""
 
 from functools import partial
+from graphlib import TopologicalSorter
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import diagsim
 from diagsim.common.workers import Workers
@@ -61,6 +64,36 @@ def test_a_table_sorted_by_cause_or_by_effect_keeps_its_cause(column):
     cause = draws.integers(3, size=200)
     frame = pd.DataFrame({"cause": cause, "y": draws.exponential(1 + 9 * (cause == 1))})
     assert parents(frame.sort_values(column)) == ["cause"]
+
+
+@pytest.mark.parametrize("keys", [["cause", "y"], ["y", "cause"], ["crew", "cause", "shift", "y"]])
+def test_a_table_sorted_by_one_column_within_another_keeps_its_cause(keys):
+    draws = np.random.default_rng(0)
+    frame = pd.DataFrame({name: draws.integers(3, size=600) for name in ("crew", "shift", "cause")})
+    frame["y"] = draws.random(600) < 0.2 + 0.4 * (frame["cause"] == 1)
+    assert parents(frame.sort_values(keys)) == ["cause"]
+
+
+@pytest.mark.parametrize("flips", [0, 0.02])
+@pytest.mark.parametrize(("shifts", "stay"), [(2, 1), (3, 1), (3, 10)])
+def test_a_cause_that_follows_a_rota_is_found(shifts, stay, flips):
+    shift = np.arange(600) // stay % shifts
+    y = (shift == 1) ^ (np.random.default_rng(0).random(600) < flips)
+    assert parents(pd.DataFrame({"shift": shift, "y": y})) == ["shift"]
+
+
+@given(
+    st.lists(st.tuples(*[st.integers(0, 3)] * 3, st.integers(1, 40)), min_size=1, max_size=30),
+    st.integers(1, 4),
+    st.sampled_from(["targeted", "adding-arrows", "chow-liu", "k2"]),
+)
+def test_any_runs_of_rows_give_a_network_without_cycles(runs, copies, learner):
+    rows = [states for *states, length in runs for _ in range(length)] * copies
+    found = diagsim.learn_network(
+        pd.DataFrame(rows, columns=["a", "b", "y"]), target="y", learner=learner, workers=1
+    )
+    assert sorted(TopologicalSorter(found.parents).static_order()) == ["a", "b", "y"]
+    assert 0 <= found.target_share <= 1
 
 
 @pytest.mark.parametrize("systems", [2, 12, 100])
