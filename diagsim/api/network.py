@@ -114,11 +114,19 @@ class LearnedNetwork(Result):
         )
 
     def query(self, given: Mapping[Any, object]) -> dict[str, dict[str, float]]:
-        """Each column's exact posterior, given the states of some."""
-        from diagsim.networks.inference import posteriors
+        """Each column's posterior, given the states of some.
 
-        evidence = {str(name): state for name, state in given.items()}
-        return posteriors(self._analysis.network, evidence)
+        It is exact, unless the network is too dense for that. Then it is sampled to within 0.005.
+        """
+        return self._given(given).posteriors or {}
+
+    def _given(self, evidence: Mapping[Any, object]) -> LearnedNetwork:
+        from diagsim.networks.inference import SAMPLING_ERROR, posteriors
+
+        by_name = {str(name): state for name, state in evidence.items()}
+        found, is_exact = posteriors(self._analysis.network, by_name)
+        note = f"This network is dense, so posteriors are sampled, to within {SAMPLING_ERROR:.1%}."
+        return replace(self, posteriors=found, _findings=self._findings + [note] * (not is_exact))
 
     def summary(self) -> Summary:
         renamed = Grid("Renamed in the BIF file", ("Name", "There"), list(self.renamed.items()))
@@ -226,7 +234,7 @@ def learn_network(
         analysis = analyse(scores, settings, named, levers, bad)
     scores.counter.workers = hired.for_python()  # The threads are gone, and queries still count.
     result = LearnedNetwork._of(analysis, proposal, findings)
-    result = replace(result, posteriors=result.query(given)) if given else result
+    result = result._given(given) if given else result
     return result._written(path) if path else result
 
 

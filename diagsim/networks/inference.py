@@ -1,10 +1,12 @@
-"""Exact posteriors, through pyAgrum.
+"""Posteriors: exact ones through pyAgrum, and sampled ones where the network is too dense.
 
-It is given numbers for names, so no user's text reaches it.
+pyAgrum is given numbers for names, so no user's text reaches it.
 """
 
 import math
 from collections.abc import Mapping
+from graphlib import TopologicalSorter
+from typing import Any
 
 import numpy as np
 import pyagrum as gum
@@ -14,27 +16,70 @@ from diagsim.common.errors import InputError, listing
 from diagsim.networks.network import Network
 
 MOST_CLIQUE_CELLS = 200_000_000
+SAMPLING_ERROR = 0.005  # The most that a sampled probability is out, 19 times in 20.
+_BATCH, _MOST_BATCHES = 50_000, 100
 
 
-def posteriors(network: Network, given: Mapping[str, object]) -> dict[str, dict[str, float]]:
+def posteriors(
+    network: Network, given: Mapping[str, object]
+) -> tuple[dict[str, dict[str, float]], bool]:
+    """Each column's probabilities given the states of some, and whether they are exact."""
     cases = network.cases
     evidence = {
         (at := cases.variable(name)): cases.state(at, state) for name, state in given.items()
     }
     linked = {end for arc in network.arcs for end in (arc.parent, arc.child)}
-    found = _Engine(network, linked).solve(evidence) if linked else {}
+    engine = _Engine(network, linked) if linked else None
+    is_exact = engine is None or engine.cells <= MOST_CLIQUE_CELLS
+    found = {}
+    if engine:
+        found = engine.solve(evidence) if is_exact else _sampled(network, linked, evidence)
     for variable in set(range(len(cases.names))) - linked:
         certain = (
             np.eye(cases.sizes[variable])[evidence[variable]] if variable in evidence else None
         )
         found[variable] = network.probabilities(variable)[0] if certain is None else certain
-    return {
+    by_name = {
         name: dict(zip(cases.states[at], found[at].tolist(), strict=True))
         for at, name in enumerate(cases.names)
     }
+    return by_name, is_exact
+
+
+def _sampled(network: Network, linked: set[int], evidence: Mapping[int, int]) -> dict[int, Floats]:
+    """Likelihood weighting: cases are drawn parents first, and weighted by the evidence."""
+    sizes, draws = network.cases.sizes, np.random.default_rng(0)
+    order = list(
+        TopologicalSorter({at: network.parents[at] for at in sorted(linked)}).static_order()
+    )
+    tables = {at: network.probabilities(at) for at in order}
+    sums, total, squares = {at: np.zeros(sizes[at]) for at in order}, 0.0, 0.0
+    for _ in range(_MOST_BATCHES):
+        weights, states = np.ones(_BATCH), dict[int, Any]()
+        for at in order:
+            row = np.zeros(_BATCH, np.intp)
+            for parent in network.parents[at]:
+                row = row * sizes[parent] + states[parent]
+            if at in evidence:
+                weights *= tables[at][row, evidence[at]]
+                states[at] = np.full(_BATCH, evidence[at], np.uint8)
+            else:
+                thresholds = tables[at][row, :-1].cumsum(axis=1)
+                states[at] = (draws.random((_BATCH, 1)) >= thresholds).sum(axis=1, dtype=np.uint8)
+        for at in order:
+            sums[at] += np.bincount(states[at], weights, sizes[at])
+        total, squares = total + weights.sum(), squares + np.square(weights).sum()
+        if total and math.sqrt(squares) / total <= SAMPLING_ERROR:
+            return {at: sums[at] / total for at in order}
+    raise InputError(
+        f"{network.cases.source}: this evidence is too rare to sample, and the network too dense "
+        "to solve exactly. Give less evidence, lower --max-parents, or use --family nuclear."
+    )
 
 
 class _Engine:
+    """The linked variables as pyAgrum's network, with the size of its junction tree."""
+
     def __init__(self, network: Network, variables: set[int]) -> None:
         self.cases, self.variables = network.cases, variables
         self.model = model = gum.BayesNet()
@@ -49,15 +94,9 @@ class _Engine:
                 model.addArc(parent, variable)
             model.cpt(variable).fillWith(network.probabilities(variable).ravel().tolist())
         tree = gum.JunctionTreeGenerator().junctionTree(model)
-        cells = sum(
+        self.cells = sum(
             math.prod(self.cases.sizes[list(tree.clique(at))].tolist()) for at in tree.nodes()
         )
-        if cells > MOST_CLIQUE_CELLS:
-            raise InputError(
-                f"{self.cases.source}: an exact query would need {cells:.1e} cells, "
-                "and the limit is "
-                f"{MOST_CLIQUE_CELLS:.0e}. Lower --max-parents, or use --family nuclear."
-            )
 
     def solve(self, evidence: Mapping[int, int]) -> dict[int, Floats]:
         """Evidence goes in piece by piece, since pyAgrum does not notice impossible evidence."""

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import diagsim
+from diagsim.networks import inference
 from tests.networks.test_learners import EXACT, TABLE_1, chained
 
 
@@ -47,6 +48,18 @@ def test_posteriors_equal_enumeration(seed, learner):
     )
     for name, expected in enumerated(frame, found.parents, evidence).items():
         assert found.posteriors[name] == pytest.approx(expected)
+
+
+def test_a_network_too_dense_to_solve_is_sampled(monkeypatch):
+    options = {"target": "v4", "given": {"v1": "s0", "v4": "s1"}}
+    exact = diagsim.learn_network(chained(0), **options)
+    monkeypatch.setattr(inference, "MOST_CLIQUE_CELLS", 0)
+    sampled = diagsim.learn_network(chained(0), **options)
+    assert ("sampled" in repr(exact), "sampled" in repr(sampled)) == (False, True)
+    for name, chances in exact.posteriors.items():
+        assert sampled.posteriors[name] == pytest.approx(chances, abs=0.01)
+    with pytest.raises(diagsim.InputError, match="too rare to sample"):
+        diagsim.learn_network(TABLE_1, target="X3", given={"X1": 1, "X4": 1}, **EXACT)
 
 
 def test_a_number_is_a_states_name_and_not_its_index():
