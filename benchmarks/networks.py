@@ -148,7 +148,6 @@ def whole_commands(frame, folder):
 
 def true_parents(rows):
     """How often the defaults find exactly three true parents among noise and an id."""
-    sys.path.insert(0, str(SCENARIOS.parent))
     from tests.networks.test_learners import planted
 
     found = (
@@ -157,7 +156,36 @@ def true_parents(rows):
     return f"{rows:,}", sum(sorted(parents) == ["a", "b", "c"] for parents in found)
 
 
+def serial_rows():
+    """How often y gets a false parent, and how often a true one is found, in 20 seeds."""
+    from tests.networks import series
+
+    def parents(make, cause, limits):
+        tables = (make(np.random.default_rng(seed), cause) for seed in range(20))
+        return [diagsim.learn_network(own, target="y", **limits).parents["y"] for own in tables]
+
+    keeps = 0.5, 0.8, 0.9, 0.95, 0.99
+    kinds = {f"keep their state with {keep}": partial(series.sticky, keep=keep) for keep in keeps}
+    rows = []
+    for name, make in (kinds | series.KINDS).items():
+        choices = {}, {"max_parents": 2}
+        false = [sum(map(bool, parents(make, False, limits))) for limits in choices]
+        true = [sum("x0" in own for own in parents(make, True, limits)) for limits in choices]
+        rows.append((name, *false, *true))
+    print_table(("Columns", "False parent", "With a limit", "True one found", "With a limit"), rows)
+
+
+def dense_network():
+    """A network that the greedy search, which starts from its end, covers with many more arcs."""
+    from tests.networks.test_size import random_network
+
+    job = partial(diagsim.learn_network, random_network(1_000_000), target="v36")
+    row = "1,000,000 x 37", f"{seconds(job, 1):.2f}", len(job().arcs)
+    print_table(("Three parents each, up to six states", "Seconds", "Arcs"), [row])
+
+
 if __name__ == "__main__":
+    sys.path.insert(0, str(SCENARIOS.parent))  # For the tests' tables.
     with tempfile.TemporaryDirectory() as scratch:
         cases = alarm(1_000_000, Path(scratch))
         against_peers(cases)
@@ -166,3 +194,5 @@ if __name__ == "__main__":
     print_table(
         ("Rows", "Seeds of 20 with exactly the true parents"), map(true_parents, (2000, 1_000_000))
     )
+    serial_rows()
+    dense_network()
