@@ -12,7 +12,7 @@ from timing import DIAGSIM, SCENARIOS, print_table, process, seconds
 
 import diagsim
 from diagsim.common.estimates import Estimate
-from diagsim.common.workers import hire
+from diagsim.common.workers import start_workers
 from diagsim.simulation.build import build_model
 from diagsim.simulation.monte_carlo import histories
 from diagsim.spares.genetic import StockSpace
@@ -103,7 +103,7 @@ def against_genetic():
     link, start = diagsim.load(LINK, changes=changes), time.perf_counter()
     ours = diagsim.optimize(link)
     elapsed, model = time.perf_counter() - start, build_model(link)
-    with hire() as workers:
+    with start_workers() as workers:
         space = StockSpace(
             link,
             {"power_supply": 5, "transmitter": 5, "modem": 4, "line": 16},

@@ -12,7 +12,7 @@ from diagsim.api.result import Result
 from diagsim.common.estimates import Estimate
 from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, check_output
 from diagsim.common.summary import Grid, Summary
-from diagsim.common.workers import hire
+from diagsim.common.workers import start_workers
 from diagsim.learning.evidence import Evidence
 from diagsim.learning.registry import LEARNERS, LearnerChoice, learner_name, new_learner
 from diagsim.learning.scoring import score_learners
@@ -84,8 +84,8 @@ def compare(
     records = read_records(inventory, faults, Reading.of(reading))
     evidence = Evidence.from_records(records)
     # A user's own learner may not be safe on threads.
-    with hire(1 if learners else workers) as hired:
-        table, scored = score_learners(choices, evidence, hired)
+    with start_workers(1 if learners else workers) as pool:
+        table, scored = score_learners(choices, evidence, pool)
     notes = list(records.notes)
     if evidence.time is None:
         notes.append("The log has no times, so its rows are taken in order.")

@@ -21,7 +21,7 @@ from diagsim.common.files import (
     write_text,
 )
 from diagsim.common.summary import Grid, Summary
-from diagsim.common.workers import hire
+from diagsim.common.workers import start_workers
 from diagsim.networks.analysis import Analysis, analyse
 from diagsim.networks.limits import Options
 from diagsim.networks.scores import Scores
@@ -208,7 +208,7 @@ def learn_network(
     path = check_output(out, suffixes=_SUFFIXES, inputs=inputs)
     named = None if target is None else str(target)
     levers, left_out, proposal, findings = names_in(controllable), names_in(exclude), None, []
-    with hire(workers) as hired:
+    with start_workers(workers) as pool:
         if isinstance(source, Scenario):
             from diagsim.api.load import duration
             from diagsim.simulation.build import build_model
@@ -216,15 +216,15 @@ def learn_network(
 
             model, hours = build_model(source), duration("--every", every)
             runs = drivers.pooled_runs(model, hours) if runs is None else int(runs)
-            scores = drivers.state_scores(source, model, seed, runs, hours, hired, left_out)
+            scores = drivers.state_scores(source, model, seed, runs, hours, pool, left_out)
             levers = levers or drivers.stock_columns(source, scores.cases)
-            proposal = next_spare.propose(source, model, scores, seed, hired)
+            proposal = next_spare.propose(source, model, scores, seed, pool)
             findings = [f"The cases are from {runs:,} histories, seed {seed}."]
             findings += [proposal.sentence] if proposal else []
         else:
             scores = Scores.of_table(
                 source,
-                hired,
+                pool,
                 spelling=Spelling(dates, decimal),
                 required=[named] if named else [],
                 exclude=left_out,
@@ -232,7 +232,7 @@ def learn_network(
             )
         named = named or scores.cases.find(SYSTEM_COLUMN)
         analysis = analyse(scores, settings, named, levers, bad)
-    scores.counter.workers = hired.for_python()  # The threads are gone, and queries still count.
+    scores.counter.workers = pool.for_python()  # The threads are gone, and queries still count.
     result = LearnedNetwork._of(analysis, proposal, findings)
     result = result._given(given) if given else result
     return result._written(path) if path else result

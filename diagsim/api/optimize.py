@@ -18,7 +18,7 @@ from diagsim.common.estimates import DEFAULT_SEED, Estimate
 from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, check_output
 from diagsim.common.options import option
 from diagsim.common.summary import Grid, Summary
-from diagsim.common.workers import Workers, hire
+from diagsim.common.workers import Workers, start_workers
 from diagsim.scenario.assumptions import flattering_defaults
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import stock_of
@@ -199,17 +199,17 @@ def optimize(
     if not 0 < effort <= 100:
         raise InputError(f"{option('effort')} must be above 0 and at most 100, not {effort}.")
     path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=scenario.inputs)
-    with hire(workers, cluster) as hired:
+    with start_workers(workers, cluster) as pool:
         found = find_frontier(
-            scenario, budget=budget, target=target, seed=seed, workers=hired, effort=effort
+            scenario, budget=budget, target=target, seed=seed, workers=pool, effort=effort
         )
         best = found.best
         benches = scenario.workbenches if scenario.workbench_cost is not None else None
         cost = found.cost_of(scenario)
         today = Design.of(
-            stock_of(scenario), cost, _performance(scenario, seed, hired).availability, benches
+            stock_of(scenario), cost, _performance(scenario, seed, pool).availability, benches
         )
-        ceiling = _ceiling(scenario, seed, hired) if target is not None and best is None else None
+        ceiling = _ceiling(scenario, seed, pool) if target is not None and best is None else None
     changes = {
         shelf: (units, today.stock[shelf]) for shelf, units in (best.stock if best else {}).items()
     }

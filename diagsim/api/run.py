@@ -14,7 +14,7 @@ from diagsim.common.errors import InputError, quote
 from diagsim.common.estimates import DEFAULT_SEED
 from diagsim.common.files import PathLike
 from diagsim.common.summary import Summary
-from diagsim.common.workers import hire
+from diagsim.common.workers import start_workers
 from diagsim.experiments import availability, study
 from diagsim.experiments.outcome import Context, Outcome
 from diagsim.learning.registry import LearnerChoice, new_learner
@@ -104,8 +104,8 @@ def run(
     for learner in learners:
         new_learner(learner, loaded[0].probabilities)
     runs = {}
-    with hire(workers, cluster) as hired:
-        context = Context(seed, hired, tuple(learners))
+    with start_workers(workers, cluster) as pool:
+        context = Context(seed, pool, tuple(learners))
         for scenario in loaded:
             experiments = [
                 _perform(scenario, settings, context) for settings in _experiments_of(scenario)

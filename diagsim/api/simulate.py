@@ -14,7 +14,7 @@ from diagsim.common.errors import InputError, counted
 from diagsim.common.estimates import DEFAULT_SEED
 from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, check_output
 from diagsim.common.summary import Grid, Summary
-from diagsim.common.workers import Workers, hire
+from diagsim.common.workers import Workers, start_workers
 from diagsim.diagnosis.strategies import DEFAULT_CONFIDENCE
 from diagsim.learning.registry import LearnerChoice, learner_name
 from diagsim.scenario.assumptions import flattering_defaults
@@ -182,7 +182,7 @@ def simulate(
         model = build_model(scenario)
         logs = _recording(scenario, model, runs, faults_out, states_out, every)
         on_field = learner is not None or bool(processes)
-        with logs as recorder, hire(workers, cluster) as hired:
+        with logs as recorder, start_workers(workers, cluster) as pool:
             if on_field:
                 from diagsim.simulation.closed_loop import Practice, field_sampler
 
@@ -190,12 +190,12 @@ def simulate(
                 if learner is not None:
                     practice = Practice.of(scenario, learner, strategy or "entropy", confidence)
                 sampler = field_sampler(model, seed, practice, processes, recorder)
-                hired = hired.for_python()
+                pool = pool.for_python()
             else:
                 sampler = compiled_sampler(model, seed, recorder)
             if recorder:  # Rows must reach the files in order.
-                sampler, hired = replace(sampler, cap=min(sampler.cap, POOLED_RUNS)), Workers()
-            tally, ending = sample(sampler, runs, hired)
+                sampler, pool = replace(sampler, cap=min(sampler.cap, POOLED_RUNS)), Workers()
+            tally, ending = sample(sampler, runs, pool)
         found, histories = from_tally(model, tally, sampler), tally.runs
     result = Simulation(
         **vars(found),

@@ -57,7 +57,7 @@ class Workers:
 
 
 @contextmanager
-def hire(count: int | None = None, cluster: str | None = None) -> Iterator[Workers]:
+def start_workers(count: int | None = None, cluster: str | None = None) -> Iterator[Workers]:
     """Provide `count` threads (default: one a core), or the workers of a Dask scheduler."""
     if count is not None and not 1 <= count <= MOST_WORKERS:
         raise InputError(f"workers must be from 1 to {MOST_WORKERS}, not {count}.")
@@ -103,5 +103,6 @@ def _connect(address: str) -> Iterator[Workers]:
             yield Workers(threads, partial(client.submit, pure=False), remote=True)
         except (CancelledError, KilledWorker) as error:
             raise InputError(
-                f"{option('cluster', address)}: the cluster failed during the run ({error}). Restart it."
+                f"{option('cluster', address)}: the cluster failed during the run ({error}). "
+                "Restart it."
             ) from None

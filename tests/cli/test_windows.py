@@ -55,7 +55,7 @@ def test_an_open_result_is_found_before_any_work(cli, write, open_in_excel, monk
     folder = Path("results" if name == "index.html" else "results/scenario")
     (folder / name).write_text('<meta name="generator" content="diagsim">')
     open_in_excel.add(name)
-    monkeypatch.setattr("diagsim.api.run.hire", None)
+    monkeypatch.setattr("diagsim.api.run.start_workers", None)
     done = cli("run", write(SMALL + "\nexperiments: [{kind: availability, name: a}]"))
     assert done.status == 2
     assert f"{name}: cannot write" in done.err

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import diagsim
-from diagsim.common.workers import Workers, hire
+from diagsim.common.workers import Workers, start_workers
 from diagsim.networks.scores import Scores
 from tests.helpers import SCENARIOS, bundled
 
@@ -122,7 +122,7 @@ def test_gains_equal_pandas(seed, sizes, rows):
 
 def test_threads_count_what_one_worker_counts():
     frame = chained(0, 700_000, (2, 3, 20, 4, 3, 2)).astype("category")
-    with hire(2) as threads:
+    with start_workers(2) as threads:
         one, two = (
             Scores.of_table(frame, workers).counter.count([0, 1], np.arange(2, 6))
             for workers in (Workers(), threads)
