@@ -20,6 +20,7 @@ from diagsim.networks.gains import Gains, gains_of
 from diagsim.networks.paired_rows import PairedRows
 from diagsim.networks.row_order import RowOrder
 from diagsim.networks.serial_chance import is_beyond_chance
+from diagsim.networks.time_order import in_time_order
 from diagsim.tables.reader import TableSource, read_table
 from diagsim.tables.values import Spelling
 
@@ -56,7 +57,9 @@ class Scores:
     ) -> Scores:
         """`required` columns are kept even if they look like ids."""
         table = read_table(source, role=role, expected=required, encoding=encoding)
-        cases = Cases.of(table, spelling or Spelling(), required=required, exclude=exclude)
+        spelling = spelling or Spelling()
+        cases = Cases.of(table, spelling, required=required, exclude=exclude)
+        cases = in_time_order(cases, table, spelling)
         del table  # Frees it before the counter takes its own memory.
         return cls(cases, workers)
 

@@ -46,6 +46,23 @@ def test_every_learner_tests_its_arcs(learner):
     assert len(diagsim.learn_network(frame, learner=learner, beyond_chance=False).arcs) >= 10
 
 
+@pytest.mark.parametrize("make", [series.dated, series.irregular])
+def test_rows_out_of_order_are_put_back_by_their_dates(make):
+    def shuffled(draws, cause):
+        frame = make(draws, cause)
+        frame["day"] = pd.date_range("2020-01-01", periods=len(frame)).strftime("%d/%m/%Y")
+        return frame.sample(frac=1, random_state=0)
+
+    assert sum(bool(parents(frame)) for frame in tables(shuffled, False, 6)) <= 1
+    assert all("x0" in parents(frame) for frame in tables(shuffled, True, 2))
+
+
+def test_dates_that_are_not_the_rows_own_leave_their_order_alone():
+    draws = np.random.default_rng(0)
+    frame = series.sticky(draws, False, keep=0.97)
+    assert not parents(frame.assign(due=draws.permutation(pd.date_range("2020", periods=1095))))
+
+
 def test_a_few_changes_in_the_very_same_rows_are_enough():
     frame = series.sticky(np.random.default_rng(0), False, keep=0.99)
     assert sorted(parents(frame.assign(y=frame["x0"] & frame["x1"]))) == ["x0", "x1"]
