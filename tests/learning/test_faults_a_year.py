@@ -81,6 +81,8 @@ def test_one_date_gives_no_rate_and_says_why():
 def test_the_faults_that_open_and_close_a_window_do_not_inflate_the_rate():
     log = pd.DataFrame({"component": 0, "time": np.arange(5) * 8760})
     assert diagsim.learn(fleet(1), log).faults_per_year == pytest.approx(1, rel=0.01)
+    log = pd.DataFrame({"component": 0, "date": ["2020-03-11", "2021-01-20", "2022-03-10"]})
+    assert diagsim.learn(fleet(1), log).faults_per_year == pytest.approx(1, rel=0.01)
 
 
 @pytest.mark.parametrize(
@@ -176,6 +178,26 @@ def test_new_units_that_clearly_fail_more_are_told_apart():
     log = pd.concat([regular(100, 10), early.assign(component=early["component"] + 10)])
     shares = diagsim.learn(inventory, log).probabilities
     assert shares["20"] / shares["0"] == pytest.approx(6, rel=0.2)
+
+
+def test_the_total_is_less_sure_when_most_units_are_of_a_make_never_seen():
+    def reach(new_make):
+        inventory = fleet(30, make=list("ab") * 5 + [new_make] * 20)
+        inventory["in_service"] = [None] * 10 + ["2024-11-29"] * 20
+        log = pd.concat(
+            [regular(500, 10), regular(500, 5).assign(component=lambda f: 2 * f.component)]
+        )
+        found = diagsim.learn(inventory, log).faults_per_year_interval
+        return np.log(found.high / found.low)
+
+    assert reach("c") > 2 * reach("a")
+
+
+def test_a_components_interval_includes_the_totals():
+    learned = diagsim.learn(fleet(2), regular(40, 2))
+    total, first = learned.faults_per_year_interval, learned.ranking.iloc[0]
+    assert first["per_year_low"] <= total.low * first["probability"]
+    assert first["per_year_high"] >= total.high * first["probability"]
 
 
 def test_a_rate_that_rose_and_fell_is_taken_from_its_latest_years():

@@ -7,7 +7,7 @@ from scipy import optimize, special
 
 import diagsim
 from diagsim.learning.blend import Blend
-from diagsim.learning.evidence import Evidence
+from diagsim.learning.evidence import Evidence, Inventory
 from diagsim.learning.log_linear import LogLinear
 from diagsim.learning.registry import LEARNERS, new_learner, probabilities
 from diagsim.records.window import Window
@@ -108,6 +108,28 @@ def test_blend_carries_a_trend_on_to_a_value_that_has_barely_been_seen():
     evidence = Evidence(served, np.arange(80), counts, np.zeros(80), window=Window(0, 1))
     shares = probabilities(Blend(), evidence)
     assert shares[70] > shares[50]
+
+
+def test_blend_learns_that_faults_do_not_grow_with_exposure():
+    """Long and short pipes fail alike, which only their being taken together can show."""
+    inventory = inventory_of([np.zeros(400, int)], exposure=np.repeat([1, 10], 200))
+    inventory = replace(inventory, attributes=())
+    shares = probabilities(Blend(), evidence_of(inventory, np.arange(400) % 2))
+    assert shares[:200].sum() == pytest.approx(0.5, abs=0.05)
+
+
+def test_laplace_allows_for_the_time_that_each_served():
+    """Of 4 faults, 3.2 and 0.8 were due: rates of (2 + 1) / (3.2 + 1) and (2 + 1) / (0.8 + 1)."""
+    inventory = Inventory(["a", "b"], (), np.ones(2), np.array([0, 3]), np.full(2, np.inf), 4)
+    evidence = Evidence.of(inventory, [0, 0, 1, 1], [0, 1, 3.5, 4])
+    assert probabilities(new_learner("laplace"), evidence) == pytest.approx([0.3, 0.7])
+
+
+def test_a_fault_at_an_unknown_time_is_discounted_as_the_average_one_is():
+    inventory = inventory_of([np.zeros(2, int)])
+    evidence = Evidence.of(inventory, np.zeros(1001), np.linspace(0, 100, 1001))
+    faults, _ = replace(evidence, unplaced=np.array([0, 1001])).discounted(half_life=20)
+    assert faults[1] == pytest.approx(faults[0], rel=0.01)
 
 
 def test_blend_follows_a_drift_only_where_there_is_one():

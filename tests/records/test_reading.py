@@ -135,6 +135,13 @@ def test_compare_scores_later_faults_by_hand():
     assert scores.loc["frequency", ["bits", "caught"]].tolist() == pytest.approx([1, 1])
 
 
+def test_compare_scores_each_fault_among_those_then_in_service():
+    inventory = pd.DataFrame({"id": range(16), "retired": [None] * 4 + [10] * 12})
+    log = pd.DataFrame({"component": np.arange(80) % 4, "time": range(80)})
+    scores = diagsim.compare(inventory, log).scores.set_index("learner")
+    assert scores.loc["uniform", "bits"] == pytest.approx(2)
+
+
 def test_compare_never_shows_a_learner_the_faults_that_it_is_scored_on():
     log = pd.DataFrame({"component": range(100), "time": range(100)})
     result = diagsim.compare(pd.DataFrame({"id": range(100)}), log.sample(frac=1, random_state=0))
