@@ -16,7 +16,8 @@ from diagsim.records.timeline import Timeline
 from diagsim.records.window import Window
 
 _NEARLY = 0.95  # A log of whole years begins and ends a little inside them.
-_MOST_CELLS = 96
+_MOST_CELLS, _CELLS_IN_A_SHORT_LOG = 96, 24
+_WEEK = 7 * DAY
 _SHRINK = 0.7
 _SHORT = 0.85  # Of what was due.
 
@@ -80,11 +81,8 @@ def _fitted(timeline: Timeline, window: Window, served: Callable[[Floats], Float
 
     years = window.hours / CALENDAR_YEAR
     tells_seasons = years >= 2 * _NEARLY
-    shortest = max(2 * CALENDAR_YEAR if tells_seasons else 0, 6 * window.resolution.length)
-    hours, shortest = (
-        window.hours,
-        shortest if years >= _NEARLY else max(shortest, window.hours / 4),
-    )
+    hours = window.hours
+    shortest = max(2 * CALENDAR_YEAR if tells_seasons else hours / 4, 6 * window.resolution.length)
     fit = ShapeFit(cells_of(hours, seasons=tells_seasons), timeline.clump)
     if years >= _NEARLY and not tells_seasons:
         return PresentRate(_within_two_years(fit, cells_of(hours, seasons=True)), True)
@@ -114,9 +112,8 @@ def _edges(window: Window, hours: float) -> tuple[Floats, Ints]:
     months = 1 if years <= 12 else 3 if years <= 24 else 12 * math.ceil(years / _MOST_CELLS)
     if resolution.months:
         months = math.lcm(months, resolution.months)
-        periods = np.arange(math.ceil(hours / resolution.length) + 1) * (
-            months // resolution.months
-        )
+        periods = np.arange(math.ceil(hours / resolution.length) + 1)
+        periods *= months // resolution.months
         # Counting back from the last whole period leaves a short one, if any, at the end.
         edges = resolution.start_of(np.full(len(periods), window.end), -periods)
         width = months * CALENDAR_YEAR / 12
@@ -124,8 +121,8 @@ def _edges(window: Window, hours: float) -> tuple[Floats, Ints]:
         width = months * CALENDAR_YEAR / 12
         if years < _NEARLY:
             # Whole weeks hide the working week.
-            weeks = 7 * DAY * math.ceil(hours / 24 / (7 * DAY))
-            width = max(weeks if hours > 56 * DAY else hours / 12, resolution.length)
+            weeks = _WEEK * math.ceil(hours / _CELLS_IN_A_SHORT_LOG / _WEEK)
+            width = max(weeks if hours > 8 * _WEEK else hours / 12, resolution.length)
         edges = window.end - width * np.arange(math.ceil(hours / width) + 1)
     start = max(window.start, edges[edges >= window.end - hours - width / 2].min())
     start = window.start if hours == window.hours else start
