@@ -13,14 +13,15 @@ from timing import DIAGSIM, SCENARIOS, print_table, process, seconds
 import diagsim
 from diagsim.common.estimates import Estimate
 from diagsim.common.workers import start_workers
-from diagsim.simulation.build import build_model
-from diagsim.simulation.monte_carlo import histories
+from diagsim.scenario.shelves import Shelf
+from diagsim.scenario.stock import restocked
+from diagsim.simulation.evaluate import evaluate
+from diagsim.simulation.trials import Trials
 from diagsim.spares.genetic import StockSpace
-from diagsim.spares.refine import Trials
 
 LINK = SCENARIOS / "radio_link.yaml"
 TURNAROUNDS = {"power_supply": 720, "transmitter": 480, "modem": 480}
-JUDGED_ON = range(10**15, 10**15 + 100_000)
+JUDGED_ON = {"first_run": 10**15, "runs": 100_000, "keep": ["unavailability"]}
 
 
 def exponential_link(draws=None):
@@ -102,23 +103,20 @@ def against_genetic():
         }
     link, start = diagsim.load(LINK, changes=changes), time.perf_counter()
     ours = diagsim.optimize(link)
-    elapsed, model = time.perf_counter() - start, build_model(link)
+    elapsed = time.perf_counter() - start
     with start_workers() as workers:
-        space = StockSpace(
-            link,
-            {"power_supply": 5, "transmitter": 5, "modem": 4, "line": 16},
-            Trials(model, 2, workers),
-        )
+        most = {"power_supply": 5, "transmitter": 5, "modem": 4, "line": 16}
+        space = StockSpace({Shelf(part): most[part] for part in most}, Trials(link, 2, workers))
         front = space.evolve(range(10 * ours.search_histories // (50 * 20)), 50, 20, seed=2)
         worse = better = worse_paired = 0
         excesses = []
         for units, cost in zip(front, space.costs(front), strict=True):
             design = within(ours.frontier, cost)
             mine, theirs = (
-                np.concatenate(
-                    [each for each, _ in histories(model.with_stock(stock), 3, JUDGED_ON, workers)]
-                )
-                for stock in (design.stock, space.stock(units))
+                evaluate(
+                    restocked(link, stock), seed=3, workers=workers, **JUDGED_ON
+                ).sampled.histories["unavailability"]
+                for stock in (design.shelves, space.stock(units))
             )
             difference = Estimate.of(mine - theirs)
             worse += difference.mean > design.availability.mean - design.availability.low

@@ -2,135 +2,102 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from diagsim.api.load import ScenarioSource, as_scenario, duration
 from diagsim.api.result import Result
-from diagsim.common.errors import InputError, counted
+from diagsim.common.errors import InputError
 from diagsim.common.estimates import DEFAULT_SEED
 from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, check_output
-from diagsim.common.summary import Grid, Summary
-from diagsim.common.workers import Workers, start_workers
+from diagsim.common.options import option
+from diagsim.common.summary import Summary
+from diagsim.common.workers import start_workers
 from diagsim.diagnosis.strategies import DEFAULT_CONFIDENCE
 from diagsim.learning.registry import LearnerChoice, learner_name
+from diagsim.report.summaries.simulation import summary
 from diagsim.scenario.assumptions import flattering_defaults
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.stock import with_stock
-from diagsim.scenario.units import readable
-from diagsim.simulation.batch import Recorder
-from diagsim.simulation.build import build_model
-from diagsim.simulation.layout import POOLED_RUNS
-from diagsim.simulation.monte_carlo import compiled_sampler, sample
-from diagsim.simulation.performance import Performance, from_exact, from_tally
+from diagsim.simulation.evaluate import evaluate
+from diagsim.simulation.performance import Performance
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from diagsim.report.style import Figure
     from diagsim.simulation.field import Process
-    from diagsim.simulation.model import Model
-
-_ENDINGS = {
-    "runs": "",
-    "precision": " It stopped once the unavailability was known to 2%.",
-    "cap": (
-        " It stopped at the cap, before the unavailability was known to 2%. For more, give --runs."
-    ),
-    "certainty": " More could not change the availability.",
-}
-_MOST_ROWS = 12
+    from diagsim.simulation.log_files import LogFiles
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Simulation(Performance, Result):
+    """How available a scenario is over its horizon, and why it is down.
+
+    Attributes
+    ----------
+    name : str
+        The scenario's name.
+    horizon : float
+        The hours in one history.
+    runs : int
+        How many histories were simulated. It is 0 for an exact answer.
+    seed : int
+        The seed of the histories.
+    stopped_by : {"runs", "precision", "cap", "certainty", "exact"}
+        Why there were no more histories.
+    availability : Estimate
+        The share of the horizon that a system is up.
+    downtime_hours : Estimate
+        The hours that one system is down in one history.
+    outages : Estimate or None
+        How often one system goes down in one history. The exact model gives none.
+    running_cost : Estimate or None
+        The cost of failures, planned replacements and discarded units in one history.
+    parts : dict of str to PartPerformance
+        The failures, shortages and planned replacements of each part.
+    sites : dict of str to SitePerformance
+        In a fleet, each site's availability and backorders.
+    curve : list of dict
+        The `availability`, with `low` and `high`, at 50 values of `time` in hours.
+    causes : list of Downtime
+        The downtime by component and cause, most first.
+    learner : str or None
+        The name of the learner that guided the tests, if there was one.
+    tests_per_fault : Estimate or None
+        With a learner, the tests that it takes to locate a fault.
+    good_units_removed : Estimate or None
+        With a learner, the units in one history that were replaced although they worked.
+    assumptions : list of str
+        The defaults that flatter the result.
+    """
+
     name: str
     horizon: float
-    runs: int  # 0 for an exact answer.
     seed: int
-    stopped_by: str  # "runs", "precision", "cap", "certainty" or "exact".
-    learner: str | None = None
-    assumptions: list[str] = field(default_factory=list)
+    learner: str | None
+    assumptions: list[str]
 
     @property
     def downtime(self) -> pd.DataFrame:
-        """Hours by component and cause."""
+        """The hours by component and cause, as a table."""
         import pandas as pd
 
         return pd.DataFrame(self.causes, columns=["component", "cause", "hours"])
 
     def summary(self) -> Summary:
-        method = (
-            "solved exactly."
-            if self.stopped_by == "exact"
-            else (
-                f"{counted(self.runs, 'history', 'histories')}, "
-                f"seed {self.seed}.{_ENDINGS[self.stopped_by]}"
-            )
+        return summary(
+            self,
+            name=self.name,
+            horizon=self.horizon,
+            seed=self.seed,
+            learner=self.learner,
+            assumptions=self.assumptions,
         )
-        measures = {
-            "Availability": self.availability.percent,
-            "Hours down, per system": f"{self.downtime_hours:,.5g}",
-            "Outages, per system": self.outages and f"{self.outages:,.4g}",
-            "Running cost": self.running_cost
-            and self.running_cost.high
-            and f"{self.running_cost:,.0f}",
-            f"Tests per fault, with {self.learner}": self.tests_per_fault
-            and f"{self.tests_per_fault:.3f}",
-            "Good units removed": self.good_units_removed and f"{self.good_units_removed:,.3g}",
-        }
-        rows = [(name, value) for name, value in measures.items() if value]
-        sites = [(name, site.availability.percent) for name, site in self.sites.items()]
-        return [
-            f"{self.name}, {readable(self.horizon)}: {method}",
-            Grid("In one history", ("Measure", "Mean (95% interval)"), rows),
-            *([Grid("Sites", ("Site", "Availability"), sites)] if sites else []),
-            *self._parts(),
-            *(self._why_down() if self.causes else []),
-            "Assumed: " + " ".join(self.assumptions) if self.assumptions else "",
-        ]
-
-    def _parts(self) -> Iterator[Grid]:
-        tables = {
-            "Parts": {
-                "failures": "Failures",
-                "stockouts": "Stock-outs",
-                "backorders": "Mean backorders",
-            },
-            "Maintenance": {
-                "maintained": "Replaced as planned",
-                "maintenance_skipped": "Skipped: no spare",
-            },
-        }
-        for title, columns in tables.items():
-            estimates = {
-                name: [getattr(part, key) for key in columns] for name, part in self.parts.items()
-            }
-            rows = [
-                (name, *(f"{e:,.4g}" for e in row))
-                for name, row in estimates.items()
-                if any(e.high for e in row)
-            ]
-            if rows:
-                yield Grid(title, ("Part", *columns.values()), rows)
-
-    def _why_down(self) -> Iterator[Grid]:
-        for key in "cause", "component":
-            ranked = list(self.downtime_by(key).items())
-            if len(others := ranked[_MOST_ROWS:]) > 1:
-                ranked[_MOST_ROWS:] = [
-                    (f"{len(others):,} others", sum(value for _, value in others))
-                ]
-            rows = [
-                (name, f"{value:,.4g}", f"{value / self.downtime_hours.mean:.1%}")
-                for name, value in ranked
-            ]
-            yield Grid(f"Downtime by {key}", (key.title(), "Hours", "Share"), rows)
 
     def plot(self) -> Figure:
+        """The availability over time, and the downtime by component and cause."""
         import pandas as pd
 
         from diagsim.report import charts
@@ -158,53 +125,83 @@ def simulate(
 ) -> Simulation:
     """Estimate availability over the horizon, and what lies behind it.
 
-    Without `runs`, histories run until the unavailability is known to 2%, or to a cap. With a
-    `learner`, tests must locate each fault. Each of `processes` is a SimPy generator function that
-    is given the `Field`. `exact` solves Markov chains instead, where the scenario allows it.
-    `out` writes the figure, or the table of downtime.
+    Parameters
+    ----------
+    scenario : Scenario, mapping or path
+        The equipment, with its lives and a horizon.
+    runs : int, optional
+        How many histories. The default is until the unavailability is known to 2%, or to a cap.
+    seed : int, default 1
+        The seed of every random draw.
+    stock : mapping, optional
+        Other numbers of spares, or "unlimited", by `PART` or `PART@SITE`.
+    learner : str, class or instance, optional
+        With one, tests must locate each fault, guided by what it has learned so far.
+    strategy : {"entropy", "lookahead", "optimal", "auto"}, optional
+        How those tests are chosen. The default is "entropy".
+    confidence : float, default 0.95
+        With unreliable tests, the probability at which testing stops.
+    processes : sequence of callable
+        SimPy generator functions, each of which is given the `Field` of every history.
+    exact : bool, default False
+        Solve Markov chains in place of histories, where the scenario allows it.
+    faults_out, states_out : path, optional
+        Tables to which the faults, and samples of the state, are written.
+    every : float or str, optional
+        The time between those samples, in hours or as text such as "1 week". The default is a day.
+    out : path, optional
+        A file for the figure, or for the table of downtime.
+    workers : int, optional
+        How many histories run at once. The default is one for each core.
+    cluster : str, optional
+        The address of a Dask scheduler whose workers run them instead.
+
+    Returns
+    -------
+    Simulation
+
+    Examples
+    --------
+    >>> import diagsim
+    >>> link = diagsim.example("radio_link").files[0]
+    >>> result = diagsim.simulate(link, runs=20_000, stock={"line": 12})
+    >>> round(result.availability.mean, 2), next(iter(result.downtime_by("cause")))
+    (1.0, 'waiting for a spare')
     """
     scenario = with_stock(as_scenario(scenario), stock or {})
     others = [*scenario.inputs, faults_out, states_out]
     path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=others)
     if strategy is not None and learner is None:
-        raise InputError("--strategy chooses the tests of a --learner. Give one, such as `known`.")
-    if every is not None and states_out is None:
-        raise InputError("--every is the time between the rows of --states-out. Give that too.")
-    if exact:
-        if learner or processes or faults_out or states_out:
-            raise InputError(
-                "--exact simulates no histories, so it has no learner, processes or logs."
-            )
-        from diagsim.simulation.exact import ExactModel
+        raise InputError(
+            f"{option('strategy')} chooses the tests of a {option('learner')}. "
+            "Give one, such as `known`."
+        )
+    if exact and (learner is not None or processes or faults_out or states_out):
+        raise InputError(
+            f"{option('exact')} simulates no histories, so it has no learner, processes or logs."
+        )
+    logs, troubleshooting = _log_files(scenario, faults_out, states_out, every), None
+    if learner is not None:
+        from diagsim.simulation.closed_loop import Troubleshooting
 
-        found, histories, ending = from_exact(scenario, ExactModel.of(scenario)), 0, "exact"
-    else:
-        model = build_model(scenario)
-        logs = _recording(scenario, model, runs, faults_out, states_out, every)
-        on_field = learner is not None or bool(processes)
-        with logs as recorder, start_workers(workers, cluster) as pool:
-            if on_field:
-                from diagsim.simulation.closed_loop import Practice, field_sampler
-
-                practice = None
-                if learner is not None:
-                    practice = Practice.of(scenario, learner, strategy or "entropy", confidence)
-                sampler = field_sampler(model, seed, practice, processes, recorder)
-                pool = pool.for_python()
-            else:
-                sampler = compiled_sampler(model, seed, recorder)
-            if recorder:  # Rows must reach the files in order.
-                sampler, pool = replace(sampler, cap=min(sampler.cap, POOLED_RUNS)), Workers()
-            tally, ending = sample(sampler, runs, pool)
-        found, histories = from_tally(model, tally, sampler), tally.runs
+        troubleshooting = Troubleshooting.of(scenario, learner, strategy or "entropy", confidence)
+    with start_workers(workers, cluster) as started:
+        found = evaluate(
+            scenario,
+            method="exact" if exact else "sampled",
+            runs=runs,
+            seed=seed,
+            workers=started,
+            troubleshooting=troubleshooting,
+            processes=processes,
+            logs=logs,
+        )
     result = Simulation(
         **vars(found),
         name=scenario.name,
         horizon=scenario.horizon or 0,
-        runs=histories,
         seed=seed,
-        stopped_by=ending,
-        learner=learner_name(learner) if learner else None,
+        learner=None if learner is None else learner_name(learner),
         assumptions=flattering_defaults(scenario, troubleshooting=learner is not None),
     )
     if path:
@@ -212,38 +209,20 @@ def simulate(
     return result
 
 
-@contextmanager
-def _recording(
-    scenario: Scenario,
-    model: Model,
-    runs: int | None,
-    faults_out: PathLike | None,
-    states_out: PathLike | None,
-    every: float | str | None,
-) -> Iterator[Recorder | None]:
-    if faults_out is None and states_out is None:
-        yield None
-        return
-    from diagsim.simulation import logs
-    from diagsim.tables.writer import streaming
+def _log_files(
+    scenario: Scenario, faults: PathLike | None, states: PathLike | None, every: float | str | None
+) -> LogFiles | None:
+    if every is not None and states is None:
+        raise InputError(
+            f"{option('every')} is the time between the rows of {option('states_out')}. "
+            "Give that too."
+        )
+    if faults is None and states is None:
+        return None
+    from diagsim.simulation.log_files import LogFiles
 
-    def checked(path: PathLike, other: PathLike | None) -> Path:
-        return check_output(path, suffixes=TABLE_SUFFIXES, inputs=[*scenario.inputs, other])
-
-    recorder = Recorder()
-    with ExitStack() as files:
-        if faults_out is not None:
-            add_faults = files.enter_context(streaming(checked(faults_out, states_out)))
-            recorder = replace(
-                recorder, faults=lambda rows: add_faults(logs.fault_log(scenario, model, rows))
-            )
-        if states_out is not None:
-            hours = duration("--every", 24 if every is None else every)
-            logs.check_sampling(scenario, model, hours, runs or POOLED_RUNS)
-            add_states = files.enter_context(streaming(checked(states_out, faults_out)))
-            recorder = replace(
-                recorder,
-                every=hours,
-                samples=lambda *rows: add_states(logs.state_table(scenario, model, *rows)),
-            )
-        yield recorder
+    return LogFiles(
+        check_output(faults, suffixes=TABLE_SUFFIXES, inputs=[*scenario.inputs, states]),
+        check_output(states, suffixes=TABLE_SUFFIXES, inputs=[*scenario.inputs, faults]),
+        duration(option("every"), 24 if every is None else every),
+    )

@@ -13,16 +13,11 @@ class Settings(Simulated):
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     import pandas as pd
 
-    from diagsim.simulation.build import build_model
-    from diagsim.simulation.monte_carlo import compiled_sampler, sample
-    from diagsim.simulation.performance import from_tally
+    from diagsim.simulation.evaluate import evaluate
 
-    model = build_model(scenario)
-    sampler = compiled_sampler(model, context.seed)
-    tally, _ = sample(sampler, settings.runs, context.workers)
-    found = from_tally(model, tally, sampler)
+    found = evaluate(scenario, runs=settings.runs, seed=context.seed, workers=context.workers)
     causes = pd.DataFrame(found.causes, columns=["component", "cause", "hours"])
-    findings = [f"Availability is {found.availability.percent}, from {tally.runs:,} histories."]
+    findings = [f"Availability is {found.availability.percent}, from {found.runs:,} histories."]
     if len(causes):
         cause, hours = next(iter(found.downtime_by("cause").items()))
         component, own_hours = next(iter(found.downtime_by("component").items()))

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import reduce
-from operator import add
 from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from diagsim.common import progress
 from diagsim.common.estimates import Estimate
 from diagsim.diagnosis.strategies import DEFAULT_CONFIDENCE
 from diagsim.experiments.outcome import Context, Outcome
@@ -21,6 +18,7 @@ if TYPE_CHECKING:
     from diagsim.simulation.tails import Tail
 
 _PERIODS = 10
+_TEST_CURVES = "tests_curve", "located_curve", "tests_and_located_curve"
 
 
 class Settings(Simulated):
@@ -38,41 +36,32 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     import numpy as np
     import pandas as pd
 
-    from diagsim.simulation.batch import batches
-    from diagsim.simulation.build import build_model
-    from diagsim.simulation.closed_loop import Practice, field_sampler
-    from diagsim.simulation.monte_carlo import check_runs
-    from diagsim.simulation.performance import tests_per_fault
+    from diagsim.simulation.closed_loop import Troubleshooting
+    from diagsim.simulation.evaluate import evaluate
 
-    model = build_model(scenario)
     learners = {learner_name(choice): choice for choice in (*settings.learners, *context.learners)}
     rows, periods, hours, tests, curves = [], [], {}, {}, []
     for name, choice in learners.items():
-        sampler = field_sampler(
-            model,
-            context.seed,
-            Practice.of(scenario, choice, settings.strategy, settings.confidence),
+        found = evaluate(
+            scenario,
+            runs=settings.runs,
+            seed=context.seed,
+            workers=context.workers,
+            troubleshooting=Troubleshooting.of(
+                scenario, choice, settings.strategy, settings.confidence
+            ),
+            keep=("unavailability", "tests", "located", "curve", *_TEST_CURVES),
         )
-        check_runs(settings.runs, sampler.most)
-        tallies = []
-        with progress.task(f"{settings.label}: {name}", settings.runs) as advance:
-            for tally in context.workers.for_python().map(
-                sampler.play, batches(range(settings.runs), 1)
-            ):
-                tallies.append(tally)
-                advance(1)
-        each = {
-            key: np.array([t.measures[key].mean for t in tallies]) for key in tallies[0].measures
-        }
-        hours[name] = each["unavailability"] * model.horizon
+        assert found.tests_per_fault is not None
+        each, tail = found.sampled.histories, found.sampled.tail
+        hours[name] = each["unavailability"] * tail.window
         tests[name] = each["tests"] / np.maximum(each["located"], 1)
         curves.append(each["curve"])
-        total, tail = reduce(add, tallies), sampler.tails.unavailability
         rows.append(
             {
                 "learner": name,
-                **tail.estimate(total.unavailability).complement().columns("availability"),
-                **tests_per_fault(total).columns("tests_per_fault", "tests_"),
+                **found.availability.columns("availability"),
+                **found.tests_per_fault.columns("tests_per_fault", "tests_"),
                 **Estimate.of(hours[next(iter(learners))] - hours[name]).columns(
                     "hours_saved", "saved_"
                 ),
@@ -109,9 +98,7 @@ def _periods(each: dict[str, Any], baseline: Any, tail: Tail) -> Iterator[dict[s
         return Moments.of(curves.reshape(len(curves), _PERIODS, -1).mean(axis=2))
 
     down, gain = by_period(each["curve"]), by_period(baseline - each["curve"])
-    counts = [
-        by_period(each[f"{name}_curve"]) for name in ("tests", "located", "tests_and_located")
-    ]
+    counts = [by_period(each[name]) for name in _TEST_CURVES]
     for at in range(_PERIODS):
         yield {
             "time": (at + 0.5) * tail.window / _PERIODS,

@@ -38,34 +38,28 @@ class Settings(Simulated):
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     import pandas as pd
 
-    from diagsim.simulation.build import build_model
     from diagsim.simulation.monte_carlo import EVENT_CAP
+    from diagsim.simulation.trials import Provision, Trials
     from diagsim.spares.frontier import REPORTING, find_frontier
     from diagsim.spares.genetic import StockSpace
-    from diagsim.spares.refine import Trials
 
     frontier = find_frontier(
         scenario, seed=context.seed, workers=context.workers, effort=settings.effort
     )
     designs, today = frontier.designs, stock_of(scenario)
     rows = [_row("frontier", d.shelves, d.cost, d.availability.complement()) for d in designs]
-    trials = Trials(build_model(scenario), context.seed, context.workers)
-    histories = int(settings.effort * EVENT_CAP / trials.model.events / 2)
+    trials = Trials(scenario, context.seed, context.workers)
+    histories = int(settings.effort * EVENT_CAP / trials.events / 2)
     fresh = frontier.report_runs or range(REPORTING, REPORTING + max(histories // 100, 10))
 
     def measure(series: str, stocks: list[Any], runs: range) -> None:
-        found = trials.run_stocks([(stock, None) for stock in stocks], runs, f"Simulating {series}")
-        for stock, moments in zip(stocks, found, strict=True):
+        found = trials.measure(list(map(Provision, stocks)), runs, f"Simulating {series}")
+        for stock, measured in zip(stocks, found, strict=True):
             cost = cost_cell(frontier.cost_of(restocked(scenario, stock)))
-            rows.append(
-                _row(
-                    series, today | stock, cost, trials.estimate(moments, trials.tail(stock, None))
-                )
-            )
+            rows.append(_row(series, today | stock, cost, measured.unavailability))
 
     varied = [shelf for shelf in today if len({design.shelves[shelf] for design in designs}) > 1]
     space = StockSpace(
-        scenario,
         {shelf: max(d.shelves[shelf] or 0 for d in designs) + 1 for shelf in varied},
         trials,
     )

@@ -36,20 +36,15 @@ class Settings(Simulated):
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     import pandas as pd
 
-    from diagsim.simulation.build import build_model
-    from diagsim.simulation.monte_carlo import compiled_sampler, sample
-    from diagsim.simulation.performance import from_tally
+    from diagsim.simulation.evaluate import evaluate
 
     designs = [with_changes(scenario, {settings.key: value}) for value in settings.values]
     rows: list[dict[str, Any]] = []
     for value, design, bought in zip(
         settings.values, designs, comparable_costs(designs), strict=True
     ):
-        model = build_model(design)
-        sampler = compiled_sampler(model, context.seed)
-        found = from_tally(model, sample(sampler, settings.runs, context.workers)[0], sampler)
-        assert found._cost_beyond_stock is not None
-        costs = found._cost_beyond_stock.columns("cost", "cost_")
+        found = evaluate(design, runs=settings.runs, seed=context.seed, workers=context.workers)
+        costs = found.sampled.cost_beyond_stock.columns("cost", "cost_")
         rows.append(
             {
                 "key": settings.key,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,9 @@ from diagsim.report.style import (
     styled,
 )
 from diagsim.simulation.layout import CAUSES
+
+if TYPE_CHECKING:
+    from diagsim.spares.advice import Advice
 
 _MOST_ROWS = 15
 
@@ -70,12 +74,29 @@ def _why_down(axes: Axes, causes: pd.DataFrame) -> None:
     axes.legend(loc="upper center", bbox_to_anchor=(0.45, -0.16), ncols=2)
 
 
+def advice(found: Advice) -> Figure:
+    """The frontier, with today's stock, if that has a finite cost, and the best one."""
+    series = {
+        "frontier": found.frontier,
+        "today": [found.today],
+        "best": [found.best] if found.best else [],
+    }
+    return frontier(
+        pd.DataFrame(
+            {"series": name, "cost": design.cost}
+            | design.availability.complement().columns("unavailability")
+            for name, designs in series.items()
+            for design in designs
+        )
+    )
+
+
 @styled
 def frontier(points: pd.DataFrame) -> Figure:
     """From `series`, `cost`, `unavailability`, `low` and `high`."""
     figure = Figure(figsize=(7.5, 4.8))
     axes = figure.subplots()
-    seen = points[points["unavailability"] > 0]
+    seen = points[(points["unavailability"] > 0) & (points["cost"] < np.inf)]
     marked = 0
     for name, rows in seen.groupby("series", sort=False):
         x, y = rows["cost"], rows["unavailability"]

@@ -11,20 +11,17 @@ import numpy as np
 from diagsim.common.arrays import Floats, Ints, Records, totals
 from diagsim.common.records import Index
 from diagsim.scenario.distributions import INSTANT, Distribution
-from diagsim.scenario.model import Part, Scenario, Site
+from diagsim.scenario.grid import ShelfGrid
+from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import stock_of
 from diagsim.simulation import layout
 from diagsim.simulation.layout import UNLIMITED, Plant
-from diagsim.simulation.long_outages import LongOutages
 from diagsim.simulation.model import Model
 from diagsim.simulation.wiring import Wiring, repeated
 
 MOST_NODES = 3_000_000
 MOST_UNITS = 50_000_000
 MOST_EVENTS_IN_A_HISTORY = 2e9
-
-# Components without a part share this one: unlimited spares, fitted at once.
-_NO_PART = Part("", None, INSTANT, None, None, False, None, None, None, 0.0, None)
 
 
 def build_model(scenario: Scenario) -> Model:
@@ -45,11 +42,8 @@ def build_model(scenario: Scenario) -> Model:
 class _Builder:
     def __init__(self, scenario: Scenario, horizon: float) -> None:
         self.scenario, self.horizon = scenario, horizon
-        self.sites = scenario.sites or (Site("", 1, {}, INSTANT, {}, None),)
-        has_partless = any(component.part is None for component in scenario.components)
-        self.parts = (*scenario.parts.values(), *[_NO_PART] * has_partless)
-        column = {part.name: at for at, part in enumerate(self.parts)}
-        self.part_of = np.array([column[c.part or ""] for c in scenario.components])
+        self.grid = grid = ShelfGrid.of(scenario)
+        self.sites, self.parts, self.part_of = grid.sites, grid.parts, grid.part_of
         self.laws: dict[Distribution, int] = {}
         self.wiring = Wiring(scenario.structure, len(scenario.components))
         systems = sum(site.systems for site in self.sites)
@@ -104,13 +98,10 @@ class _Builder:
             fresh=fresh,
             ids={name: at for at, name in enumerate(self.scenario.ids)},
             technicians=self.scenario.technicians or UNLIMITED,
-            parts=self.parts,
-            sites=self.sites,
-            is_fleet=bool(self.scenario.sites),
+            grid=self.grid,
             is_random=is_random,
             demands=demands,
             events=float(events),
-            long_outages=LongOutages(self.scenario, self.parts, self.sites),
         )
 
     def law(self, distribution: Distribution | None, stretch: float = 1.0) -> int:
@@ -195,7 +186,7 @@ class _Builder:
 
     def pools(self) -> Records:
         parts = self.parts
-        pools = np.zeros((len(self.sites) + bool(self.scenario.sites), len(parts)), layout.POOL)
+        pools = np.zeros(self.grid.shape, layout.POOL)
         pools["shelf"] = UNLIMITED
         pools["source"] = np.arange(pools.size - len(parts), pools.size)
         pools["at_depot"][len(self.sites) :] = True
@@ -208,7 +199,7 @@ class _Builder:
             repairs = [site.local_repair.get(part.name) for part in parts]
             pools["site"][row] = row
             pools["shipping"][row] = [self.law(site.shipping if p.name else None) for p in parts]
-            pools["local_share"][row] = [repair.share if repair else 0 for repair in repairs]
+            pools["local_share"][row] = self.grid.local_shares[row]
             pools["local_turnaround"][row] = [
                 self.law(r.turnaround if r else None) for r in repairs
             ]

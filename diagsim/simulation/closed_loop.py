@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from diagsim.common.arrays import Floats, Records
 from diagsim.common.errors import InputError
+from diagsim.common.options import option
 from diagsim.diagnosis.coverage import Coverage
 from diagsim.diagnosis.plan import Plan, Problem
 from diagsim.diagnosis.strategies import check_confidence, strategy_named
@@ -34,7 +35,7 @@ _CHANCE = Distribution("uniform", 0.5, scale=1.0)
 
 
 @dataclass(frozen=True)
-class Practice:
+class Troubleshooting:
     """How technicians go about finding faults."""
 
     learner: LearnerChoice
@@ -48,14 +49,15 @@ class Practice:
     @classmethod
     def of(
         cls, scenario: Scenario, learner: LearnerChoice, strategy: str, confidence: float
-    ) -> Practice:
+    ) -> Troubleshooting:
         coverage, planner = Coverage.of(scenario), strategy_named(strategy)
         truth = scenario.probabilities
         check_confidence(confidence)
         new_learner(learner, truth)
         if strategy != "entropy" and not coverage.is_reliable:
             raise scenario.error(
-                "tests", "unreliable tests have no finite plan. Use --strategy entropy."
+                "tests",
+                f"unreliable tests have no finite plan. Use {option('strategy', 'entropy')}.",
             )
         laws = law_records([*(test.duration or INSTANT for test in scenario.tests), _CHANCE])
         chosen = None if strategy == "entropy" else planner
@@ -72,11 +74,11 @@ class _Job:
 class Workshop:
     """The troubleshooting of one history. One learner serves all of its systems."""
 
-    def __init__(self, field: Field, practice: Practice) -> None:
-        self.field, self.practice = field, practice
+    def __init__(self, field: Field, troubleshooting: Troubleshooting) -> None:
+        self.field, self.troubleshooting = field, troubleshooting
         self.components: list[int] = []  # The faults located so far.
         self.times: list[float] = []
-        self.learner = new_learner(self.practice.learner, self.practice.truth)
+        self.learner = new_learner(self.troubleshooting.learner, self.troubleshooting.truth)
         self.field.on_alarm = self._open_job
         self.jobs: dict[int, _Job] = {}
         self.tests, self.located = np.zeros(CURVE_BINS), np.zeros(CURVE_BINS)
@@ -122,7 +124,7 @@ class Workshop:
                 yield replaced
 
     def _run_tests(self, job: _Job, shooter: Troubleshooter, faulty: int) -> Steps:
-        laws, coverage = self.practice.laws, self.practice.coverage
+        laws, coverage = self.troubleshooting.laws, self.troubleshooting.coverage
         stream, group = self.field.positions["stream"][job.position], coverage.group_of[faulty]
         while self._is_open(job) and (test := shooter.next_test()) is not None:
             yield self.field.env.timeout(draw_for_test(laws, test, stream, job.unit, 2 * job.tests))
@@ -143,15 +145,20 @@ class Workshop:
             self.located[at] += 1
 
     def _new_troubleshooter(self) -> Troubleshooter:
-        practice = self.practice
+        troubleshooting = self.troubleshooting
         if self.fitted_on != len(self.components):
             self.fitted_on = len(self.components)
-            evidence = Evidence.of(practice.inventory, self.components, self.times)
+            evidence = Evidence.of(troubleshooting.inventory, self.components, self.times)
             before, self.beliefs = self.beliefs, probabilities(self.learner, evidence)
-            if practice.strategy and not np.array_equal(before, self.beliefs):
-                self.plan = practice.strategy(Problem.of(practice.coverage, self.beliefs)).nodes
+            if troubleshooting.strategy and not np.array_equal(before, self.beliefs):
+                self.plan = troubleshooting.strategy(
+                    Problem.of(troubleshooting.coverage, self.beliefs)
+                ).nodes
         return Troubleshooter(
-            practice.coverage, self.beliefs, confidence=practice.confidence, plan=self.plan
+            troubleshooting.coverage,
+            self.beliefs,
+            confidence=troubleshooting.confidence,
+            plan=self.plan,
         )
 
     def measures(self) -> dict[str, Floats]:
@@ -164,10 +171,12 @@ class Workshop:
 def field_sampler(
     model: Model,
     seed: int,
-    practice: Practice | None,
-    processes: Sequence[Process] = (),
-    recorder: Recorder | None = None,
+    troubleshooting: Troubleshooting | None,
+    processes: Sequence[Process],
+    recorder: Recorder | None,
+    keep: Collection[str],
 ) -> Sampler:
+    """Plays histories on SimPy's clock, one to a call."""
     faults = model.demands.sum() + 10
     most = int(MOST_FAULTS / faults)
     if not most:
@@ -175,20 +184,20 @@ def field_sampler(
             f"one history has about {faults:.1e} faults, and the limit with a learner or a process "
             f"is {MOST_FAULTS:.0e}. Shorten the horizon."
         )
-    play = partial(_tally, model, seed, practice, processes, recorder)
-    tails = model.tails(troubleshooting=practice is not None)
-    return Sampler(play, 1, min(max(2, int(FAULT_CAP / faults)), most), most, tails)
+    play = partial(_tally, model, seed, troubleshooting, processes, recorder, keep)
+    return Sampler(play, 1, min(max(2, int(FAULT_CAP / faults)), most), most)
 
 
 def _tally(
     model: Model,
     seed: int,
-    practice: Practice | None,
+    troubleshooting: Troubleshooting | None,
     processes: Sequence[Process],
     recorder: Recorder | None,
+    keep: Collection[str],
     runs: range,
 ) -> Tally:
     history = Field(model, seed, runs.start, recorder)
-    workshop = practice and Workshop(history, practice)
+    workshop = troubleshooting and Workshop(history, troubleshooting)
     books = history.finish(processes)
-    return Tally.of(model, books, **(workshop.measures() if workshop else {}))
+    return Tally.of(model, books, keep, **(workshop.measures() if workshop else {}))

@@ -11,11 +11,14 @@ import numpy as np
 
 from diagsim.common.arrays import Floats
 from diagsim.common.errors import InputError
+from diagsim.common.estimates import Estimate
+from diagsim.common.options import option
 from diagsim.scenario.distributions import Distribution
 from diagsim.scenario.model import Block, Scenario, Structure
 from diagsim.simulation.chains import MOST_STATES, Pool, Solution, Times, solve
 from diagsim.simulation.decision_diagram import TooEntangled
 from diagsim.simulation.layout import UNLIMITED
+from diagsim.simulation.performance import PartPerformance, Performance, curve_of
 from diagsim.simulation.polynomial import Polynomial
 
 
@@ -54,7 +57,9 @@ class ExactModel:
             reasons.append("structure: too many components are entangled in it")
         if reasons:
             listed = "".join(f"\n  {reason}" for reason in reasons[:20])
-            raise NotExact(f"{scenario.path}: no exact answer, so leave out --exact:{listed}")
+            raise NotExact(
+                f"{scenario.path}: no exact answer, so leave out {option('exact')}:{listed}"
+            )
         fastest = max(
             pool.positions
             * (pool.failure_rate + (pool.replace_rate if pool.replace_rate < math.inf else 0))
@@ -79,6 +84,24 @@ class ExactModel:
         first_rows = np.cumsum([0, *map(len, tables)])
         curve = self.times.bin_weights @ self.polynomial.values(np.vstack(tables), first_rows)
         return np.minimum(curve, 1.0), solutions
+
+    def performance(self, scenario: Scenario) -> Performance:
+        curve, solutions = self.solve()
+        totals = {name: np.zeros(3) for name in scenario.parts}
+        for name, solution in zip(self.parts, solutions, strict=True):
+            if name is not None:
+                totals[name] += solution.failures, solution.backorders, solution.stockouts
+        availability, horizon = Estimate.exact(curve.mean()), self.times.horizon
+        return Performance(
+            runs=0,
+            stopped_by="exact",
+            availability=availability,
+            downtime_hours=availability.complement().scaled(horizon),
+            parts={
+                name: PartPerformance(*map(Estimate.exact, own)) for name, own in totals.items()
+            },
+            curve=curve_of(horizon, list(map(Estimate.exact, curve))),
+        )
 
 
 def _groups(scenario: Scenario) -> list[list[int]]:

@@ -119,7 +119,7 @@ class Field:
 
     @cached_property
     def _pools(self) -> dict[str, int]:
-        return {str(shelf): pool for shelf, pool in self.model.shelves.items()}
+        return {str(shelf): pool for shelf, pool in self.model.grid.numbers.items()}
 
 
 def first_faults(model: Model, seed: int, run: int, count: int) -> Ints:

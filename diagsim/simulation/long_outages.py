@@ -16,7 +16,9 @@ import numpy as np
 
 from diagsim.common.arrays import Floats, Ints, totals
 from diagsim.scenario.distributions import INSTANT
+from diagsim.scenario.grid import ShelfGrid
 from diagsim.scenario.model import Component, Part, Scenario, Site
+from diagsim.scenario.shelves import Stock, stock_of
 from diagsim.simulation.cut_bound import Cuts
 from diagsim.simulation.spells import Lags, Waiting, shortage, stall
 from diagsim.simulation.tails import Tail, Tails
@@ -27,15 +29,21 @@ _LIKE_LIVES = 32  # Mean lives within this fraction of a doubling are taken as t
 class LongOutages:
     """All of the bound that does not depend on the stock or the workbenches."""
 
-    def __init__(self, scenario: Scenario, parts: Sequence[Part], sites: Sequence[Site]) -> None:
-        self._parts, kinds = parts, _Kinds(scenario, parts)
-        self._lags = kinds.lags
-        self._sites = [_Site(scenario, site, kinds) for site in sites]
-        self._refill = kinds.lags.beyond(part.turnaround or part.lead_time for part in parts)
+    def __init__(self, scenario: Scenario, grid: ShelfGrid) -> None:
+        kinds = _Kinds(scenario, grid)
+        self._scenario, self._grid, self._lags = scenario, grid, kinds.lags
+        self._sites = [
+            _Site(scenario, site, kinds, shares)
+            for site, shares in zip(grid.sites, grid.local_shares, strict=True)
+        ]
+        self._refill = kinds.lags.beyond(part.turnaround or part.lead_time for part in grid.parts)
 
-    def tails(self, stock: Floats, workbenches: int, *, troubleshooting: bool = False) -> Tails:
-        """`stock` has a row for each site and, in a fleet, a last one for the depot."""
-        store = self._store(stock, workbenches)
+    def tails(
+        self, changes: Stock, workbenches: int | None = None, *, troubleshooting: bool = False
+    ) -> Tails:
+        """The tails with these changes to the scenario's stock and workbenches."""
+        stock = self._grid.units(stock_of(self._scenario) | dict(changes))
+        store = self._store(stock, workbenches or self._scenario.workbenches)
         pairs = list(zip(self._sites, stock, strict=False))
         own = [site.unavailability(store, shelves, troubleshooting) for site, shelves in pairs]
         waits = [site.backorders(store, shelves) for site, shelves in pairs]
@@ -53,14 +61,14 @@ class LongOutages:
         """Units an hour that are taken from each site's shelves, by part."""
         return np.array([site.demand for site in self._sites])
 
-    def _store(self, stock: Floats, workbenches: int) -> _Store:
-        parts, sites = self._parts, self._sites
+    def _store(self, stock: Floats, workbenches: int | None) -> _Store:
+        parts, sites = self._grid.parts, self._sites
         is_limited = np.isfinite(stock[-1])
         demand = np.sum([site.demand * (1 - site.local_share) for site in sites], axis=0)
         away = (demand * is_limited)[:, None] * self._refill
         is_repaired = is_limited & [part.turnaround is not None for part in parts]
         units = int(sum(site.positions.sum() for site in sites) + stock[:, is_limited].sum())
-        benches = self._lags.stalled(away[is_repaired].sum(axis=0), workbenches, units)
+        benches = self._lags.stalled(away[is_repaired].sum(axis=0), workbenches or units, units)
         # One late order holds up a whole batch.
         batch = np.array([[part.reorder[1] if part.reorder else 1] for part in parts])
         stalled = (batch > 1) * np.minimum(away / batch, 1) + is_repaired[:, None] * benches
@@ -84,14 +92,13 @@ class _Store:
 class _Kinds:
     """The kinds of component in one system, and the kinds of place in which they stand."""
 
-    def __init__(self, scenario: Scenario, parts: Sequence[Part]) -> None:
-        self.parts, self.horizon = parts, scenario.horizon or 0
+    def __init__(self, scenario: Scenario, grid: ShelfGrid) -> None:
+        self.parts, self.horizon = grid.parts, scenario.horizon or 0
         self.lags = Lags(scenario.warm_up + self.horizon)
         like = _first_alike(scenario.components)
         firsts, self.counts = np.unique(like, return_counts=True)
         self.components = [scenario.components[at] for at in firsts.tolist()]
-        column = {part.name: at for at, part in enumerate(parts)}
-        self.part = np.array([column[component.part or ""] for component in self.components])
+        self.part = grid.part_of[firsts]
         self.kind_of = np.searchsorted(firsts, like)
         # Standbys are called no more often than this, whatever the utilisation.
         rates = self.rates([1.0] * len(firsts))
@@ -133,7 +140,7 @@ class _Rates(NamedTuple):
 class _Site:
     """The rates at one site, by kind of component, and the waits that they lead to."""
 
-    def __init__(self, scenario: Scenario, site: Site, kinds: _Kinds) -> None:
+    def __init__(self, scenario: Scenario, site: Site, kinds: _Kinds, local_share: Floats) -> None:
         lags, parts = kinds.lags, kinds.parts
         self.kinds, self.is_in_fleet = kinds, bool(scenario.sites)
         self.systems, self.positions = site.systems, kinds.counts * site.systems
@@ -146,7 +153,7 @@ class _Site:
         self.due_together = totals(kinds.part, self.positions * (planned > 0), len(parts))
 
         repairs = [site.local_repair.get(part.name) for part in parts]
-        self.local_share = np.array([repair.share if repair else 0.0 for repair in repairs])
+        self.local_share = local_share
         local = lags.beyond(repair.turnaround if repair else INSTANT for repair in repairs)
         shipped = lags.beyond(site.shipping if part.name else INSTANT for part in parts)
         supply = shipped + self.local_share[:, None] * (local - shipped)

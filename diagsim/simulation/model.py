@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
-
-import numpy as np
 
 from diagsim.common.arrays import Floats
+from diagsim.scenario.grid import ShelfGrid
 from diagsim.scenario.model import Part, Site
-from diagsim.scenario.shelves import Shelf, Stock
+from diagsim.scenario.shelves import Stock
 from diagsim.simulation.layout import BY_ORDER, BY_REPAIR, NEVER, UNLIMITED, Plant
-from diagsim.simulation.long_outages import LongOutages
-from diagsim.simulation.tails import Tails
 
 
 @dataclass(frozen=True)
@@ -20,15 +16,24 @@ class Model:
     """Pools are a grid: a row for each site and then the depot's, and a column for each part."""
 
     fresh: Plant
+    grid: ShelfGrid
     ids: dict[str, int]
     technicians: int
-    parts: tuple[Part, ...]
-    sites: tuple[Site, ...]
-    is_fleet: bool
     is_random: bool
     demands: Floats  # On each pool in one history, roughly.
     events: float  # In one history, roughly.
-    long_outages: LongOutages
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return self.grid.parts
+
+    @property
+    def sites(self) -> tuple[Site, ...]:
+        return self.grid.sites
+
+    @property
+    def is_fleet(self) -> bool:
+        return self.grid.is_fleet
 
     @property
     def horizon(self) -> float:
@@ -42,20 +47,9 @@ class Model:
     def components(self) -> int:
         return len(self.ids)
 
-    @cached_property
-    def shelves(self) -> dict[Shelf, int]:
-        """The pool of each shelf."""
-        sites = [*(site.name for site in self.sites if self.is_fleet), None]
-        return {
-            Shelf(part.name, site): row * len(self.parts) + column
-            for row, site in enumerate(sites)
-            for column, part in enumerate(self.parts)
-            if part.name
-        }
-
     def with_stock(self, stock: Stock, workbenches: int | None = None) -> Model:
         """The same equipment with other stock, and so the same random lives."""
-        pools, clock, shelves = self.fresh.pools.copy(), self.fresh.clock.copy(), self.shelves
+        pools, clock, shelves = self.fresh.pools.copy(), self.fresh.clock.copy(), self.grid.numbers
         changed = [shelves[shelf] for shelf in stock]
         pools["shelf"][changed] = [
             UNLIMITED if units is None else units for units in stock.values()
@@ -69,13 +63,6 @@ class Model:
         if workbenches:
             clock["free_benches"] = workbenches
         return replace(self, fresh=self.fresh._replace(pools=pools, clock=clock))
-
-    def tails(self, *, troubleshooting: bool = False) -> Tails:
-        """Bounds on the long outages that a sample of this stock's histories may miss."""
-        shelves = self.fresh.pools["shelf"].reshape(-1, len(self.parts))
-        stock = np.where(shelves < UNLIMITED, shelves, np.inf)
-        benches = int(self.fresh.clock["free_benches"][0])
-        return self.long_outages.tails(stock, benches, troubleshooting=troubleshooting)
 
     @property
     def is_never_down(self) -> bool:

@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
 
 import numpy as np
 
 from diagsim.common import progress
-from diagsim.common.arrays import Floats
 from diagsim.common.errors import InputError
-from diagsim.common.intervals import Moments
 from diagsim.common.workers import Workers
 from diagsim.simulation.batch import Batch, Recorder, batch_size, batches
+from diagsim.simulation.estimation import Estimator
 from diagsim.simulation.model import Model
-from diagsim.simulation.tails import Tails
-from diagsim.simulation.tally import Tally, unavailabilities
+from diagsim.simulation.performance import Ending, Performance
+from diagsim.simulation.tally import Tally
 
 PRECISION = 0.02
 EVENT_CAP = 1e9  # Where a run that seeks that precision gives up.
 MOST_EVENTS = 1e11
 _FEWEST_RUNS = 30
-
-Ending = Literal["runs", "precision", "cap", "certainty"]
 
 
 @dataclass(frozen=True)
@@ -34,27 +30,26 @@ class Sampler:
 
     play: Callable[[range], Tally]
     batch_size: int
-    cap: int
-    most: int
-    tails: Tails
-    is_certain: bool = False  # One history tells all.
-    is_never_down: bool = False
+    cap: int  # The runs at which seeking a precision gives up.
+    most: int  # The runs that a user may ask for.
 
 
 def most_runs(model: Model) -> int:
     return int(MOST_EVENTS / model.events)
 
 
-def compiled_sampler(model: Model, seed: int, recorder: Recorder | None = None) -> Sampler:
-    play = partial(_tally, model, seed, recorder)
-    cap, most = max(2, int(EVENT_CAP / model.events)), most_runs(model)
-    return Sampler(
-        play, batch_size(model), cap, most, model.tails(), not model.is_random, model.is_never_down
-    )
+def compiled_sampler(
+    model: Model, seed: int, recorder: Recorder | None, keep: Collection[str]
+) -> Sampler:
+    """Plays histories on the plant's own clock, many to a call."""
+    play = partial(_tally, model, seed, recorder, keep)
+    return Sampler(play, batch_size(model), max(2, int(EVENT_CAP / model.events)), most_runs(model))
 
 
-def _tally(model: Model, seed: int, recorder: Recorder | None, runs: range) -> Tally:
-    return Tally.of(model, Batch(model, seed, runs, recorder).finish())
+def _tally(
+    model: Model, seed: int, recorder: Recorder | None, keep: Collection[str], runs: range
+) -> Tally:
+    return Tally.of(model, Batch(model, seed, runs, recorder).finish(), keep)
 
 
 def check_runs(runs: int, most: int) -> None:
@@ -65,48 +60,36 @@ def check_runs(runs: int, most: int) -> None:
         )
 
 
-def sample(sampler: Sampler, runs: int | None, workers: Workers) -> tuple[Tally, Ending]:
+def sample(
+    sampler: Sampler, estimator: Estimator, runs: int | None, first_run: int, workers: Workers
+) -> Performance:
     """Without `runs`, go on until the unavailability is known to `PRECISION`, or to the cap."""
+    ending: Ending = "certainty" if estimator.is_certain else "cap"
+    total = 1 if estimator.is_certain else sampler.cap
     if runs is not None:
         check_runs(runs, sampler.most)
-    total = runs or (1 if sampler.is_certain else sampler.cap)
-    tally = None
-    parts = workers.map(sampler.play, batches(range(total), sampler.batch_size))
+        ending, total = "runs", runs
+    tally, kept = None, []
+    parts = workers.map(
+        sampler.play, batches(range(first_run, first_run + total), sampler.batch_size)
+    )
     with closing(parts), progress.task("Simulating", total) as advance:
         for part in parts:
             tally = tally + part if tally else part
+            kept += [part.kept] if part.kept else []
             advance(part.runs)
-            if runs is None and tally.runs >= _FEWEST_RUNS:
-                found = sampler.tails.unavailability.estimate(tally.unavailability)
-                if sampler.is_never_down:
-                    return tally, "certainty"
-                if found.high - found.low <= 2 * PRECISION * found.mean:
-                    return tally, "precision"
+            if runs is None and (reason := _reason_to_stop(estimator, tally)):
+                ending = reason
+                break
     assert tally is not None
-    return tally, "runs" if runs else "certainty" if sampler.is_certain else "cap"
+    histories = {name: np.concatenate([own[name] for own in kept]) for name in part.kept}
+    return estimator.performance(tally, ending, histories)
 
 
-def histories(
-    model: Model, seed: int, runs: range, workers: Workers
-) -> Iterator[tuple[Floats, Tally]]:
-    """Batch by batch, each history's unavailability and their tally."""
-    check_runs(len(runs), most_runs(model))
-    return workers.map(partial(_both, model, seed), batches(runs, batch_size(model)))
-
-
-def _both(model: Model, seed: int, runs: range) -> tuple[Floats, Tally]:
-    books = Batch(model, seed, runs).finish()
-    return unavailabilities(model, books), Tally.of(model, books)
-
-
-def unavailability_of(
-    models: Iterable[Model], seed: int, runs: range, workers: Workers
-) -> Iterator[Moments]:
-    """Each model's unavailability, on the same histories."""
-    return workers.map(partial(_unavailability, seed, runs), models)
-
-
-def _unavailability(seed: int, runs: range, model: Model) -> Moments:
-    parts = batches(runs, batch_size(model))
-    each = [unavailabilities(model, Batch(model, seed, part).finish()) for part in parts]
-    return Moments.of(np.concatenate(each))
+def _reason_to_stop(estimator: Estimator, tally: Tally) -> Ending | None:
+    if tally.runs < _FEWEST_RUNS:
+        return None
+    if estimator.is_never_down:
+        return "certainty"
+    found = estimator.tails.unavailability.estimate(tally.unavailability)
+    return "precision" if found.high - found.low <= 2 * PRECISION * found.mean else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,18 +14,21 @@ from diagsim.simulation.model import Model
 
 
 def unavailabilities(model: Model, books: Books) -> Floats:
-    """Of each history."""
+    """The share of the horizon that systems were down, in each history."""
     downtime: Floats = books.sites["downtime"].sum(axis=1)
     return np.minimum(downtime / (model.horizon * model.systems), 1.0)
 
 
 @dataclass(frozen=True)
 class Tally:
+    """The moments of each measure over some histories."""
+
     measures: dict[str, Moments]
     blame: Floats  # Total hours, by component and cause.
+    kept: dict[str, Floats]  # Some measures of each history in one batch. A sum has none.
 
     @classmethod
-    def of(cls, model: Model, books: Books, **more: Floats) -> Tally:
+    def of(cls, model: Model, books: Books, keep: Collection[str] = (), **more: Floats) -> Tally:
         """`more` adds measures, each with a value for each history."""
         runs, sites, hours = len(books.sites), len(model.sites), model.horizon
         pools = books.pools.reshape(runs, -1, len(model.parts))
@@ -37,27 +41,27 @@ class Tally:
         work = by_part["failures"] * [part.failure_cost for part in model.parts]
         work += by_part["maintained"] * [part.maintenance_cost for part in model.parts]
         is_paid_for = [part.is_one_time_buy for part in model.parts]
-        systems = np.array([site.systems for site in model.sites])
         samples = {
             "unavailability": unavailabilities(model, books),
             "outages": books.sites["outages"].sum(axis=1) / model.systems,
             "running_cost": (work + discards).sum(axis=1),
             "cost_beyond_stock": (work + np.where(is_paid_for, 0, discards)).sum(axis=1),
             "curve": books.curve * (CURVE_BINS / hours / model.systems),
-            "site_unavailability": books.sites["downtime"] / (hours * systems),
+            "site_unavailability": books.sites["downtime"] / (hours * model.grid.systems),
             "backorders": pools["backorder_hours"][:, :sites].sum(axis=1) / hours,
-            "pool_backorders": books.pools["backorder_hours"] / hours,
-            "pool_empty": books.pools["empty_hours"] / hours,
-            "pool_empty_downtime": books.pools["downtime_while_empty"],
+            "pool_backorders": pools["backorder_hours"] / hours,
+            "pool_empty": pools["empty_hours"] / hours,
+            "pool_empty_downtime": pools["downtime_while_empty"],
             "good_removed": books.pools["good_removed"].sum(axis=1),
             **by_part,
             **more,
         }
-        return cls({name: Moments.of(values) for name, values in samples.items()}, books.blame)
+        measures = {name: Moments.of(values) for name, values in samples.items()}
+        return cls(measures, books.blame, {name: samples[name] for name in keep})
 
     def __add__(self, other: Tally) -> Tally:
         measures = {name: own + other.measures[name] for name, own in self.measures.items()}
-        return Tally(measures, self.blame + other.blame)
+        return Tally(measures, self.blame + other.blame, {})
 
     @property
     def runs(self) -> int:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from diagsim.common.arrays import Floats, Ints
-from diagsim.scenario.model import Part, Scenario
+from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import Shelf
 from diagsim.simulation.polynomial import Polynomial
 
@@ -16,10 +16,17 @@ from diagsim.simulation.polynomial import Polynomial
 AMPLE = 1e-10
 
 
-def is_searched(scenario: Scenario, part: Part) -> bool:
-    """A batch re-order policy, not the first stock, decides how often its part is short."""
-    is_used = any(component.part == part.name for component in scenario.components)
-    return part.cost is not None and part.can_be_limited and part.reorder is None and is_used
+def searched_parts(scenario: Scenario) -> set[str]:
+    """The parts in use that have a price, and whose first stock decides how often they are short.
+
+    With a batch re-order policy, the policy decides that.
+    """
+    used = {component.part for component in scenario.components}
+    return {
+        name
+        for name, part in scenario.parts.items()
+        if name in used and part.cost is not None and part.can_be_limited and part.reorder is None
+    }
 
 
 @dataclass(frozen=True)

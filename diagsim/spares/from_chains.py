@@ -9,7 +9,7 @@ from diagsim.scenario.shelves import Shelf, stock_cost, stock_of
 from diagsim.scenario.stock import restocked
 from diagsim.simulation.chains import MOST_STATES, solve
 from diagsim.simulation.exact import ExactModel, NotExact
-from diagsim.spares.catalogue import AMPLE, Catalogue, Choices, is_searched, kept
+from diagsim.spares.catalogue import AMPLE, Catalogue, Choices, kept, searched_parts
 
 _MOST_WORK = 3e10
 _MOST_TERMS = 30_000
@@ -17,7 +17,7 @@ _MOST_TERMS = 30_000
 
 def exact_catalogue(scenario: Scenario, steps_per_bin: int = 8) -> Catalogue | None:
     """None where the scenario has no exact model, or one too large to solve at every stock."""
-    searched = {name for name, part in scenario.parts.items() if is_searched(scenario, part)}
+    searched = searched_parts(scenario)
     bare = restocked(scenario, dict.fromkeys(map(Shelf, searched), 0))
     try:
         model = ExactModel.of(bare, steps_per_bin)

@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from diagsim.common.arrays import Floats
-from diagsim.common.errors import InputError
 from diagsim.common.estimates import Estimate
+from diagsim.common.options import option
 from diagsim.common.workers import Workers
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import Stock, by_name, comparable_costs, stock_of
 from diagsim.scenario.stock import restocked
-from diagsim.simulation.build import build_model
-from diagsim.simulation.model import Model
 from diagsim.simulation.monte_carlo import EVENT_CAP
-from diagsim.spares import pipelines
-from diagsim.spares.catalogue import Catalogue, is_searched
+from diagsim.simulation.trials import Trials
+from diagsim.spares.catalogue import Catalogue, searched_parts
 from diagsim.spares.from_chains import exact_catalogue
-from diagsim.spares.refine import Candidate, Trials, columns, refine
+from diagsim.spares.refine import Candidate, columns, refine
 from diagsim.spares.search import on_frontier, promising_designs, shortfalls
 from diagsim.spares.surrogate import structure_by_part, surrogate_catalogue
 
@@ -36,10 +35,24 @@ _EXACT_END, _SIMULATED_END = 1e-7, 1e-5
 
 @dataclass(frozen=True)
 class Design:
-    stock: dict[str, int | None]  # Every shelf. None is unlimited.
+    """One choice of stock, with what it costs and what it gives.
+
+    Attributes
+    ----------
+    stock : dict of str to int or None
+        The units on every shelf, by `PART` or `PART@SITE`. None is unlimited.
+    cost : float
+        The price of the stock and the workbenches. It is infinite for an unlimited stock.
+    availability : Estimate
+        The availability that it gives.
+    workbenches : int or None
+        Their number, if it is searched.
+    """
+
+    stock: dict[str, int | None]
     cost: float
     availability: Estimate
-    workbenches: int | None  # If they are searched.
+    workbenches: int | None
     shelves: Stock = field(repr=False)
 
     @classmethod
@@ -80,8 +93,8 @@ def find_frontier(
     workers: Workers,
     effort: float = 1.0,
 ) -> Frontier:
-    model = build_model(scenario)
-    if not any(is_searched(scenario, part) for part in scenario.parts.values()):
+    scenario.require_simulable()
+    if not searched_parts(scenario):
         raise scenario.error(
             "parts",
             "none can be searched. Give a part a `cost`, "
@@ -90,7 +103,7 @@ def find_frontier(
     search = _Search(scenario, budget, target)
     catalogue = None if scenario.workbench_cost is not None else exact_catalogue(scenario)
     if catalogue is None:
-        return search.by_simulation(Trials(model, seed, workers), effort * EVENT_CAP)
+        return search.by_simulation(Trials(scenario, seed, workers), effort * EVENT_CAP)
     candidates = search.candidates([catalogue], _EXACT_END, most=0)
     # The search integrates over fewer times than `simulate --exact`, whose figures these must be.
     precise = exact_catalogue(scenario, steps_per_bin=16)
@@ -138,12 +151,12 @@ class _Search:
         ]
 
     def by_simulation(self, trials: Trials, events: float) -> Frontier:
-        histories = events / trials.model.events
+        histories = events / trials.events
         if histories < 200:
             raise self.scenario.error(
                 "horizon",
                 f"the search would have only {histories:.0f} histories. Shorten it, "
-                "or raise --effort.",
+                f"or raise {option('effort')}.",
             )
         catalogues = self._surrogates(trials, histories / 20)
         designs = int(np.clip(0.5 * histories / 100, 10, _MOST_DESIGNS))
@@ -161,35 +174,25 @@ class _Search:
             REPORTING,
             REPORTING + int(np.clip(0.45 * histories / len(frontier), _FEWEST_RUNS, 200_000)),
         )
-        estimates, ratings = [], []
-        for own, moments in zip(
-            frontier, trials.run(frontier, fresh, "Measuring on fresh histories"), strict=True
-        ):
-            tail = trials.tail(own.catalogue.stock(own.design), own.catalogue.workbenches)
-            estimates.append(trials.estimate(moments, tail))
-            # Downtime that was predicted and not seen counts, as far as it could have been missed.
-            missed = tail.unseen(len(fresh)) / len(fresh) * trials.model.is_random
-            ratings.append(np.clip(own.predicted, moments.mean, moments.mean + missed))
-        return Frontier(
-            *self.designs(frontier, estimates, np.array(ratings)), False, searched, fresh
-        )
+        provisions = [candidate.provision for candidate in frontier]
+        found = trials.measure(provisions, fresh, "Measuring on fresh histories")
+        means, missed = np.transpose([(own.unavailability.mean, own.missed) for own in found])
+        # Downtime that was predicted and not seen counts, as far as it could have been missed.
+        ratings = np.clip(columns(frontier)[1], means, means + missed)
+        answer = self.designs(frontier, [own.unavailability for own in found], ratings)
+        return Frontier(*answer, False, searched, fresh)
 
     def _surrogates(self, trials: Trials, histories: float) -> list[Catalogue]:
-        model = trials.model
-        counts = _bench_counts(self.scenario, model)
+        scenario, grid = self.scenario, trials.grid
+        counts = [None] if scenario.workbench_cost is None else _bench_counts(trials.repair_load)
         runs = range(
             _MEASURING, _MEASURING + int(np.clip(histories / len(counts), _FEWEST_RUNS, 20_000))
         )
-        trials.histories += len(runs) * len(counts)
-        polynomial, catalogues = structure_by_part(self.scenario, model), []
-        for count in counts:
-            measured = pipelines.measure(
-                pipelines.with_ample_stock(model, count), trials.seed, runs, trials.workers
-            )
-            catalogues.append(
-                surrogate_catalogue(self.scenario, model, polynomial, measured, count)
-            )
-        return catalogues
+        polynomial = structure_by_part(scenario, grid)
+        return [
+            surrogate_catalogue(scenario, grid, polynomial, trials.pipelines(count, runs), count)
+            for count in counts
+        ]
 
     def _sample_path(
         self, path: list[Candidate], trials: Trials, runs: range, count: int
@@ -205,7 +208,7 @@ class _Search:
             low, high = 0, len(path) - 1
             while low < high:
                 middle = (low + high) // 2
-                (moments,) = trials.run([path[middle]], runs, "Closing in on the target")
+                (moments,) = trials.run([path[middle].provision], runs, "Closing in on the target")
                 low, high = (low, middle) if moments.mean <= 1 - self.target else (middle + 1, high)
             # Fresh histories will differ a little, so points on both sides of it are measured too.
             steps = np.array([-8, -2, 0, 1, 2, 4, 8, 16]) * max(len(path) // 1000, 1)
@@ -244,24 +247,8 @@ class _Search:
         return list(designs.values()), designs[answers[0]] if answers else None
 
 
-def _bench_counts(scenario: Scenario, model: Model) -> list[int | None]:
+def _bench_counts(load: float) -> Sequence[int | None]:
     """From fewer workbenches than the repairs need on average, to as many as are ever busy."""
-    if scenario.workbench_cost is None:
-        return [None]
-    sent = model.demands * (1 - model.fresh.pools["local_share"])
-    hours = [part.turnaround.mean if part.turnaround else 0.0 for part in model.parts]
-    load = float(sent.reshape(-1, len(hours)).sum(axis=0) @ hours) / (
-        scenario.warm_up + model.horizon
-    )
     few, many = max(math.floor(load), 1), math.ceil(load + 4 * math.sqrt(load)) + 1
     spread = few + (many - few) * np.linspace(0, 1, _MOST_BENCH_COUNTS) ** 1.5
     return list(dict.fromkeys(round(count) for count in spread))
-
-
-def check_question(budget: float | None, target: float | None) -> None:
-    if budget is not None and target is not None:
-        raise InputError("give either --budget or --target, not both.")
-    if budget is not None and not 0 <= budget < math.inf:
-        raise InputError(f"--budget must be a cost of 0 or more, not {budget}.")
-    if target is not None and not 0 < target <= 1:
-        raise InputError(f"--target is an availability from 0 to 1, such as 0.999, not {target}.")

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 
 from diagsim.common.arrays import Floats, Ints
-from diagsim.scenario.model import Scenario
+from diagsim.common.intervals import Moments
 from diagsim.scenario.shelves import Shelf, stock_cost, stock_of
-from diagsim.spares.refine import Trials
+from diagsim.simulation.trials import Provision, Trials
 
 
 class StockSpace:
     """Any number of units on each shelf, from 0 to its `most`."""
 
-    def __init__(self, scenario: Scenario, most: dict[Shelf, int], trials: Trials) -> None:
-        self.scenario, self.trials = scenario, trials
+    def __init__(self, most: dict[Shelf, int], trials: Trials) -> None:
+        self.scenario, self.trials = trials.scenario, trials
         self.shelves, self.most = list(most), np.array(list(most.values()))
 
     def stock(self, units: Ints) -> dict[Shelf, int]:
@@ -26,10 +26,8 @@ class StockSpace:
             [stock_cost(self.scenario, today | self.stock(units)) for units in population]
         )
 
-    def simulate(self, population: Ints, runs: range, doing: str) -> list[Any]:
-        return self.trials.run_stocks(
-            [(self.stock(units), None) for units in population], runs, doing
-        )
+    def simulate(self, population: Ints, runs: range, doing: str) -> list[Moments]:
+        return self.trials.run([Provision(self.stock(units)) for units in population], runs, doing)
 
     def random(self, count: int, seed: int) -> Ints:
         """Spread over all costs, which independent draws for each shelf would not be."""

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from diagsim.common.estimates import Estimate
-from diagsim.common.intervals import Moments
 from diagsim.common.workers import Workers
 from diagsim.networks.scores import Scores
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import Shelf, stock_of
+from diagsim.scenario.stock import restocked
+from diagsim.simulation.evaluate import Effort, evaluate
 from diagsim.simulation.model import Model
-from diagsim.simulation.monte_carlo import histories
 from diagsim.spares.drivers import shortest_part
 
 _FRESH_RUNS = 1 << 40
-_EVENTS, _MOST_RUNS = 2e7, 50_000
+_EFFORT = Effort(events=2e7, fewest_runs=20, most_runs=50_000)
 
 
 @dataclass(frozen=True)
@@ -50,18 +48,22 @@ def propose(
     today = stock_of(scenario)
     shelves = [Shelf(part, site.name) for site in scenario.sites] or [Shelf(part)]
     stock = {shelf: (today[shelf] or 0) + 1 for shelf in shelves}
-    runs = range(_FRESH_RUNS, _FRESH_RUNS + int(np.clip(_EVENTS / model.events, 20, _MOST_RUNS)))
-    designs = model, model.with_stock(stock)
     before, after = (
-        np.concatenate([each for each, _ in histories(design, seed, runs, workers)])
-        for design in designs
+        evaluate(
+            design,
+            runs=_EFFORT,
+            first_run=_FRESH_RUNS,
+            seed=seed,
+            workers=workers,
+            keep=["unavailability"],
+        )
+        for design in (scenario, restocked(scenario, stock))
     )
-    old, new = (design.tails().unavailability for design in designs)
     return Proposal(
         part,
         {str(shelf): units for shelf, units in stock.items()},
-        old.estimate(Moments.of(before)).complement(),
-        new.estimate(Moments.of(after)).complement(),
-        old.excess_over(new, before - after),
+        before.availability,
+        after.availability,
+        after.sampled.gain_over(before.sampled),
         bool(scenario.sites),
     )

@@ -7,15 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diagsim.common import progress
 from diagsim.common.arrays import Floats, Ints
-from diagsim.common.estimates import Estimate
 from diagsim.common.intervals import Moments
-from diagsim.common.workers import Workers
-from diagsim.scenario.shelves import Stock
-from diagsim.simulation.model import Model
-from diagsim.simulation.monte_carlo import unavailability_of
-from diagsim.simulation.tails import Tail
+from diagsim.simulation.trials import Provision, Trials
 from diagsim.spares.catalogue import Catalogue
 from diagsim.spares.search import neighbours, on_frontier, shortfalls, unseen
 
@@ -25,43 +19,16 @@ _LONG_OUTAGE = 0.2  # As a share of the horizon: the kind that a sample can miss
 
 @dataclass(frozen=True)
 class Candidate:
+    """A design from a catalogue, with its cost and the unavailability that is predicted for it."""
+
     catalogue: Catalogue
     design: Ints
     cost: float
     predicted: float
 
-
-@dataclass
-class Trials:
-    """Simulates designs on the same histories, and counts them."""
-
-    model: Model
-    seed: int
-    workers: Workers
-    histories: int = 0
-
-    def run(self, candidates: Sequence[Candidate], runs: range, doing: str) -> list[Moments]:
-        stocks = [(c.catalogue.stock(c.design), c.catalogue.workbenches) for c in candidates]
-        return self.run_stocks(stocks, runs, doing)
-
-    def tail(self, stock: Stock, workbenches: int | None) -> Tail:
-        return self.model.with_stock(stock, workbenches).tails().unavailability
-
-    def estimate(self, moments: Moments, tail: Tail) -> Estimate:
-        """A design's unavailability, with its interval, from what `run` found."""
-        return tail.estimate(moments) if self.model.is_random else Estimate.exact(moments.mean)
-
-    def run_stocks(
-        self, stocks: Sequence[tuple[Stock, int | None]], runs: range, doing: str
-    ) -> list[Moments]:
-        self.histories += len(stocks) * len(runs)
-        models = (self.model.with_stock(*stock) for stock in stocks)
-        found = []
-        with progress.task(doing, len(stocks)) as advance:
-            for moments in unavailability_of(models, self.seed, runs, self.workers):
-                found.append(moments)
-                advance(1)
-        return found
+    @property
+    def provision(self) -> Provision:
+        return Provision(self.catalogue.stock(self.design), self.catalogue.workbenches)
 
 
 def columns(candidates: Sequence[Candidate]) -> tuple[Floats, Floats]:
@@ -84,9 +51,8 @@ def refine(
     fresh = [c for c in start if unseen(c.design[None], seen.setdefault(id(c.catalogue), set()))[0]]
     bias: dict[int, float] = {}
     while fresh:
-        for candidate, moments in zip(
-            fresh, trials.run(fresh, runs, "Refining by simulation"), strict=True
-        ):
+        found = trials.run([c.provision for c in fresh], runs, "Refining by simulation")
+        for candidate, moments in zip(fresh, found, strict=True):
             corrected = Candidate(
                 candidate.catalogue,
                 candidate.design,

@@ -11,44 +11,44 @@ import numpy as np
 from scipy.special import xlog1py, xlogy
 
 from diagsim.common.arrays import Floats, Ints
+from diagsim.scenario.grid import ShelfGrid
 from diagsim.scenario.model import Block, Scenario
 from diagsim.scenario.shelves import stock_cost, stock_of, workbenches_cost
 from diagsim.simulation.decision_diagram import TooEntangled
-from diagsim.simulation.layout import UNLIMITED
-from diagsim.simulation.model import Model
+from diagsim.simulation.pipelines import PERIODS, Pipelines
 from diagsim.simulation.polynomial import Polynomial, log_choose
-from diagsim.spares.catalogue import Catalogue, Choices, is_searched, kept
-from diagsim.spares.pipelines import PERIODS, Pipelines
+from diagsim.spares.catalogue import Catalogue, Choices, kept, searched_parts
 
 _AMPLE = 1e-8
+_UNLIMITED = 2.0**40  # More units than are ever away.
 _MOST_DEPOT_LEVELS = 30
 _MOST_CHOICES = 400
 
 
-def structure_by_part(scenario: Scenario, model: Model) -> Polynomial:
+def structure_by_part(scenario: Scenario, grid: ShelfGrid) -> Polynomial:
     """A structure too entangled to unfold is taken as all in series, for the search to correct."""
-    part_of = model.fresh.positions["pool"][: model.components].tolist()
+    part_of = grid.part_of.tolist()
     try:
-        return Polynomial.of(scenario.structure, part_of, len(model.parts))
+        return Polynomial.of(scenario.structure, part_of, len(grid.parts))
     except TooEntangled:
         by_part = tuple(sorted(range(len(part_of)), key=part_of.__getitem__))
-        return Polynomial.of(Block("series", len(by_part), by_part), part_of, len(model.parts))
+        return Polynomial.of(Block("series", len(by_part), by_part), part_of, len(grid.parts))
 
 
 def surrogate_catalogue(
     scenario: Scenario,
-    model: Model,
+    grid: ShelfGrid,
     polynomial: Polynomial,
     pipelines: Pipelines,
     workbenches: int | None,
 ) -> Catalogue:
-    today, groups = stock_of(scenario), []
-    shelved = model.fresh.pools["shelf"].reshape(-1, len(model.parts))
-    for at, part in enumerate(model.parts):
-        shortages = _Shortages(model, polynomial, pipelines, at)
-        if is_searched(scenario, part):
+    today, searched, groups = stock_of(scenario), searched_parts(scenario), []
+    shelved = np.minimum(grid.units(today), _UNLIMITED).astype(np.int64)
+    for at, part in enumerate(grid.parts):
+        shortages = _Shortages(grid, polynomial, pipelines, at)
+        if part.name in searched:
             shelves = [
-                shelf for shelf, pool in model.shelves.items() if pool % len(model.parts) == at
+                shelf for shelf, pool in grid.numbers.items() if pool % len(grid.parts) == at
             ]
             units = shortages.allocations()
             tables = np.array([shortages.table(row) for row in units])
@@ -56,7 +56,7 @@ def surrogate_catalogue(
             today |= dict.fromkeys(shelves, 0)
         else:
             groups.append(kept(shortages.table(shelved[:, at])))
-    systems = np.array([site.systems for site in model.sites])
+    systems = np.array([site.systems for site in grid.sites])
     weights = np.tile(systems / systems.sum() / PERIODS, PERIODS)
     fixed_cost = stock_cost(scenario, today) + workbenches_cost(scenario, workbenches)
     return Catalogue(polynomial, weights, groups, workbenches, fixed_cost)
@@ -66,9 +66,9 @@ class _Shortages:
     """Of one part. Arrays run by period, then site, then number of units."""
 
     def __init__(
-        self, model: Model, polynomial: Polynomial, pipelines: Pipelines, part: int
+        self, grid: ShelfGrid, polynomial: Polynomial, pipelines: Pipelines, part: int
     ) -> None:
-        self.is_fleet, sites = model.is_fleet, len(model.sites)
+        self.is_fleet, sites = grid.is_fleet, len(grid.sites)
         mean, variance = pipelines.mean[:, :, part], pipelines.variance[:, :, part]
         self.mean, self.variance, self.share = (
             mean[:, :sites],
@@ -79,8 +79,8 @@ class _Shortages:
         self.depot = _two_moment(depot_mean, depot_variance, _reach(depot_mean, depot_variance))
         self.reach = _reach(*self._site_moments(0))
         self.solved: dict[int, Floats] = {}
-        size = int(np.count_nonzero(model.fresh.positions["pool"][: model.components] == part))
-        positions = np.array([site.systems * max(size, 1) for site in model.sites])
+        size = int(grid.components[part])
+        positions = np.array([site.systems * max(size, 1) for site in grid.sites])
         down = _positions_down(size, positions, pipelines.fitting[:, part] / positions, self.reach)
         self.patterns = down @ polynomial.pattern_chances(part, size).T
 
@@ -98,7 +98,7 @@ class _Shortages:
 
     def table(self, units: Ints) -> Floats:
         """For the units on each site's shelf and then, in a fleet, on the depot's."""
-        away = self._away(int(min(units[-1], UNLIMITED // 2)) if self.is_fleet else 0)
+        away = self._away(int(units[-1]) if self.is_fleet else 0)
         sites = np.arange(away.shape[1])[:, None]
         excess = np.maximum(np.arange(self.reach) - units[sites], 0)
         return np.asarray(

@@ -11,7 +11,8 @@ from scipy import stats
 
 import diagsim
 from diagsim.scenario.distributions import KINDS
-from diagsim.simulation.build import build_model
+from diagsim.scenario.grid import ShelfGrid
+from diagsim.simulation.long_outages import LongOutages
 from diagsim.simulation.spells import survival
 from tests.helpers import exponential, scenario_of, structures
 
@@ -33,6 +34,10 @@ def beside_a_card(slow, count=1, structure=None, parts=None, **keys):
         structure={"series": ["card", structure or "s1"]},
         **keys,
     )
+
+
+def tail_of(system):
+    return LongOutages(system, ShelfGrid.of(system)).tails({}).unavailability
 
 
 def exact(system):
@@ -159,7 +164,7 @@ def test_the_bound_is_above_the_exact_unavailability(structure, stock, mttf):
         components=[{"id": "{a,b,c}", "part": "p"}, {"id": "d", "part": "q"}],
         structure=structure,
     )
-    assert build_model(system).tails().unavailability.mean[0] >= exact(system) - 1e-14
+    assert tail_of(system).mean[0] >= exact(system) - 1e-14
 
 
 def test_the_covariance_of_two_of_three_equals_enumeration():
@@ -170,7 +175,7 @@ def test_the_covariance_of_two_of_three_equals_enumeration():
         components=[{"id": at, "part": "p", "mttf": 1 / rate} for at, rate in enumerate(rates)],
         structure={"k_of_n": {"k": 2, "of": "{0..2}"}},
     )
-    tail = build_model(system).tails().unavailability
+    tail = tail_of(system)
     at = np.searchsorted(tail.lags, 5 * repair)
 
     def both_down(memory):

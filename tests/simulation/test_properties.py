@@ -10,12 +10,10 @@ from hypothesis import strategies as st
 from scipy.linalg import expm
 
 import diagsim
-from diagsim.common.workers import Workers
 from diagsim.simulation import layout
 from diagsim.simulation.batch import Batch
 from diagsim.simulation.build import build_model
 from diagsim.simulation.logs import simulated_states
-from diagsim.simulation.monte_carlo import unavailability_of
 from tests.helpers import (
     EXPONENTIAL_TURNAROUNDS,
     agrees,
@@ -251,12 +249,8 @@ def test_without_runs_it_stops_at_two_percent_or_at_the_cap(monkeypatch):
 
 
 def coverage(system, runs, repeats):
-    truth, model = 1 - diagsim.simulate(system, exact=True).availability.mean, build_model(system)
-    tail = model.tails().unavailability
-    found = (
-        tail.estimate(next(unavailability_of([model], seed, range(runs), Workers())))
-        for seed in range(repeats)
-    )
+    truth = diagsim.simulate(system, exact=True).availability.mean
+    found = (diagsim.simulate(system, runs=runs, seed=seed).availability for seed in range(repeats))
     return np.mean([estimate.low <= truth <= estimate.high for estimate in found])
 
 

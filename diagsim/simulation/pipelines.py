@@ -40,28 +40,29 @@ def with_ample_stock(model: Model, workbenches: int | None) -> Model:
     demands[-1] = demands.sum(axis=0)
     ample = np.minimum(3 * demands.ravel() + 100, limits.STOCK).astype(int)
     stock: dict[Shelf, int | None] = {}
-    for shelf, pool in model.shelves.items():
+    for shelf, pool in model.grid.numbers.items():
         part = model.parts[pool % len(model.parts)]
         is_followed = part.can_be_limited and part.reorder is None
         stock[shelf] = int(ample[pool]) if is_followed or shelf.site else None
     return model.with_stock(stock, workbenches)
 
 
-def measure(ample: Model, seed: int, runs: range, workers: Workers) -> Pipelines:
+def measure_pipelines(
+    ample: Model, rates: Floats, seed: int, runs: range, workers: Workers
+) -> Pipelines:
+    """`rates` are the units an hour that are expected to leave each site's shelves, by part."""
     parts = workers.map(partial(_sums, ample, seed), batches(runs, batch_size(ample)))
     away, squares, failures, maintained = (
         np.sum(sums, axis=0) / len(runs) for sums in zip(*parts, strict=True)
     )
     grid, sites = (PERIODS, -1, len(ample.parts)), len(ample.sites)
     failures, maintained = (count.reshape(grid[1:])[:sites] for count in (failures, maintained))
-    expected, demands = _by_palms_theorem(ample)
+    expected, demands = _by_palms_theorem(ample, rates)
     doubt = _TRUSTED_DEMANDS / (_TRUSTED_DEMANDS + demands * len(runs))
     failures += doubt[:sites] * (np.maximum(demands[:sites] - maintained, 0) - failures)
     hours = failures * [part.replace_time.mean for part in ample.parts]
     hours += maintained * [p.maintenance.duration.mean if p.maintenance else 0 for p in ample.parts]
-    orders = (failures + maintained) * (
-        1 - ample.fresh.pools["local_share"].reshape(grid[1:])[:sites]
-    )
+    orders = (failures + maintained) * (1 - ample.grid.local_shares)
     mean, variance = away.reshape(grid), np.maximum(squares - away**2, 0).reshape(grid)
     return Pipelines(
         mean=mean + doubt * (expected - mean),
@@ -71,16 +72,15 @@ def measure(ample: Model, seed: int, runs: range, workers: Workers) -> Pipelines
     )
 
 
-def _by_palms_theorem(ample: Model) -> tuple[Floats, Floats]:
+def _by_palms_theorem(ample: Model, demands: Floats) -> tuple[Floats, Floats]:
     """The mean units away by period, and the demands in a history, for each row and part.
 
     This stands in for parts that fail too seldom to be measured.
     """
-    demands = ample.long_outages.demands
     refills = (part.turnaround or part.lead_time for part in ample.parts)
     hours = np.array([[refill.mean if refill else np.inf for refill in refills]])
     if ample.is_fleet:
-        local = ample.fresh.pools["local_share"].reshape(-1, len(ample.parts))[:-1]
+        local = ample.grid.local_shares
         turnarounds = [
             [r.turnaround.mean if (r := site.local_repair.get(p.name)) else 0 for p in ample.parts]
             for site in ample.sites

@@ -1,0 +1,1 @@
+"""What each result says to a reader, as sentences and small tables."""

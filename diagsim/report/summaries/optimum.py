@@ -1,0 +1,95 @@
+"""What a search over stock says to a reader."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from diagsim.common.errors import listing
+from diagsim.common.options import option
+from diagsim.common.summary import Grid, Summary
+from diagsim.spares.advice import Advice
+from diagsim.spares.frontier import Design
+
+_ROWS_SHOWN, _MOST_COLUMNS = 15, 6
+
+
+def summary(advice: Advice) -> Summary:
+    source = (
+        "the exact model" if advice.method == "exact" else f"fresh histories, seed {advice.seed}"
+    )
+    today = advice.today.availability.percent
+    return [
+        f"{advice.name}: {len(advice.frontier):,} stocks on the frontier. "
+        f"Availabilities are from {source}.",
+        f"Today's stock costs {advice.today.cost:,.0f} and gives {today}."
+        if math.isfinite(advice.today.cost)
+        else f"Today's stock gives {today}, but part of it is unlimited, at no finite cost.",
+        *_answer(advice),
+        _frontier(advice),
+        *(
+            [f"Not searched, for want of a `cost` or one-for-one refills: {listing(advice.kept)}."]
+            if advice.kept
+            else []
+        ),
+        "Assumed: " + " ".join(advice.assumptions),
+    ]
+
+
+def _answer(advice: Advice) -> Iterator[str | Grid]:
+    target = f"{100 * (advice.target or 0):.10g}%"
+    if advice.best:
+        question = f"to reach {target}" if advice.budget is None else f"for {advice.budget:,.0f}"
+        yield (
+            f"The best stock {question} costs {advice.best.cost:,.0f} "
+            f"and gives {advice.best.availability.percent}."
+        )
+        if advice.target and advice.best.availability.low < advice.target:
+            yield f"Its interval reaches below the target. More {option('effort')} narrows it."
+        yield _shopping(advice, advice.best)
+    elif advice.ceiling:
+        yield (
+            f"No stock found reaches {target}. "
+            f"With ample stock the ceiling is {advice.ceiling.availability.percent}."
+        )
+        if causes := [f"{cause} {share:.0%}" for cause, share in advice.ceiling.causes.items()]:
+            yield (
+                f"The downtime left is {listing(causes)}, "
+                f"most of it from {listing(advice.ceiling.components)}."
+            )
+    elif advice.budget is not None:
+        yield (
+            "No stock is within the budget: "
+            f"what is not searched already costs {advice.frontier[0].cost:,.0f}."
+        )
+
+
+def _shopping(advice: Advice, best: Design) -> str | Grid:
+    today = advice.today.quantities
+    rows = [
+        (name, "unlimited", str(units), "")
+        if (before := today.get(name)) is None
+        else (name, str(before), str(units), f"{units - before:+}")
+        for name, units in best.quantities.items()
+        if units != today.get(name)
+    ]
+    header = "Item", "Today", "Best", "Buy"
+    return Grid("Shopping list", header, rows) if rows else "That is today's stock."
+
+
+def _frontier(advice: Advice) -> Grid:
+    shown = np.unique(np.linspace(0, len(advice.frontier) - 1, _ROWS_SHOWN).round().astype(int))
+    designs = [advice.frontier[at] for at in shown]
+    items = pd.DataFrame(design.quantities for design in designs)
+    items = items.loc[:, items.nunique() > 1]
+    if items.shape[1] > _MOST_COLUMNS:
+        items = items.sum(axis=1).to_frame("Items")
+    rows = [
+        (f"{design.cost:,.0f}", design.availability.percent, *map(str, units))
+        for design, units in zip(designs, items.to_numpy(), strict=True)
+    ]
+    title = "The frontier"
+    if len(rows) < len(advice.frontier):
+        title += f" ({len(rows)} of its stocks; {option('out')} writes all)"
+    return Grid(title, ("Cost", "Availability", *items), rows)

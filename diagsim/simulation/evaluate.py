@@ -1,0 +1,91 @@
+"""The one way from a scenario to its performance."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
+
+from diagsim.common.estimates import DEFAULT_SEED
+from diagsim.common.workers import Workers
+from diagsim.scenario.model import Scenario
+from diagsim.simulation.batch import Recorder
+from diagsim.simulation.build import build_model
+from diagsim.simulation.estimation import Estimator
+from diagsim.simulation.layout import POOLED_RUNS
+from diagsim.simulation.long_outages import LongOutages
+from diagsim.simulation.monte_carlo import compiled_sampler, sample
+from diagsim.simulation.performance import Performance
+
+if TYPE_CHECKING:
+    from diagsim.simulation.closed_loop import Troubleshooting
+    from diagsim.simulation.field import Process
+    from diagsim.simulation.log_files import LogFiles
+
+_IN_THE_CALLER = Workers()
+
+
+@dataclass(frozen=True)
+class Effort:
+    """As many histories as hold about so many events, within limits."""
+
+    events: float
+    fewest_runs: int
+    most_runs: int
+
+
+def evaluate(
+    scenario: Scenario,
+    *,
+    method: Literal["sampled", "exact", "exact if possible"] = "sampled",
+    runs: int | Effort | None = None,
+    first_run: int = 0,
+    seed: int = DEFAULT_SEED,
+    workers: Workers = _IN_THE_CALLER,
+    troubleshooting: Troubleshooting | None = None,
+    processes: Sequence[Process] = (),
+    logs: LogFiles | None = None,
+    keep: Collection[str] = (),
+) -> Performance:
+    """Find how a scenario performs.
+
+    Args:
+        scenario: The equipment, with the stock to evaluate.
+        method: Whether to sample histories or to solve Markov chains. The rest is for sampling.
+        runs: How many histories. The default is until the unavailability is precise.
+        first_run: The number of the first history. Other numbers give other histories.
+        seed: The seed of every draw.
+        workers: Where the histories run.
+        troubleshooting: How tests locate each fault. Without it, faults are located at once.
+        processes: A user's SimPy processes, which act on each history.
+        logs: The files to which faults and sampled states are written.
+        keep: The measures of a `Tally` to keep for each history, in the result's `sample`.
+    """
+    if method != "sampled":
+        from diagsim.simulation.exact import ExactModel, NotExact
+
+        try:
+            return ExactModel.of(scenario).performance(scenario)
+        except NotExact:
+            if method == "exact":
+                raise
+    model = build_model(scenario)
+    if isinstance(runs, Effort):
+        runs = min(max(int(runs.events / model.events), runs.fewest_runs), runs.most_runs)
+    tails = LongOutages(scenario, model.grid).tails({}, troubleshooting=bool(troubleshooting))
+    recording: AbstractContextManager[Recorder | None] = (
+        logs.recording(scenario, model, runs or POOLED_RUNS) if logs else nullcontext()
+    )
+    with recording as recorder:
+        if troubleshooting or processes:
+            from diagsim.simulation.closed_loop import field_sampler
+
+            sampler = field_sampler(model, seed, troubleshooting, processes, recorder, keep)
+            estimator, workers = Estimator(model, tails), workers.for_python()
+        else:
+            sampler = compiled_sampler(model, seed, recorder, keep)
+            estimator = Estimator(model, tails, not model.is_random, model.is_never_down)
+        if recorder:  # Rows must reach the files in order.
+            sampler, workers = replace(sampler, cap=min(sampler.cap, POOLED_RUNS)), _IN_THE_CALLER
+        return sample(sampler, estimator, runs, first_run, workers)

@@ -1,0 +1,95 @@
+"""Many stocks of one scenario on the same histories, for a search.
+
+This is `evaluate` cut down to the unavailability, with the model built once for all stocks.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from diagsim.common import progress
+from diagsim.common.estimates import Estimate
+from diagsim.common.intervals import Moments
+from diagsim.common.workers import Workers
+from diagsim.scenario.model import Scenario
+from diagsim.scenario.shelves import Stock
+from diagsim.simulation.batch import Batch, batch_size, batches
+from diagsim.simulation.build import build_model
+from diagsim.simulation.long_outages import LongOutages
+from diagsim.simulation.model import Model
+from diagsim.simulation.pipelines import Pipelines, measure_pipelines, with_ample_stock
+from diagsim.simulation.tally import unavailabilities
+
+
+class Provision(NamedTuple):
+    """Changes to a scenario's stock and, unless that is None, to its number of workbenches."""
+
+    stock: Stock
+    workbenches: int | None = None
+
+
+class Measured(NamedTuple):
+    """An unavailability, and how much more of it the histories could have missed."""
+
+    unavailability: Estimate
+    missed: float
+
+
+class Trials:
+    """Simulates provisions for one scenario, and counts the `histories` that this takes."""
+
+    def __init__(self, scenario: Scenario, seed: int, workers: Workers) -> None:
+        self._model, self._seed, self._workers = build_model(scenario), seed, workers
+        self.scenario, self.grid, self.histories = scenario, self._model.grid, 0
+        self._long_outages = LongOutages(scenario, self.grid)
+
+    @property
+    def events(self) -> float:
+        """Roughly how many events one history has."""
+        return self._model.events
+
+    @property
+    def repair_load(self) -> float:
+        """Roughly how many workbenches are busy on average."""
+        grid, model = self.grid, self._model
+        sent = model.demands.reshape(grid.shape)[: len(grid.sites)] * (1 - grid.local_shares)
+        hours = [part.turnaround.mean if part.turnaround else 0.0 for part in grid.parts]
+        return float(sent.sum(axis=0) @ hours) / (self.scenario.warm_up + model.horizon)
+
+    def run(self, provisions: Sequence[Provision], runs: range, doing: str) -> list[Moments]:
+        """The moments of each one's unavailability. `doing` labels the progress bar."""
+        self.histories += len(provisions) * len(runs)
+        models = (self._model.with_stock(*provision) for provision in provisions)
+        found = []
+        with progress.task(doing, len(provisions)) as advance:
+            for moments in self._workers.map(partial(_unavailability, self._seed, runs), models):
+                found.append(moments)
+                advance(1)
+        return found
+
+    def measure(self, provisions: Sequence[Provision], runs: range, doing: str) -> list[Measured]:
+        """Like `run`, with the intervals that a report needs."""
+        found = self.run(provisions, runs, doing)
+        if not self._model.is_random:
+            return [Measured(Estimate.exact(moments.mean), 0.0) for moments in found]
+        tails = (self._long_outages.tails(*provision).unavailability for provision in provisions)
+        return [
+            Measured(tail.estimate(moments), tail.unseen(len(runs)) / len(runs))
+            for tail, moments in zip(tails, found, strict=True)
+        ]
+
+    def pipelines(self, workbenches: int | None, runs: range) -> Pipelines:
+        """How many units are away from each shelf when none runs short."""
+        self.histories += len(runs)
+        ample = with_ample_stock(self._model, workbenches)
+        return measure_pipelines(ample, self._long_outages.demands, self._seed, runs, self._workers)
+
+
+def _unavailability(seed: int, runs: range, model: Model) -> Moments:
+    parts = batches(runs, batch_size(model))
+    each = [unavailabilities(model, Batch(model, seed, part).finish()) for part in parts]
+    return Moments.of(np.concatenate(each))

@@ -1,0 +1,129 @@
+"""The answer to "what should I stock?": the frontier, set beside today's stock."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from diagsim.common.errors import InputError
+from diagsim.common.estimates import Estimate
+from diagsim.common.options import option
+from diagsim.common.workers import Workers
+from diagsim.scenario.assumptions import flattering_defaults
+from diagsim.scenario.model import Scenario
+from diagsim.scenario.shelves import stock_of
+from diagsim.scenario.stock import restocked
+from diagsim.simulation.evaluate import Effort, evaluate
+from diagsim.spares.catalogue import searched_parts
+from diagsim.spares.frontier import Design, find_frontier
+
+_EFFORT = Effort(events=3e7, fewest_runs=10, most_runs=100_000)
+_AMPLE_AT_A_SITE = 2000  # A site's shelf cannot be unlimited.
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    """What ample stock would give, and what keeps it from being more.
+
+    Attributes
+    ----------
+    availability : Estimate
+        The availability with ample stock of every part that is searched.
+    causes : dict of str to float
+        Each cause's share of the downtime that is left.
+    components : list of str
+        The three components with the most of it.
+    """
+
+    availability: Estimate
+    causes: dict[str, float]
+    components: list[str]
+
+
+@dataclass(frozen=True, repr=False)
+class Advice:
+    """What a search found. `api.optimize.Optimum` describes each field."""
+
+    name: str
+    method: Literal["exact", "simulation"]
+    seed: int
+    budget: float | None
+    target: float | None
+    frontier: list[Design]
+    best: Design | None
+    today: Design
+    shopping_list: dict[str, int]
+    ceiling: Ceiling | None
+    search_histories: int
+    kept: list[str]
+    assumptions: list[str]
+
+
+def check_question(budget: float | None, target: float | None, effort: float) -> None:
+    if budget is not None and target is not None:
+        raise InputError(f"give either {option('budget')} or {option('target')}, not both.")
+    if budget is not None and not 0 <= budget < math.inf:
+        raise InputError(f"{option('budget')} must be a cost of 0 or more, not {budget}.")
+    if target is not None and not 0 < target <= 1:
+        raise InputError(
+            f"{option('target')} is an availability from 0 to 1, such as 0.999, not {target}."
+        )
+    if not 0 < effort <= 100:
+        raise InputError(f"{option('effort')} must be above 0 and at most 100, not {effort}.")
+
+
+def advise(
+    scenario: Scenario,
+    *,
+    budget: float | None,
+    target: float | None,
+    effort: float,
+    seed: int,
+    workers: Workers,
+) -> Advice:
+    """Search the stocks, and say what to buy for a budget or a target."""
+    found = find_frontier(
+        scenario, budget=budget, target=target, seed=seed, workers=workers, effort=effort
+    )
+    benches = scenario.workbenches if scenario.workbench_cost is not None else None
+    now = evaluate(scenario, method="exact if possible", runs=_EFFORT, seed=seed, workers=workers)
+    today = Design.of(stock_of(scenario), found.cost_of(scenario), now.availability, benches)
+    is_out_of_reach, searched = target is not None and not found.best, searched_parts(scenario)
+    return Advice(
+        name=scenario.name,
+        method="exact" if found.is_exact else "simulation",
+        seed=seed,
+        budget=budget,
+        target=target,
+        frontier=found.designs,
+        best=found.best,
+        today=today,
+        shopping_list=_shopping_list(today, found.best) if found.best else {},
+        ceiling=_ceiling(scenario, seed, workers) if is_out_of_reach else None,
+        search_histories=found.search_histories,
+        kept=[name for name in scenario.parts if name not in searched],
+        assumptions=flattering_defaults(restocked(scenario, found.designs[-1].shelves)),
+    )
+
+
+def _shopping_list(today: Design, best: Design) -> dict[str, int]:
+    return {
+        shelf: units - (today.stock[shelf] or 0)
+        for shelf, units in best.stock.items()
+        if units is not None and units != today.stock[shelf]
+    }
+
+
+def _ceiling(scenario: Scenario, seed: int, workers: Workers) -> Ceiling:
+    searched = searched_parts(scenario)
+    shelves = [shelf for shelf in stock_of(scenario) if shelf.part in searched]
+    ample = restocked(scenario, {s: _AMPLE_AT_A_SITE if s.site else None for s in shelves})
+    if scenario.workbench_cost is not None:
+        ample = replace(ample, workbenches=None)
+    best = evaluate(ample, method="exact if possible", runs=_EFFORT, seed=seed, workers=workers)
+    # Only histories show the causes.
+    sampled = best if best.sample else evaluate(ample, runs=_EFFORT, seed=seed, workers=workers)
+    total = sampled.downtime_hours.mean
+    causes = {cause: hours / total for cause, hours in sampled.downtime_by("cause").items()}
+    return Ceiling(best.availability, causes, list(sampled.downtime_by("component"))[:3])
