@@ -7,8 +7,9 @@ import numpy as np
 from diagsim.networks.cases import Cases
 from diagsim.networks.row_order import RowOrder
 from diagsim.tables.date_columns import read_dates
+from diagsim.tables.dates import is_date
 from diagsim.tables.table import Table
-from diagsim.tables.values import Spelling, by_row, holds_dates
+from diagsim.tables.values import Spelling, by_row
 
 _IN_ORDER = 0.25  # A column of dates in order changes its range in fewer of the rows than this.
 
@@ -21,7 +22,7 @@ def in_time_order(cases: Cases, table: Table, spelling: Spelling) -> Cases:
     dated = [
         at
         for at, name in enumerate(cases.names)
-        if cases.ordered[name] > 1 and holds_dates(table, name, spelling)
+        if cases.ordered[name] > 1 and _has_dates(table, name)
     ]
     changes = (np.mean(np.diff(cases.codes[at]) != 0) for at in dated)
     if not dated or min(changes) < _IN_ORDER or RowOrder(cases).sequence is not None:
@@ -40,3 +41,9 @@ def in_time_order(cases: Cases, table: Table, spelling: Spelling) -> Cases:
     ]
     gained = sum(after.persistence(at) - before.persistence(at) for at in others)
     return by_date if gained > 0 else cases
+
+
+def _has_dates(table: Table, name: str) -> bool:
+    """An ordered column holds one kind of value, so a few cells tell. Trying all is slow."""
+    cells = table.columns[name].categories[:8]
+    return cells.dtype.kind == "M" or 2 * sum(is_date(str(cell)) for cell in cells) > len(cells)
