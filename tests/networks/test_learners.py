@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import chi2, chi2_contingency
 
 import diagsim
 from diagsim.common.workers import Workers, start_workers
@@ -202,6 +203,33 @@ def test_a_limit_does_not_let_in_the_small_gains_of_other_columns(limit):
 def test_chow_liu_leaves_unrelated_columns_out_of_its_tree():
     arcs = diagsim.learn_network(planted(0, 2000), learner="chow-liu").arcs
     assert {*arcs["parent"], *arcs["child"]} == {"a", "b", "c", "y"}
+
+
+def test_a_column_has_no_more_children_than_its_limit():
+    options = {"learner": "adding-arrows", **EXACT}
+    for limit, is_kept in ({}, False), ({"rest_children": 1}, True):
+        arcs = diagsim.learn_network(chained(0), **options, **limit).arcs
+        assert arcs["parent"].is_unique == is_kept
+
+
+def test_the_g_test_has_williams_correction():
+    counts = np.array([[9, 3], [2, 8]])
+    cases = [(row, column) for (row, column), n in np.ndenumerate(counts) for _ in range(n)]
+    g = chi2_contingency(counts, correction=False, lambda_="log-likelihood").statistic
+    q = 1 + (22 / 12 + 22 / 10 - 1) * (22 / 11 + 22 / 11 - 1) / (6 * 22)
+    gains = Scores.of_table(pd.DataFrame(cases), Workers()).gains(0, [], np.array([1]))
+    assert gains.chances == pytest.approx([chi2.sf(g / q, 1)])
+
+
+def test_chow_liu_takes_the_next_best_edge_when_one_is_within_chance(monkeypatch):
+    draws = np.random.default_rng(0)
+    source = draws.integers(2, size=2000)
+    near = source ^ (draws.random(2000) < 0.05)
+    frame = pd.DataFrame({"a": source, "b": near, "c": near ^ (draws.random(2000) < 0.2)})
+    monkeypatch.setattr(
+        Scores, "is_beyond_chance", lambda _, child, parents, other, tried: child + other != 3
+    )
+    assert diagsim.learn_network(frame, learner="chow-liu").parents["c"] == ["a"]
 
 
 def test_a_network_too_large_for_memory_names_the_option():
