@@ -21,7 +21,7 @@ from diagsim.common.files import (
     write_text,
 )
 from diagsim.common.summary import Grid, Summary
-from diagsim.common.workers import start_workers
+from diagsim.common.workers import Workers, start_workers
 from diagsim.networks.analysis import Analysis, analyse
 from diagsim.networks.limits import Options
 from diagsim.networks.scores import Scores
@@ -232,7 +232,7 @@ def learn_network(
             )
         named = named or scores.cases.find(SYSTEM_COLUMN)
         analysis = analyse(scores, settings, named, levers, bad)
-    scores.counter.workers = pool.for_python()  # The threads are gone, and queries still count.
+    scores.counter.workers = Workers()  # The threads are gone, and queries still count.
     result = LearnedNetwork._of(analysis, proposal, findings)
     result = result._given(given) if given else result
     return result._written(path) if path else result

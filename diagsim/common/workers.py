@@ -6,13 +6,14 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
 from diagsim.common.errors import InputError
 from diagsim.common.options import option
+from diagsim.common.processes import LocalProcesses
 
 Job = TypeVar("Job")
 Answer = TypeVar("Answer")
@@ -23,17 +24,24 @@ CONNECT_SECONDS = 8
 
 @dataclass(frozen=True)
 class Workers:
+    """Where jobs run: in the caller, on threads, in local processes or on a cluster."""
+
     count: int = 1
-    submit: Callable[..., Any] | None = None  # None runs each job in the caller.
+    submit: Callable[..., Any] | None = None  # Gives a job to a thread or to the cluster.
     remote: bool = False
+    processes: LocalProcesses | None = None  # They take the jobs where `submit` is None.
 
     def here(self) -> Workers:
         """The workers for jobs that share this process's memory."""
         return Workers() if self.remote else self
 
     def for_python(self) -> Workers:
-        """The workers for jobs that hold the GIL, which threads would only slow down."""
-        return self if self.remote else Workers()
+        """The workers for jobs that hold the GIL, which threads would only slow down.
+
+        Without a cluster, they are the caller and local processes. A job that holds a user's own
+        learner or SimPy process leaves the caller only if the user gave a number of workers.
+        """
+        return self if self.remote else replace(self, submit=None)
 
     def map(self, work: Callable[[Job], Answer], jobs: Iterable[Job]) -> Generator[Answer]:
         """Yield each job's answer in order, holding only a few at a time.
@@ -41,7 +49,7 @@ class Workers:
         For a cluster, `work` and the jobs must be picklable.
         """
         if self.submit is None:
-            yield from map(work, jobs)
+            yield from (self.processes.map if self.processes else map)(work, jobs)
             return
         pending: deque[Future[Answer]] = deque()
         try:
@@ -58,17 +66,18 @@ class Workers:
 
 @contextmanager
 def start_workers(count: int | None = None, cluster: str | None = None) -> Iterator[Workers]:
-    """Provide `count` threads (default: one a core), or the workers of a Dask scheduler."""
+    """Provide `count` local workers (default: one a core), or those of a Dask scheduler."""
     if count is not None and not 1 <= count <= MOST_WORKERS:
         raise InputError(f"workers must be from 1 to {MOST_WORKERS}, not {count}.")
     if cluster is not None:
         with _connect(cluster) as workers:
             yield workers
-    elif (count := count or _cores()) == 1:
+    elif (cores := count or _cores()) == 1:
         yield Workers()
     else:
-        with ThreadPoolExecutor(count) as threads:
-            yield Workers(count, threads.submit)
+        processes = LocalProcesses(cores - 1, takes_users_code=count is not None)
+        with ThreadPoolExecutor(cores) as threads, closing(processes):
+            yield Workers(cores, threads.submit, processes=processes)
 
 
 def _cores() -> int:
