@@ -7,7 +7,7 @@ pandas only inside their functions. A study's figures are in `report.studies`, u
 from importlib import import_module
 from types import ModuleType
 
-from diagsim.scenario.reader import Studies
+from diagsim.scenario.settings import ExperimentSettings, Studies
 
 KINDS = (
     "availability",
@@ -26,4 +26,9 @@ def study(kind: str) -> ModuleType:
     return import_module(f"{__name__}.{kind}")
 
 
-STUDIES = Studies(KINDS, lambda kind: study(kind).Settings)
+def _settings(kind: str) -> type[ExperimentSettings]:
+    settings: type[ExperimentSettings] = study(kind).Settings
+    return settings
+
+
+STUDIES = Studies(KINDS, _settings)

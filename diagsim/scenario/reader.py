@@ -1,7 +1,7 @@
 """Reading a whole scenario file."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +15,9 @@ from diagsim.scenario.fleet import read_sites
 from diagsim.scenario.keys import ScenarioKeys
 from diagsim.scenario.model import NO_COMPONENTS, Scenario
 from diagsim.scenario.problems import Problems
-from diagsim.scenario.settings import ExperimentSettings
+from diagsim.scenario.settings import ExperimentSettings, Studies
 from diagsim.scenario.structure import read_structure
 from diagsim.scenario.testing import read_tests
-
-
-@dataclass(frozen=True)
-class Studies:
-    """The kinds of experiment, which a higher layer defines."""
-
-    kinds: tuple[str, ...]
-    settings: Callable[[str], type[ExperimentSettings]]
 
 
 def read_scenario(path: Path, changes: Mapping[str, object], studies: Studies) -> Scenario:

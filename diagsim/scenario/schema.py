@@ -12,7 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from diagsim.scenario.distributions import KINDS
 from diagsim.scenario.keys import ScenarioKeys
-from diagsim.scenario.reader import Studies
+from diagsim.scenario.settings import Studies
 
 _NUMBER = r"[+-]?[\d_.]+([eE][+-]?\d+)?"
 _WHOLE_NUMBER = r"[+-]?[\d_]+(\.0*)?"

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
 
 from diagsim.scenario import limits
-
-if TYPE_CHECKING:
-    from diagsim.scenario.model import Scenario
 
 
 def _from_percent(value: object) -> object:
@@ -91,12 +88,24 @@ class ExperimentSettings(Keys):
 
     @property
     def label(self) -> str:
+        """The name that the experiment goes by in the report and in its files' names."""
         return self.name or self.kind
 
     def tables(self) -> list[str]:
         """The paths of the tables that it reads, relative to the scenario."""
         return []
 
-    def problems(self, scenario: Scenario) -> Iterator[tuple[str, str]]:
-        """Yield a key and a message for each setting that does not fit the scenario."""
+    def problems(self, scenario: Any) -> Iterator[tuple[str, str]]:
+        """Yield a key and a message for each setting that does not fit the `Scenario`.
+
+        A study that tries a change of the scenario lets the `InputError` of a bad one pass.
+        """
         return iter(())
+
+
+@dataclass(frozen=True)
+class Studies:
+    """The kinds of experiment, which a higher layer defines, and the settings of each."""
+
+    kinds: tuple[str, ...]
+    settings: Callable[[str], type[ExperimentSettings]]
