@@ -12,6 +12,7 @@ from .api.plan import plan as plan
 from .api.run import run as run
 from .api.simulate import simulate as simulate
 from .common.errors import InputError as InputError
+from .common.errors import Problem as Problem
 from .common.estimates import Estimate as Estimate
 from .learning.evidence import Evidence as Evidence
 from .scenario.model import Scenario as Scenario
