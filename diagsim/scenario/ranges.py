@@ -1,4 +1,7 @@
-"""Ranges in names: `m{1..50}`, `LRU{1,4,7}`, `p{01..12}`, `{a..d}`, and `m{1..k}` under `each`."""
+"""Ranges in names: `m{1..50}`, `LRU{1,4,7}`, `p{01..12}`, `{a..d}`, and `m{1..k}` under `each`.
+
+A doubled brace stands for the brace itself.
+"""
 
 import math
 import re
@@ -8,11 +11,17 @@ from itertools import product
 from diagsim.common.errors import quote
 from diagsim.scenario import limits
 
-_BRACES = re.compile(r"\{([^{}]*)\}")
+_BRACES = re.compile(r"(\{\{|\}\}|\{[^{}]*\})")
+_DOUBLED = {"{{": "{", "}}": "}"}
 _WHOLE = re.compile(r"-?[0-9]{1,18}")
 _VARIABLE = re.compile(r"([^\W\d]\w*)\s*([+-]\s*[0-9]{1,9})?")
 
 Variables = Mapping[str, str]
+
+
+def escaped(name: str) -> str:
+    """The pattern that stands for this one name, whatever braces it holds."""
+    return name.replace("{", "{{").replace("}", "}}")
 
 
 def expand(pattern: str, variables: Variables, most: int) -> list[str]:
@@ -25,22 +34,30 @@ def expand(pattern: str, variables: Variables, most: int) -> list[str]:
     if any("{" in piece or "}" in piece for piece in pieces[::2]):
         raise ValueError(f"the braces in {quote(pattern)} are nested or do not pair up.")
     groups = [
-        [_choices(item, variables, most) for item in piece.split(",")] if at % 2 else [[piece]]
+        _group(piece, pattern, variables, most) if at % 2 else [[piece]]
         for at, piece in enumerate(pieces)
     ]
-    for piece, group in zip(pieces[1::2], groups[1::2], strict=True):
-        if group == [[piece.strip()]] and piece.strip() not in variables:
-            raise ValueError(
-                f"{{{piece}}} in {quote(pattern)} is not a range such as {{1..5}} or {{a,b}}, "
-                "nor a name set by `each`."
-            )
     count = math.prod(sum(map(len, group)) for group in groups)
-    if count > most or len(pieces) > 40:
+    if count > most or sum(piece not in _DOUBLED for piece in pieces[1::2]) >= 20:
         raise ValueError(f"{quote(pattern)} stands for too many names: at most {most:,} fit.")
     texts = [[str(choice) for choices in group for choice in choices] for group in groups]
     if count * sum(max(map(len, group)) for group in texts) > 30 * limits.NAMES:
         raise ValueError(f"{quote(pattern)} stands for too much text. Shorten the names.")
     return list(map("".join, product(*texts)))
+
+
+def _group(braces: str, pattern: str, variables: Variables, most: int) -> list[Sequence[str | int]]:
+    """What each item in one pair of braces stands for."""
+    if braces in _DOUBLED:
+        return [[_DOUBLED[braces]]]
+    inside = braces[1:-1].strip()
+    group = [_choices(item, variables, most) for item in braces[1:-1].split(",")]
+    if group == [[inside]] and inside not in variables:
+        raise ValueError(
+            f"{braces} in {quote(pattern)} is not a range such as {{1..5}} or {{a,b}}, "
+            "nor a name set by `each`. For a brace in a name, write it twice."
+        )
+    return group
 
 
 def _choices(item: str, variables: Variables, most: int) -> Sequence[str | int]:
@@ -65,6 +82,7 @@ def _between(first: int, last: int, step: int) -> range:
 
 
 def _resolved(text: str, variables: Variables) -> str:
+    """The value of `k` or `k+1` under `each`. Any other text stays as it is."""
     match = _VARIABLE.fullmatch(text)
     if not match or match[1] not in variables:
         return text
