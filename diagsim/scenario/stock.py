@@ -35,13 +35,18 @@ def read_stock(scenario: Scenario, given: Mapping[str, object]) -> dict[Shelf, i
 
 
 def restocked(scenario: Scenario, changes: Stock) -> Scenario:
-    """The scenario with these units on these shelves."""
+    """The scenario with these units on these shelves. It checks nothing, so it is quick."""
     if not changes:
         return scenario
-    stock = stock_of(scenario) | dict(changes)
-    parts = {name: replace(part, stock=stock[Shelf(name)]) for name, part in scenario.parts.items()}
+    parts = dict(scenario.parts)
+    by_site: dict[str, dict[str, int]] = {}
+    for shelf, units in changes.items():
+        if shelf.site is not None:
+            by_site.setdefault(shelf.site, {})[shelf.part] = units or 0
+        elif units != parts[shelf.part].stock:
+            parts[shelf.part] = replace(parts[shelf.part], stock=units)
     sites = tuple(
-        replace(site, stock={name: stock[Shelf(name, site.name)] or 0 for name in parts})
+        replace(site, stock={**site.stock, **by_site[site.name]}) if site.name in by_site else site
         for site in scenario.sites
     )
     return replace(scenario, parts=parts, sites=sites)
