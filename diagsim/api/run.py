@@ -23,6 +23,7 @@ from diagsim.report.folder import (
     REPORT,
     Experiment,
     check_folder,
+    folder_name,
     write_index,
     write_results,
 )
@@ -94,10 +95,11 @@ def run(
         raise InputError(
             "name at least one scenario file. For one to start from, run: diagsim example"
         )
-    for stem, count in Counter(scenario.path.stem.casefold() for scenario in loaded).items():
+    for stem, count in Counter(folder_name(scenario).casefold() for scenario in loaded).items():
         if count > 1:
             raise InputError(
-                f"{count} scenarios are called {quote(stem)}, and would share a folder. Rename one."
+                f"{count} scenarios are called {quote(stem)}, and would share a folder. "
+                "Rename one's file, or change the `name` of one that is loaded."
             )
     for scenario in loaded:
         check_folder(Path(out), scenario)
@@ -114,8 +116,8 @@ def run(
             write_results(Path(out), scenario, experiments, context, inputs)
             write_index(Path(out))
             findings = {experiment.name: experiment.outcome.findings for experiment in experiments}
-            runs[scenario.path.stem] = ScenarioRun(
-                scenario.name, Path(out, scenario.path.stem, REPORT), findings, experiments
+            runs[folder_name(scenario)] = ScenarioRun(
+                scenario.name, Path(out, folder_name(scenario), REPORT), findings, experiments
             )
     return Run(seed, Path(out, INDEX), runs)
 

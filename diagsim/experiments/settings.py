@@ -74,7 +74,7 @@ class OnCases(Simulated):
         workers = context.workers.here()
         if self.table:
             return Scores.of_table(
-                scenario.path.parent / self.table, workers, required=[self.target]
+                scenario.source.table_path(self.table), workers, required=[self.target]
             )
         return state_scores(
             scenario, build_model(scenario), context.seed, range(self.runs), self.every, workers
@@ -88,4 +88,4 @@ def stock_problems(
         try:
             with_stock(scenario, stock)
         except InputError as error:
-            yield key, str(error)
+            yield from ((key, problem.message) for problem in error.problems)

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import Field
 
-from diagsim.common.errors import InputError, listing
+from diagsim.common.errors import listing
 from diagsim.common.estimates import Estimate
 from diagsim.experiments.outcome import Context, Outcome, cost_cell
 from diagsim.experiments.settings import Runs, Simulated
@@ -25,11 +25,7 @@ class Settings(Simulated):
 
     def problems(self, scenario: Scenario) -> Iterator[tuple[str, str]]:
         for value in self.values:
-            try:
-                changed = with_changes(scenario, {self.key: value})
-            except InputError as error:
-                yield "key", str(error)
-                return
+            changed = with_changes(scenario, {self.key: value})
         yield from super().problems(changed)
 
 

@@ -7,8 +7,9 @@ replaced or none.
 from __future__ import annotations
 
 import json
+import re
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
@@ -25,10 +26,10 @@ from diagsim.common.files import (
     write_text,
     writing,
 )
+from diagsim.common.options import option
 from diagsim.experiments.outcome import Context, Outcome
 from diagsim.learning.registry import learner_name
 from diagsim.report import pages
-from diagsim.scenario.changes import as_yaml
 from diagsim.scenario.model import Scenario
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 
 INDEX, REPORT, RECORD = "index.html", "report.html", "run.json"
 FORMAT = 1
+_DEVICE_ON_WINDOWS = re.compile(r"(?i)con|prn|aux|nul|(com|lpt)\d")
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,18 @@ class Experiment:
         }
 
 
+def folder_name(scenario: Scenario) -> str:
+    """The name of a scenario's folder: its file's, unless it has none or was renamed since."""
+    source = scenario.source
+    if source.file and scenario.name == source.first_name:
+        return source.file.stem
+    name = re.sub(r"[^\w-]+", "_", scenario.name)[:60].strip("_-") or "scenario"
+    return f"{name}_" if _DEVICE_ON_WINDOWS.fullmatch(name) else name
+
+
 def check_folder(out: Path, scenario: Scenario) -> None:
     """Refuse, before the work is done, a place where results cannot or must not go."""
-    stem = scenario.path.stem
+    stem = folder_name(scenario)
     if not stem.strip(".") or stem.casefold() == INDEX:
         raise InputError(
             f"{scenario.path}: {quote(stem)} cannot be the name of its results' folder. "
@@ -75,11 +86,12 @@ def check_folder(out: Path, scenario: Scenario) -> None:
         if is_foreign:
             raise InputError(
                 f"{page}: diagsim did not write this file, and will not replace it. "
-                "Choose another --out."
+                f"Choose another {option('out')}."
             )
     if (out / stem).exists() and not (out / stem).is_dir():
         raise InputError(
-            f"{out / stem}: a file stands where the results' folder goes. Choose another --out."
+            f"{out / stem}: a file stands where the results' folder goes. "
+            f"Choose another {option('out')}."
         )
     with writing(out):
         out.mkdir(parents=True, exist_ok=True)
@@ -109,7 +121,7 @@ def write_results(
     inputs: Iterable[Path],
 ) -> None:
     """Write one scenario's tables, figures and report, and leave other files as they are."""
-    folder = out / scenario.path.stem
+    folder = out / folder_name(scenario)
     with draft_beside(folder) as draft:
         draft.mkdir()
         sections = [_write_experiment(draft, scenario, experiment) for experiment in experiments]
@@ -136,18 +148,26 @@ def _write_experiment(draft: Path, scenario: Scenario, experiment: Experiment) -
     return pages.section(experiment.name, experiment.outcome.findings, figures, experiment.tables)
 
 
+def _to_reproduce(scenario: Scenario) -> tuple[str, str, Mapping[str, str]]:
+    """The name and the text of a file, and the changes to it, that give this scenario."""
+    source = scenario.source
+    if source.file and source.text and source.is_as_in_file(scenario):
+        return source.file.name, source.text, source.changes
+    # Saving an edited scenario must not overwrite the file that it came from.
+    name = folder_name(scenario)
+    is_taken = source.file and source.file.stem.casefold() == name.casefold()
+    return f"{name}_edited.yaml" if is_taken else f"{name}.yaml", scenario.to_yaml(), {}
+
+
 def _write_report(
     draft: Path, scenario: Scenario, sections: list[pages.Section], context: Context
 ) -> None:
     from diagsim.report.diagrams import scenario_graphs
     from diagsim.report.drawing import draw_graphs
 
-    command = ["diagsim", "run", scenario.path.name, "--seed", str(context.seed)]
-    command += [
-        word
-        for key, value in scenario.changes.items()
-        for word in ("--set", f"{key}={as_yaml(value)}")
-    ]
+    file, text, changes = _to_reproduce(scenario)
+    command = ["diagsim", "run", file, "--seed", str(context.seed)]
+    command += [word for key, value in changes.items() for word in ("--set", f"{key}={value}")]
     command += [
         word for learner in context.learners for word in ("--learner", learner_name(learner))
     ]
@@ -161,6 +181,8 @@ def _write_report(
         version=__version__,
         seed=context.seed,
         command=shlex.join(command),
+        file=file,
+        text=text,
     )
     record = {
         "format": FORMAT,

@@ -12,15 +12,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 import yaml
 
-from diagsim.common.errors import quote
+from diagsim.common.errors import BY_CALLER, Problem, quote
+from diagsim.common.errors import Place as Place
 from diagsim.scenario import limits
 
-Place: TypeAlias = tuple[str | int, ...]  # The keys and positions that lead to a value.
-_FREE_TEXT = ("id", "name", "description", "instruction")
+CHANGED = 0  # Stands for the line of a value that a change put in.
+FREE_TEXT = ("id", "name", "description", "instruction")
 _NUMBER_SIGN = re.compile(r" (#\d.*)")
 _COLON = re.compile(r"\s*:")
 _TOO_DEEP = f"nested more than {limits.NESTING} levels deep. Flatten it."
@@ -29,13 +30,13 @@ _TOO_DEEP = f"nested more than {limits.NESTING} levels deep. Flatten it."
 class Mapping(dict[str, Any]):
     """A YAML mapping that knows the line of each key."""
 
-    lines: dict[str, int]
+    lines: dict[str, int | None]
 
 
 class Listing(list[Any]):
     """A YAML list that knows the line of each entry."""
 
-    lines: list[int]
+    lines: list[int | None]
     split_number: str | None = None  # Two entries that look like one number, such as 1,000.
 
 
@@ -169,7 +170,7 @@ class _Builder:
             if lacks_colon and (message := _stray_text(key, before)):
                 self.slips.append((line, message))
                 continue
-            if key in _FREE_TEXT and _is_unquoted(event):
+            if key in FREE_TEXT and _is_unquoted(event):
                 end = event.end_mark
                 if cut := _NUMBER_SIGN.match(self.text_lines[end.line], end.column):
                     message = (
@@ -178,7 +179,7 @@ class _Builder:
                     )
                     self.slips.append((line, message))
             before = None if value is None else (key, event)
-            if key == "<<":
+            if key == "<<" and _is_unquoted(key_event):
                 merged += value if isinstance(value, list) else [value]
                 if not all(isinstance(other, Mapping) for other in merged):
                     raise Unreadable(line, "<< merges mappings, as in `<<: *defaults`.")
@@ -258,6 +259,7 @@ def line_of(document: Any, place: Sequence[str | int]) -> int | None:
     return line
 
 
-def dotted(place: Sequence[str | int]) -> str:
-    """A place as people write it, such as `components[2].mttf`."""
-    return "".join(f"[{s}]" if isinstance(s, int) else f".{s[:60]}" for s in place).lstrip(".")
+def problem_at(source: str, document: Any, place: Place, message: str) -> Problem:
+    """A problem with the value at a place, which points at its line or at the change to it."""
+    line = line_of(document, place)
+    return Problem(message, source, line or None, place, BY_CALLER if line == CHANGED else ())

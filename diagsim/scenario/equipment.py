@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -86,7 +86,6 @@ def read_components(
         else _from_list(problems, given)
     )
     components: dict[str, Component] = {}
-    weights: list[float | None] = []
     unweighted: tuple[Report, Place] | None = None
     for place, ids, keys, report in entries:
         if keys.part is not None and keys.part not in parts:
@@ -99,35 +98,36 @@ def read_components(
             twice = quote((repeated or ids)[0])
             report((*place, "id"), f"{twice} is defined twice. Give each component its own id.")
         for name in [name for name in dict.fromkeys(ids) if name not in components]:
-            components[name] = Component(name, keys.part, attributes, life, 0.0, keys.utilisation)
-            weights.append(keys.probability)
+            components[name] = Component(
+                name, keys.part, attributes, life, 0.0, keys.utilisation, keys.probability
+            )
         if keys.probability is None:
             unweighted = unweighted or (report, place)
         if len(components) > limits.COMPONENTS:
             report(place, f"more than {limits.COMPONENTS:,} components. Model fewer.")
             problems.raise_any()
-    if unweighted and any(weight is not None for weight in weights):
+    if unweighted and any(c.weight is not None for c in components.values()):
         unweighted[0](unweighted[1], "has no `probability`. Give one to all components or none.")
-    return _with_shares(problems, list(components.values()), weights, utilisation)
-
-
-def _with_shares(
-    problems: Problems, components: list[Component], given: list[float | None], usual: float
-) -> list[Component]:
-    if None not in given:
-        weights = [weight or 0.0 for weight in given]
-    elif all(component.life for component in components):
-        # Lives are operating time, so a component that runs less fails less.
-        weights = [(c.utilisation or usual) / c.life.mean for c in components if c.life]
-    else:
-        weights = [1.0] * len(components)
-    total = sum(weights)
-    if components and not total:
+    shares = fault_shares(list(components.values()), utilisation)
+    if components and not any(shares):
         problems.add(("components",), "every probability is 0. Make at least one positive.")
     return [
-        replace(component, probability=weight / (total or 1))
-        for component, weight in zip(components, weights, strict=True)
+        replace(component, probability=share)
+        for component, share in zip(components.values(), shares, strict=True)
     ]
+
+
+def fault_shares(components: Sequence[Component], utilisation: float) -> list[float]:
+    """Each component's share of the next fault: by the weights, or else by the lives, or equal."""
+    if all(component.weight is not None for component in components):
+        weights = [component.weight or 0.0 for component in components]
+    elif all(component.life for component in components):
+        # Lives are operating time, so a component that runs less fails less.
+        weights = [(c.utilisation or utilisation) / c.life.mean for c in components if c.life]
+    else:
+        weights = [1.0] * len(components)
+    total = sum(weights) or 1
+    return [weight / total for weight in weights]
 
 
 def _from_list(problems: Problems, given: Any) -> ComponentEntries:

@@ -5,14 +5,18 @@ Times are in hours. Components are referred to by their position in `Scenario.co
 
 from __future__ import annotations
 
+import hashlib
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from diagsim.common.errors import InputError, listing
 from diagsim.scenario.distributions import Distribution
-from diagsim.scenario.settings import ExperimentSettings
+from diagsim.scenario.document import problem_at
+from diagsim.scenario.settings import ExperimentSettings, Studies
 
 if TYPE_CHECKING:
     from diagsim.common.arrays import Floats
@@ -72,6 +76,7 @@ class Component:
     life: Distribution | None
     probability: float  # Its share of the next fault. The shares add up to 1.
     utilisation: float | None
+    weight: float | None = None  # Its `probability` as it was written, if it was.
 
 
 @dataclass(frozen=True)
@@ -130,13 +135,125 @@ class Site:
     utilisation: float | None
 
 
+NO_FILE = "the scenario"  # What messages call a scenario that was made from a mapping.
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Source(ABC):
+    """What a scenario was read from. The reader's subclass changes it and writes it down."""
+
+    file: Path | None
+    folder: Path  # The absolute folder that its tables are relative to.
+    document: Any  # With every change so far. It is shared, so it is never altered.
+    studies: Studies
+    inputs: tuple[Path, ...] = ()  # The file, and the tables that it names.
+    attributes: Mapping[str, Any] = field(default_factory=dict)  # What the document was read as.
+    digests: Mapping[str, bytes] = field(default_factory=dict)  # Of the tables, as they were read.
+    text: str | None = None  # The file's, for as long as nothing but `changes` has changed it.
+    changes: Mapping[str, str] = field(default_factory=dict)  # Those given to `load`, as YAML.
+    first_name: str | None = None  # The scenario's name when its file was loaded.
+
+    @property
+    def label(self) -> str:
+        """What messages call the scenario."""
+        return str(self.file or NO_FILE)
+
+    def table_path(self, name: str) -> Path:
+        """Where a table that the scenario names is, even if the working folder has changed."""
+        short = self.file.parent if self.file else Path()
+        return (short if short.absolute() == self.folder else self.folder) / name.replace("\0", "")
+
+    def digest(self, name: str) -> bytes:
+        """A hash of a table's file or folder as it is on disk now."""
+        path, digest = self.table_path(name), hashlib.sha256()
+        with suppress(OSError):  # The reader says what is wrong with a table that cannot be read.
+            for file in sorted(path.rglob("*.p*q*")) if path.is_dir() else [path]:
+                digest.update(file.read_bytes() if file.is_file() else b"")
+        return digest.digest()
+
+    @abstractmethod
+    def is_as_in_file(self, scenario: Scenario) -> bool:
+        """Whether loading `text` with `changes` would give this scenario again."""
+
+    @abstractmethod
+    def changed(self, scenario: Scenario, changes: Mapping[str, object]) -> Scenario:
+        """Carry out `Scenario.changed`."""
+
+    @abstractmethod
+    def to_dict(self, scenario: Scenario) -> dict[str, Any]:
+        """Carry out `Scenario.to_dict`."""
+
+    @abstractmethod
+    def to_yaml(self, scenario: Scenario) -> str:
+        """Carry out `Scenario.to_yaml`."""
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Scenario:
-    path: Path
-    text: str  # The file as it was read.
-    changes: Mapping[str, object]  # What `--set` changed in it.
-    inputs: tuple[Path, ...]  # The file and the tables that it names.
-    lines: Mapping[str, int]  # The line of each top-level key.
+    """Equipment, its spares and its tests, checked and frozen. `diagsim.load` makes one.
+
+    Times are in hours, and a component is referred to by its position in `components`.
+
+    Attributes
+    ----------
+    name : str
+        Its title. The default is the file's name, or else "scenario".
+    description : str
+        Text that a report shows under the title.
+    horizon : float or None
+        The length of one history.
+    warm_up : float
+        The time before the horizon that is not counted.
+    utilisation : float
+        The share of time that units operate, unless their site or component has its own.
+    ageing : {"always", "system_up"}
+        Whether working units age while their system is down.
+    crews : int or None
+        How many replacements run at once at each site. None is no limit.
+    workbenches : int or None
+        How many repairs run at once at the depot. None is no limit.
+    workbench_cost : float or None
+        The price of a workbench.
+    technicians : int or None
+        How many troubleshooting jobs run at once at each site. None is no limit.
+    parts : mapping of str to Part
+        The kinds of spare, by name.
+    components : tuple of Component
+        The places in one system that can fail, with every range expanded.
+    structure : int, Block or Network
+        Which components the system needs in order to be up.
+    signal_paths : tuple of tuple of int
+        Chains of components, in which each feeds the next.
+    tests : tuple of Test
+        What a technician can check.
+    symptoms : mapping of str to tuple of int
+        The components that can cause each symptom.
+    sites : tuple of Site
+        Where the fleet's systems run. It is empty for a single system.
+    experiments : tuple of ExperimentSettings
+        What `diagsim.run` carries out.
+    source : Source
+        What it was read from. `source.file` is None for a scenario made from a mapping.
+    ids : list of str
+        The components' ids.
+    probabilities : ndarray
+        Each component's share of the next fault.
+    path : Path
+        What messages call it: its file, or else "the scenario".
+    inputs : tuple of Path
+        Its file and the tables that it names, which no command overwrites.
+
+    Examples
+    --------
+    >>> import diagsim
+    >>> pumps = diagsim.load({"horizon": "1 year", "components": [{"id": "p{1,2}", "mttf": 900}]})
+    >>> pumps.ids, pumps.horizon
+    (['p1', 'p2'], 8760.0)
+    >>> pumps.changed({"horizon": "2 days"}).to_dict()["horizon"]
+    '2 days'
+    """
+
+    source: Source
     name: str
     description: str
     horizon: float | None
@@ -156,8 +273,78 @@ class Scenario:
     sites: tuple[Site, ...]
     experiments: tuple[ExperimentSettings, ...] = ()
 
+    def changed(self, changes: Mapping[str, object]) -> Scenario:
+        """Return a copy with some values changed, checked as a file is.
+
+        Parameters
+        ----------
+        changes : mapping
+            New values by dotted key, such as ``{"parts.line.stock": 8}``, made in order. A list's
+            entry goes by its id, name, kind or position. Text is read as YAML, and None removes
+            the key.
+
+        Returns
+        -------
+        Scenario
+            The changed copy. It holds the tables as they were when they were first read.
+
+        Examples
+        --------
+        >>> import diagsim
+        >>> pump = diagsim.load({"components": [{"id": "pump", "mttf": 900}]})
+        >>> pump.changed({"components.pump.mttf": "2 days"}).components[0].life.mean
+        48.0
+        """
+        return self.source.changed(self, changes) if changes else self
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the keys of a file that `diagsim.load` reads as this scenario, from any folder.
+
+        Returns
+        -------
+        dict
+            A new copy, of plain values that JSON can hold. The tables of components and of the
+            matrix are written out. A very large one, and any that an experiment needs, is named by
+            its absolute path.
+
+        Examples
+        --------
+        >>> import diagsim
+        >>> diagsim.load({"components": [{"id": "007", "mttf": 900}]}).to_dict()
+        {'name': 'scenario', 'components': [{'id': '007', 'mttf': 900}]}
+        """
+        return self.source.to_dict(self)
+
+    def to_yaml(self) -> str:
+        """Return the text of a scenario file that holds what `to_dict` returns.
+
+        Returns
+        -------
+        str
+            YAML, to be saved as UTF-8. It has none of the first file's comments.
+
+        Examples
+        --------
+        >>> import diagsim
+        >>> print(diagsim.load({"name": "Pumps", "components": ["007", "NO"]}).to_yaml(), end="")
+        name: Pumps
+        components: ['007', 'NO']
+        """
+        return self.source.to_yaml(self)
+
+    @property
+    def path(self) -> Path:
+        """What messages call the scenario."""
+        return Path(self.source.label)
+
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        """The scenario's file and the tables that it names."""
+        return self.source.inputs
+
     @property
     def ids(self) -> list[str]:
+        """The components' ids, in their order."""
         return [component.id for component in self.components]
 
     @property
@@ -168,16 +355,16 @@ class Scenario:
         return np.array([component.probability for component in self.components])
 
     def error(self, key: str, message: str) -> InputError:
-        """An error that points at one of the file's top-level keys."""
-        line = f", line {self.lines[key]}" if key in self.lines else ""
-        return InputError(f"{self.path}{line}: {key}: {message}")
+        """An error that points at one of the scenario's top-level keys."""
+        return InputError(problem_at(self.source.label, self.source.document, (key,), message))
 
     def require_components(self) -> None:
-        """A scenario whose experiments bring their own tables may have none."""
+        """Refuse a scenario with no components, which only experiments on tables can use."""
         if not self.components:
             raise self.error("components", NO_COMPONENTS)
 
     def require_simulable(self) -> None:
+        """Refuse a scenario that lacks something that simulation needs."""
         for key, message in self.simulation_problems():
             raise self.error(key, message)
 

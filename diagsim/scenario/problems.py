@@ -1,18 +1,20 @@
-"""Collecting everything that is wrong with a file, so that one error can list it all."""
+"""Collecting everything that is wrong with a scenario, so that one error can list it all."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import ValidationError
 
-from diagsim.common.errors import InputError, quote, unknown
+from diagsim.common.errors import InputError, Place, Problem, dotted, quote, unknown
+from diagsim.common.options import option
 from diagsim.scenario import limits
-from diagsim.scenario.changes import SET_BY_OPTION
-from diagsim.scenario.document import Place, dotted, line_of
+from diagsim.scenario.document import problem_at
+from diagsim.scenario.model import Source
 from diagsim.scenario.ranges import Variables, expand
 from diagsim.scenario.settings import Keys
 from diagsim.scenario.terms import unknown_key
@@ -29,42 +31,56 @@ NAMES_COMPARED = 300_000
 
 
 class Problems:
-    """The problems found so far in one file, and the checks that report to it."""
+    """The problems found so far in one scenario, and the checks that report to it."""
 
-    def __init__(self, path: Path, document: Any) -> None:
-        self.path = path
-        self.document = document
-        self.inputs = [path]
-        self.found: dict[str, int] = {}  # Each message, with the line that it is sorted by.
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.label = source.label
+        self.document = source.document
+        self.inputs = list(source.inputs)
+        self.digests: dict[str, bytes] = {}  # Of each table that is read, by its name.
+        self.found: dict[Problem, None] = {}  # A set that keeps its order.
         self.names_left = limits.NAMES
         self.comparisons_left = NAMES_COMPARED
 
     def add(self, place: Place, message: str) -> None:
-        self.add_at_line(line_of(self.document, place), f"{dotted(place)}: {message}")
+        """Report a problem with the value at a place."""
+        self.record(problem_at(self.label, self.document, place, message))
 
-    def add_at_line(self, line: int | None, message: str) -> None:
-        where = "" if line is None else ", --set" if line == SET_BY_OPTION else f", line {line}"
-        self.found[f"{self.path}{where}: {message}"] = line or 0
+    def include(self, error: InputError, place: Place) -> None:
+        """Report the problems that arise from the change or the table that a place asks for."""
+        here = problem_at(self.label, self.document, place, "")
+        for problem in error.problems:
+            if problem.source == self.label:
+                self.record(replace(problem, line=here.line, changed_by=place))
+            else:
+                self.record(problem if problem.source else replace(here, message=problem.message))
+
+    def record(self, problem: Problem) -> None:
+        """Keep a problem for the error, which is raised at once if there are too many."""
+        self.found[problem] = None
         if len(self.found) >= MOST_PROBLEMS:
             self.raise_any("The check stopped here. Fix these to see the rest.")
 
     def unknown(self, noun: str, name: str, valid: Collection[str]) -> str:
+        """Say that a name is unknown, with the nearest valid one while that takes little time."""
         self.comparisons_left -= len(valid)
         if self.comparisons_left > 0:
             return unknown(noun, name, valid)
         return f"unknown {noun} {quote(name)}. Define it, or correct the name."
 
     def input(self, name: str) -> Path:
-        """The path of a table that the file names."""
-        self.inputs.append(self.path.parent / name.replace("\0", ""))
-        return self.inputs[-1]
+        """The path of a table that is about to be read, whose contents the scenario then holds."""
+        path = self.source.table_path(name)
+        self.inputs.append(path.absolute())
+        self.digests[name] = self.source.digest(name)
+        return path
 
-    def raise_any(self, *closing: str) -> None:
-        messages = sorted(self.found, key=self.found.__getitem__)
-        if len(messages) > 1:
-            messages.insert(0, f"{len(messages)} problems in {self.path}")
-        if messages:
-            raise InputError("\n".join([*messages, *closing]))
+    def raise_any(self, closing: str = "") -> None:
+        """Raise one error that lists the problems in the order of their lines, if there are any."""
+        if self.found:
+            in_order = sorted(self.found, key=lambda problem: problem.line or 0)
+            raise InputError(*in_order, closing=closing)
 
     def validate(
         self, model: type[Model], given: Any, place: Place, report: Report | None = None
@@ -151,7 +167,7 @@ def checked_options(model: type[Model], options: Mapping[str, object]) -> Model:
     try:
         return model.model_validate(dict(options))
     except ValidationError as error:
-        lines = (f"--{dotted(d['loc']).replace('_', '-')}: {_message(d)}" for d in error.errors())
+        lines = (f"{option(dotted(d['loc']))}: {_message(d)}" for d in error.errors())
         raise InputError("\n".join(lines)) from None
 
 

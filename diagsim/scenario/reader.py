@@ -1,73 +1,50 @@
-"""Reading a whole scenario file."""
+"""Reading a whole document as a scenario."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, replace
 from typing import Any
 
-from diagsim.common.errors import InputError, quote
-from diagsim.common.files import reading
-from diagsim.scenario import limits
-from diagsim.scenario.changes import changed
-from diagsim.scenario.document import Listing, Place, Unreadable, parse
+from diagsim.common.errors import InputError, Place, Problem, quote
+from diagsim.scenario.changes import with_value
+from diagsim.scenario.document import Listing
 from diagsim.scenario.equipment import read_components, read_parts
 from diagsim.scenario.fleet import read_sites
 from diagsim.scenario.keys import ScenarioKeys
-from diagsim.scenario.model import NO_COMPONENTS, Scenario
+from diagsim.scenario.model import NO_COMPONENTS, Scenario, Source
 from diagsim.scenario.problems import Problems
-from diagsim.scenario.settings import ExperimentSettings, Studies
+from diagsim.scenario.settings import ExperimentSettings
 from diagsim.scenario.structure import read_structure
 from diagsim.scenario.testing import read_tests
 
 
-def read_scenario(path: Path, changes: Mapping[str, object], studies: Studies) -> Scenario:
-    with reading(path), path.open(encoding="utf-8-sig") as file:
-        text = file.read(limits.FILE_BYTES + 1)
-    if len(text) > limits.FILE_BYTES:
-        raise InputError(
-            f"{path}: larger than {limits.FILE_BYTES // 10**6} MB. "
-            "Move the components to a table and the tests to a matrix."
-        )
-    return _interpret(path, text, changes, studies)
+def interpret(source: Source, slips: Iterable[tuple[int, str]] = ()) -> Scenario:
+    """Check a source's document, and list in one error all that is wrong with it or its text."""
+    problems = Problems(source)
+    for line, message in slips:
+        problems.record(Problem(message, source.label, line))
+    keys = problems.validate(ScenarioKeys, source.document, ()) or ScenarioKeys()
+    scenario = _equipment(problems, keys)
+    source = replace(source, digests=problems.digests)
+    without_experiments = with_value(source.document, ("experiments",), None, None)
+    scenario = settled(scenario, replace(source, document=without_experiments))
+    experiments = _experiments(problems, keys.experiments, scenario)
+    problems.raise_any()
+    source = replace(source, inputs=tuple(dict.fromkeys(problems.inputs)))
+    return settled(replace(scenario, experiments=experiments), source)
+
+
+def settled(scenario: Scenario, source: Source) -> Scenario:
+    """The scenario with this source, whose document stands for its attributes as they are now."""
+    attributes = {f.name: getattr(scenario, f.name) for f in fields(scenario) if f.name != "source"}
+    return replace(scenario, source=replace(source, attributes=attributes))
 
 
 def with_changes(scenario: Scenario, changes: Mapping[str, object]) -> Scenario:
-    """The scenario with some values changed, checked anew, and without its experiments."""
-    if not changes:
-        return scenario
-    return _interpret(scenario.path, scenario.text, {**scenario.changes, **changes}, None)
+    """The scenario as one experiment changes it. The others need not fit, so they are left out."""
+    return replace(scenario, experiments=()).changed(changes) if changes else scenario
 
 
-def _interpret(
-    path: Path, text: str, changes: Mapping[str, object], studies: Studies | None
-) -> Scenario:
-    try:
-        # Text copied from a web page has no-break spaces, which YAML does not take for spaces.
-        document, slips = parse(text.replace("\xa0", " "))
-    except Unreadable as error:
-        raise InputError(f"{path}, line {error.line}: {error}") from None
-    if not isinstance(document, dict):
-        cause = "the file is empty" if document is None else "this is not a mapping of keys"
-        raise InputError(
-            f"{path}, line 1: {cause}. For a scenario to start from, run: diagsim example"
-        )
-    for key, value in changes.items():
-        document = changed(document, key, value)
-    problems = Problems(path, document)
-    for line, message in slips:
-        problems.add_at_line(line, message)
-    keys = problems.validate(ScenarioKeys, document, ()) or ScenarioKeys()
-    scenario = _equipment(problems, keys, text, changes)
-    if studies:
-        experiments = _experiments(problems, keys.experiments, studies, scenario)
-        scenario = replace(scenario, experiments=experiments, inputs=tuple(problems.inputs))
-    problems.raise_any()
-    return scenario
-
-
-def _equipment(
-    problems: Problems, keys: ScenarioKeys, text: str, changes: Mapping[str, object]
-) -> Scenario:
+def _equipment(problems: Problems, keys: ScenarioKeys) -> Scenario:
     parts = read_parts(problems, keys.parts)
     if not keys.components and (keys.structure or keys.tests or not keys.experiments):
         problems.add(("components",), NO_COMPONENTS)
@@ -85,12 +62,8 @@ def _equipment(
     symptoms = problems.named_entries(keys.symptoms, ("symptoms",))
     tests = read_tests(problems, keys.tests, keys.matrix, index)
     return Scenario(
-        path=problems.path,
-        text=text,
-        changes=dict(changes),
-        inputs=tuple(problems.inputs),
-        lines=problems.document.lines,
-        name=keys.name or problems.path.stem,
+        source=problems.source,
+        name=keys.name or (problems.source.file.stem if problems.source.file else "scenario"),
         description=keys.description,
         horizon=keys.horizon,
         warm_up=keys.warm_up,
@@ -111,9 +84,9 @@ def _equipment(
 
 
 def _experiments(
-    problems: Problems, given: Any, studies: Studies, scenario: Scenario
+    problems: Problems, given: Any, scenario: Scenario
 ) -> tuple[ExperimentSettings, ...]:
-    equipment_is_sound = not problems.found
+    studies, equipment_is_sound = scenario.source.studies, not problems.found
     experiments: dict[str, ExperimentSettings] = {}
     for place, entry in problems.entries(given, ("experiments",)):
         kind = entry.get("kind") if isinstance(entry, dict) else None
@@ -127,11 +100,12 @@ def _experiments(
                 problems.add(
                     place, f"two experiments are called {quote(settings.label)}. Give one a `name`."
                 )
-            for key, message in _misfits(settings, scenario) if equipment_is_sound else ():
-                problems.add((*place, key), message)
-            for name in settings.tables():
-                if not problems.input(name).is_file():
-                    problems.add(place, f"no such file: {problems.inputs[-1]}. Check its name.")
+            if equipment_is_sound:
+                _check_fit(problems, settings, scenario, place)
+            for path in map(scenario.source.table_path, settings.tables()):
+                problems.inputs.append(path.absolute())
+                if not path.is_file():
+                    problems.add(place, f"no such file: {path}. Check its name.")
     return tuple(experiments.values())
 
 
@@ -146,8 +120,18 @@ def _check_lists(problems: Problems, experiment: dict[str, Any], place: Place) -
             )
 
 
-def _misfits(settings: ExperimentSettings, scenario: Scenario) -> list[tuple[str, str]]:
+def _check_fit(
+    problems: Problems, settings: ExperimentSettings, scenario: Scenario, place: Place
+) -> None:
+    """Report the changes and the settings of an experiment that do not fit the scenario."""
+    cause: Place = (*place, "changes")
     try:
-        return list(settings.problems(with_changes(scenario, settings.changes)))
+        scenario = with_changes(scenario, settings.changes)
+        cause = place
+        misfits = list(settings.problems(scenario))
     except InputError as error:
-        return [("changes", str(error))]
+        problems.include(error, cause)
+        return
+    problems.inputs += scenario.inputs
+    for key, message in misfits:
+        problems.add((*place, key), message)

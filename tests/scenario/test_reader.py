@@ -47,6 +47,8 @@ def test_rates(text, expected):
         ("{a..b}{1..5..2}", "a1 a3 a5 b1 b3 b5"),
         ("m{1..k}", "m1 m2"),
         ("m{k}-{k+1}", "m2-3"),
+        ("{{a}}", "{a}"),
+        ("{{{1..k}}}", "{1} {2}"),
     ],
 )
 def test_ranges_expand_as_in_a_shell(pattern, expected):
@@ -139,7 +141,7 @@ def test_changes_reach_one_value_even_through_an_alias(write):
         path, changes={"parts.a.mttf": "2 days", "components.y.utilisation": "50%"}
     )
     assert [(c.life.mean, c.utilisation) for c in changed.components] == [(48, None), (5, 0.5)]
-    with pytest.raises(InputError, match=r"--set: parts.a.stok: unknown key"):
+    with pytest.raises(InputError, match=r"`changes`: parts.a.stok: unknown key"):
         diagsim.load(path, changes={"parts.a.stok": 1})
 
 

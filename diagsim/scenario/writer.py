@@ -1,0 +1,163 @@
+"""The keys that stand for each piece of a scenario, as plain values. This undoes the reader."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from diagsim.scenario.distributions import Distribution
+from diagsim.scenario.equipment import fault_shares
+from diagsim.scenario.model import IN, OUT, Block, Network, Part, Scenario, Site, Structure
+from diagsim.scenario.ranges import escaped
+
+
+def _given(**keys: Any) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if value is not None}
+
+
+def _distribution(time: Distribution) -> dict[str, Any]:
+    parameters: dict[str, Callable[[], dict[str, float]]] = {
+        "exponential": lambda: {"mean": time.mean},
+        "weibull": lambda: {"shape": time.shape, "scale": time.scale},
+        "lognormal": lambda: {
+            "mean": time.mean,
+            "sd": time.mean * math.sqrt(math.expm1(time.shape**2)),
+        },
+        "gamma": lambda: {"shape": time.shape, "mean": time.mean},
+        "uniform": lambda: {"low": time.location, "high": time.location + time.scale},
+        "fixed": lambda: {"value": time.mean},
+    }
+    return {"distribution": time.kind, **parameters[time.kind]()}
+
+
+def _delay(time: Distribution | None) -> Any:
+    if time is None:
+        return None
+    return time.mean if time.kind == "fixed" else _distribution(time)
+
+
+def _life(life: Distribution | None) -> dict[str, Any]:
+    if life is None:
+        return {}
+    return {"mttf": life.mean} if life.kind == "exponential" else {"life": _distribution(life)}
+
+
+def part_keys(part: Part) -> dict[str, Any]:
+    """The entry of `parts` for one part."""
+    preventive = part.maintenance and {
+        "age" if part.maintenance.by == "age" else "every": part.maintenance.interval,
+        "duration": _delay(part.maintenance.duration),
+        "cost": part.maintenance.cost,
+        "shutdown": part.maintenance.shutdown,
+    }
+    return _given(
+        **_life(part.life),
+        replace_time=_delay(part.replace_time),
+        stock="unlimited" if part.stock is None else part.stock,
+        turnaround=_delay(part.turnaround),
+        discard=part.discard or None,
+        lead_time=_delay(part.lead_time),
+        reorder=part.reorder and {"at": part.reorder[0], "quantity": part.reorder[1]},
+        cost=part.cost,
+        failure_cost=part.failure_cost or None,
+        preventive=preventive,
+    )
+
+
+def site_keys(site: Site) -> dict[str, Any]:
+    """The entry of `sites` for one site."""
+    repairs = {
+        part: {"share": repair.share, "turnaround": _delay(repair.turnaround)}
+        for part, repair in site.local_repair.items()
+    }
+    return _given(
+        name=escaped(site.name),
+        systems=site.systems,
+        stock={part: units for part, units in site.stock.items() if units} or None,
+        shipping=_delay(site.shipping),
+        local_repair=repairs or None,
+        utilisation=site.utilisation,
+    )
+
+
+def shares_follow(scenario: Scenario) -> bool:
+    """Whether the components' probabilities are those that their weights or their lives give."""
+    if len({component.weight is None for component in scenario.components}) > 1:
+        return False
+    shares = fault_shares(scenario.components, scenario.utilisation)
+    return all(
+        math.isclose(component.probability, share, rel_tol=1e-12)
+        for component, share in zip(scenario.components, shares, strict=True)
+    )
+
+
+def _components(scenario: Scenario) -> list[dict[str, Any]]:
+    lives: dict[str | None, Distribution | None] = {n: p.life for n, p in scenario.parts.items()}
+    follow = shares_follow(scenario)
+    return [
+        _given(
+            id=escaped(component.id),
+            part=component.part,
+            # A life of its own stays its own, even where it equals the part's for now.
+            **({} if component.life is lives.get(component.part) else _life(component.life)),
+            attributes=dict(component.attributes) or None,
+            probability=component.weight if follow else component.probability,
+            utilisation=component.utilisation,
+        )
+        for component in scenario.components
+    ]
+
+
+def _structure(structure: Structure, ids: list[str]) -> Any:
+    if isinstance(structure, Network):
+        ends = {IN: "in", OUT: "out"}
+        edges = [[ends.get(end) or escaped(ids[end]) for end in edge] for edge in structure.edges]
+        return {"network": {"edges": edges}}
+    if not isinstance(structure, Block):
+        return escaped(ids[structure])
+    members = [_structure(member, ids) for member in structure.members]
+    if structure.kind in ("series", "parallel"):
+        return {structure.kind: members} if members else None
+    start_failure = structure.start_failure or None
+    return {structure.kind: _given(k=structure.k, of=members, start_failure=start_failure)}
+
+
+def _tests(scenario: Scenario) -> list[dict[str, Any]]:
+    ids = scenario.ids
+    listed = scenario.source.document.get("tests") or ()
+    has_costs = (
+        any(entry.get("cost") for entry in listed)
+        or len({test.duration is None for test in scenario.tests}) > 1
+        or any(test.cost != (test.duration.mean if test.duration else 1) for test in scenario.tests)
+    )
+    return [
+        _given(
+            id=escaped(test.id),
+            covers=[ids[at] for at in test.covers] or None,  # A list of known ids is not expanded.
+            probe=None if test.probe is None else escaped(ids[test.probe]),
+            duration=_delay(test.duration),
+            cost=test.cost if has_costs else None,
+            instruction=test.instruction or None,
+            miss=test.miss or None,
+            false_alarm=test.false_alarm or None,
+        )
+        for test in scenario.tests
+    ]
+
+
+def section(scenario: Scenario, key: str) -> Any:
+    """The value of one top-level key, written afresh from the scenario's attribute of that name."""
+    value = getattr(scenario, key)
+    if value is None or (isinstance(value, str | int | float) and key != "structure"):
+        return value
+    ids = scenario.ids if key in ("structure", "signal_paths", "symptoms") else []
+    writers: dict[str, Callable[[], Any]] = {
+        "parts": lambda: {name: part_keys(part) for name, part in value.items()},
+        "components": lambda: _components(scenario),
+        "structure": lambda: _structure(value, ids),
+        "signal_paths": lambda: [[ids[at] for at in path] for path in value],
+        "tests": lambda: _tests(scenario),
+        "symptoms": lambda: {name: [ids[at] for at in causes] for name, causes in value.items()},
+        "sites": lambda: [site_keys(site) for site in value],
+        "experiments": lambda: [settings.model_dump(exclude_unset=True) for settings in value],
+    }
+    return (writers[key]() or None) if key in writers else value
