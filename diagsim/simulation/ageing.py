@@ -12,7 +12,7 @@ from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, outlined
 from diagsim.simulation.agenda import earliest, schedule, set_timer
 from diagsim.simulation.draws import LIFE, draw
-from diagsim.simulation.layout import Plant
+from diagsim.simulation.layout import POSITION_TIMER, SYSTEM_TIMER, Plant
 
 
 @inlined
@@ -34,7 +34,7 @@ def run_for(plant: Plant, index: Any, hours: float) -> None:
     else:
         position.due = time = ageing_time(plant, position) + hours
     if clock.ages_while_down:
-        schedule(plant, index, time)
+        schedule(plant, POSITION_TIMER, index, time)
     else:
         set_system_timer(plant, index, time)
 
@@ -54,7 +54,7 @@ def set_system_timer(plant: Plant, index: Any, time: float) -> None:
     system = plant.systems[number]
     slot = np.int64(index) - np.int64(system.first_position)
     set_timer(plant.agenda, system.first_timer, plant.clock[0].system_leaves, slot, time)
-    schedule(plant, index, np.inf)
+    schedule(plant, POSITION_TIMER, index, np.inf)
     sync_system(plant, number)
 
 
@@ -64,4 +64,11 @@ def sync_system(plant: Plant, number: Any) -> None:
     system = plant.systems[number]
     due, _ = earliest(plant.agenda, system.first_timer)
     time = np.inf if system.down else max(due + system.paused, plant.clock[0].now)
-    schedule(plant, len(plant.positions) + len(plant.rounds) + number, time)
+    schedule(plant, SYSTEM_TIMER, number, time)
+
+
+@inlined
+def next_to_fail(plant: Plant, number: Any) -> Any:
+    """The position whose timer is the earliest on a system's own clock."""
+    system = plant.systems[number]
+    return np.uint32(system.first_position + earliest(plant.agenda, system.first_timer)[1])

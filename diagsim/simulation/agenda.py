@@ -7,7 +7,7 @@ import numpy as np
 from diagsim.common.arrays import Record, Records
 from diagsim.common.compiled import inlined
 from diagsim.common.records import NONE
-from diagsim.simulation.layout import Plant
+from diagsim.simulation.layout import TIMER_KINDS, Plant
 
 
 @inlined
@@ -38,9 +38,19 @@ def earliest(agenda: Records, first: Any) -> tuple[float, Any]:
 
 
 @inlined
-def schedule(plant: Plant, slot: Any, time: float) -> None:
-    """The main tree has a slot for each position, then each maintenance round, then each system."""
-    set_timer(plant.agenda, 0, plant.clock[0].leaves, slot, time)
+def schedule(plant: Plant, kind: int, number: Any, time: float) -> None:
+    """Set the timer of one position, calendar or system. An infinite time cancels it."""
+    clock = plant.clock[0]
+    set_timer(plant.agenda, 0, clock.leaves, clock.first_slots[kind] + np.uint32(number), time)
+
+
+@inlined
+def owner(plant: Plant, slot: Any) -> tuple[int, Any]:
+    """The kind of timer in a slot of the main tree, and its number among those of that kind."""
+    first_slots, kind = plant.clock[0].first_slots, 0
+    while kind + 1 < TIMER_KINDS and slot >= first_slots[kind + 1]:
+        kind += 1
+    return kind, np.uint32(slot - first_slots[kind])
 
 
 @inlined

@@ -57,7 +57,7 @@ class _Builder:
         positions, cycles = self.positions()
         nodes, details, links = self.structure()
         rounds, links = self.rounds(positions, links)
-        clock, systems, agenda = self.timers(len(positions) + len(rounds))
+        clock, systems, agenda = self.timers(len(positions), len(rounds))
         sites = np.zeros(len(self.sites), layout.SITE)
         sites["free_crews"] = self.scenario.crews or UNLIMITED
         pools = self.pools()
@@ -78,7 +78,7 @@ class _Builder:
             deliveries=np.zeros(0, layout.DELIVERY),
             tickets=np.zeros(0, layout.TICKET),
             faults=np.zeros(0, layout.FAULT),
-            blame=np.zeros((len(self.part_of), len(layout.CAUSES))),
+            blame=np.zeros((len(self.part_of), layout.STATES)),
         )
         length = self.scenario.warm_up + self.horizon
         demands = totals(positions["pool"], length / cycles.ravel(), len(pools))
@@ -164,10 +164,13 @@ class _Builder:
                 rounds.append((part.maintenance.interval, 0, size, size := size + len(lists[-1])))
         return np.array(rounds, layout.ROUND), np.concatenate(lists).astype(Index)
 
-    def timers(self, slots: int) -> tuple[Records, Records, Records]:
+    def timers(self, positions: int, calendars: int) -> tuple[Records, Records, Records]:
         scenario, count = self.scenario, len(self.site_of)
         own_clocks = scenario.ageing == "system_up"
-        leaves = _power_of_two(slots + count * own_clocks)
+        slots = np.zeros(layout.TIMER_KINDS, int)
+        slots[layout.POSITION_TIMER], slots[layout.CALENDAR_TIMER] = positions, calendars
+        slots[layout.SYSTEM_TIMER] = count * own_clocks
+        leaves = _power_of_two(int(slots.sum()))
         system_leaves = _power_of_two(len(self.part_of)) * own_clocks
         systems = np.zeros(count, layout.SYSTEM)
         systems["site"] = self.site_of
@@ -180,6 +183,7 @@ class _Builder:
         clock = np.zeros(1, layout.CLOCK)
         clock["warm_up"], clock["horizon"] = scenario.warm_up, self.horizon
         clock["leaves"], clock["system_leaves"] = leaves, system_leaves
+        clock["first_slots"] = np.cumsum(slots) - slots
         clock["ages_while_down"] = not own_clocks
         clock["free_benches"] = scenario.workbenches or UNLIMITED
         return clock, systems, agenda

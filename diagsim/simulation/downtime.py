@@ -61,7 +61,7 @@ def settle_blame(plant: Plant, position: Record) -> None:
         if block.stamp != downtime:
             _pass_down(nodes, place.parent, downtime)
         if block.credit != place.mark and position.state != WORKING:
-            plant.blame[position.component, position.state - 1] += block.credit - place.mark
+            plant.blame[position.component, position.state] += block.credit - place.mark
         place.mark = block.credit
         index = place.next_place
 

@@ -16,9 +16,11 @@ from diagsim.simulation.layout import (
     BREAK,
     BUFFER_FULL,
     BY_ORDER,
+    CALENDAR_TIMER,
     CURVE_BINS,
     DELIVER,
     FINISHED,
+    POSITION_TIMER,
     REACHED,
     REMOVE,
     WORKING,
@@ -78,7 +80,7 @@ def _obey(plant: Plant, command: int, subject: Any, units: int) -> None:
     elif command == REMOVE or command == BREAK:  # noqa: SIM109
         position = plant.positions[subject]
         position.pulled, position.after_service = command == REMOVE, 0.0
-        schedule(plant, subject, plant.clock[0].now)
+        schedule(plant, POSITION_TIMER, subject, plant.clock[0].now)
 
 
 @inlined
@@ -118,7 +120,7 @@ def _start(plant: Plant, fresh: Plant) -> None:
             reorder(plant, source, position)
         run_for(plant, np.uint32(index), new_life(plant, position))
     for number in range(len(plant.rounds)):
-        schedule(plant, len(plant.positions) + number, plant.rounds[number].period)
+        schedule(plant, CALENDAR_TIMER, number, plant.rounds[number].period)
 
 
 @outlined

@@ -15,15 +15,20 @@ SYSTEM_COLUMN = "System"
 POOLED_RUNS = 200  # In a log or a state table, unless told otherwise.
 UNLIMITED = 2**62
 
-# What a position is doing. Every state but the first is a cause of downtime.
-WORKING, UNDIAGNOSED, AWAITING_SPARE, AWAITING_CREW, BEING_REPLACED, IN_MAINTENANCE = range(6)
-CAUSES = (
-    "waiting for diagnosis",
-    "waiting for a spare",
-    "waiting for a crew",
-    "being replaced",
-    "maintenance",
-)
+# What a position is doing. Every state but WORKING is a cause of downtime.
+STATES = 6
+WORKING, UNDIAGNOSED, AWAITING_SPARE, AWAITING_CREW, BEING_REPLACED, IN_MAINTENANCE = range(STATES)
+CAUSES = {
+    UNDIAGNOSED: "waiting for diagnosis",
+    AWAITING_SPARE: "waiting for a spare",
+    AWAITING_CREW: "waiting for a crew",
+    BEING_REPLACED: "being replaced",
+    IN_MAINTENANCE: "maintenance",
+}
+
+# Whose timer a slot of the agenda is. Of timers that ring together, earlier kinds ring first.
+TIMER_KINDS = 3
+POSITION_TIMER, CALENDAR_TIMER, SYSTEM_TIMER = range(TIMER_KINDS)
 
 # How far a unit's planned replacement has come. It works on all the while.
 NOT_DUE, AWAITS_SPARE, AWAITS_COVER, BOOKED = range(4)
@@ -65,6 +70,7 @@ CLOCK = record(
     fault_rows=np.int64,
     leaves=Index,  # Of the agenda's main tree.
     system_leaves=Index,
+    first_slots=(Index, TIMER_KINDS),  # Where the slots of each kind of timer start.
     deliveries=np.int64,
     tickets_issued=Index,
     free_ticket=Index,
@@ -198,7 +204,7 @@ class Plant(NamedTuple):
     deliveries: Records
     tickets: Records
     faults: Records
-    blame: Records  # Hours by component and cause, over all histories of the batch.
+    blame: Records  # Hours by component and state, over all histories of the batch.
 
 
 class Books(NamedTuple):

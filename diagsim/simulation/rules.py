@@ -10,8 +10,16 @@ import numpy as np
 
 from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, merged, outlined
-from diagsim.simulation.ageing import new_life, run_for, set_system_timer
-from diagsim.simulation.agenda import drop_first_delivery, earliest, join, leave, schedule, send
+from diagsim.simulation.ageing import new_life, next_to_fail, run_for, set_system_timer
+from diagsim.simulation.agenda import (
+    drop_first_delivery,
+    earliest,
+    join,
+    leave,
+    owner,
+    schedule,
+    send,
+)
 from diagsim.simulation.blocks import is_up_without, switch_position
 from diagsim.simulation.downtime import settle_blame
 from diagsim.simulation.draws import REPLACEMENT, draw
@@ -25,10 +33,13 @@ from diagsim.simulation.layout import (
     BOOKED,
     BUDGET_SPENT,
     BUFFER_FULL,
+    CALENDAR_TIMER,
     IN_MAINTENANCE,
     NOT_DUE,
+    POSITION_TIMER,
     REACHED,
     REPLACED,
+    SYSTEM_TIMER,
     UNDIAGNOSED,
     WORKING,
     Plant,
@@ -61,14 +72,13 @@ def advance(plant: Plant, until: float, last_event: int) -> int:
         if arrival <= time:
             _receive(plant)
             continue
-        if slot >= len(plant.positions):
-            number = slot - len(plant.positions)
-            if number < len(plant.rounds):
-                _maintenance_round(plant, number)
-                continue
-            system = plant.systems[number - len(plant.rounds)]
-            slot = np.uint32(system.first_position + earliest(plant.agenda, system.first_timer)[1])
-        status = _timer_rings(plant, slot)
+        kind, number = owner(plant, slot)
+        if kind == CALENDAR_TIMER:
+            _maintenance_round(plant, number)
+            continue
+        if kind == SYSTEM_TIMER:
+            number = next_to_fail(plant, number)
+        status = _timer_rings(plant, number)
     return status
 
 
@@ -83,7 +93,7 @@ def _set_clock(clock: Record, time: float) -> None:
 def _timer_rings(plant: Plant, index: Any) -> int:
     clock, position = plant.clock[0], plant.positions[index]
     clock.subject = index
-    if position.state >= BEING_REPLACED:
+    if position.state == BEING_REPLACED or position.state == IN_MAINTENANCE:
         _finish_replacement(plant, index)
         return REPLACED if position.watched else REACHED
     if position.state == WORKING:
@@ -92,7 +102,7 @@ def _timer_rings(plant: Plant, index: Any) -> int:
             return REACHED
         _fail(plant, index)
         if clock.hides_faults and not position.pulled:
-            schedule(plant, index, np.inf)
+            schedule(plant, POSITION_TIMER, index, np.inf)
             return ALARM
     _locate(plant, index)
     return BUFFER_FULL if clock.fault_rows == len(plant.faults) > 0 else REACHED
@@ -136,7 +146,7 @@ def _locate(plant: Plant, index: Any) -> None:
     if has_spare and not is_booked and _crew_or_wait(plant, pool, index):
         _start_fitting(plant, index)
     else:
-        schedule(plant, index, np.inf)
+        schedule(plant, POSITION_TIMER, index, np.inf)
 
 
 @inlined
@@ -154,7 +164,7 @@ def _start_fitting(plant: Plant, index: Any) -> None:
     position = plant.positions[index]
     law = plant.laws[plant.pools[position.pool].replace_time]
     position.state = BEING_REPLACED
-    schedule(plant, index, plant.clock[0].now + draw(law, position, REPLACEMENT))
+    schedule(plant, POSITION_TIMER, index, plant.clock[0].now + draw(law, position, REPLACEMENT))
 
 
 @outlined
@@ -176,13 +186,13 @@ def _crew_arrives(plant: Plant, index: Any) -> None:
     clock, position = plant.clock[0], plant.positions[index]
     pool = plant.pools[position.pool]
     position.plan, position.pulled = NOT_DUE, False
-    if position.state <= UNDIAGNOSED:
+    if position.state == WORKING or position.state == UNDIAGNOSED:
         send_away(plant, position)
     if position.state == WORKING:
         pool.maintained += clock.counting
         _take_down(plant, index, IN_MAINTENANCE)
         hours = draw(plant.laws[pool.maintenance_time], position, REPLACEMENT)
-        schedule(plant, index, clock.now + hours)
+        schedule(plant, POSITION_TIMER, index, clock.now + hours)
     else:
         settle_blame(plant, position)
         _start_fitting(plant, index)
@@ -244,7 +254,7 @@ def _service_due(plant: Plant, index: Any) -> None:
 def _maintenance_round(plant: Plant, number: int) -> None:
     calendar = plant.rounds[number]
     calendar.done += 1
-    schedule(plant, len(plant.positions) + number, (calendar.done + 1) * calendar.period)
+    schedule(plant, CALENDAR_TIMER, number, (calendar.done + 1) * calendar.period)
     for link in range(calendar.first_link, calendar.end_link):
         _fall_due(plant, plant.links[link])
 

@@ -110,9 +110,9 @@ def test_units_are_conserved_at_every_event(keys):
         assert units.tolist() == at_start.tolist()
         assert (pools["shelf"] >= 0).all()
         assert not (pools["shelf"] * pools["waiting"]["length"]).any()
-        assert (positions["state"] >= layout.BEING_REPLACED).sum() <= (keys["crews"] or 99) * len(
-            model.sites
-        )
+        assert np.isin(
+            positions["state"], [layout.BEING_REPLACED, layout.IN_MAINTENANCE]
+        ).sum() <= (keys["crews"] or 99) * len(model.sites)
 
 
 @settings(max_examples=100)
