@@ -41,6 +41,7 @@ def run_for(plant: Plant, index: Any, hours: float) -> None:
 
 @inlined
 def ageing_time(plant: Plant, position: Record) -> float:
+    """The time on the clock by which a position's units age."""
     clock, system = plant.clock[0], plant.systems[position.system]
     if clock.ages_while_down:
         return float(clock.now)

@@ -33,6 +33,7 @@ def set_timer(agenda: Records, first: Any, leaves: Any, slot: Any, time: float) 
 
 @inlined
 def earliest(agenda: Records, first: Any) -> tuple[float, Any]:
+    """The time and the slot of the earliest timer in the tree at `first`."""
     top = agenda[first + 1]
     return np.int64(top.time).view(np.float64), np.uint32(top.slot)
 
@@ -69,6 +70,7 @@ def send(plant: Plant, pool: Any, hours: float, quantity: int, frees_bench: bool
 
 @inlined
 def drop_first_delivery(plant: Plant) -> None:
+    """Take the earliest delivery off the heap."""
     clock, heap = plant.clock[0], plant.deliveries
     clock.deliveries -= 1
     last, hole, child = heap[np.uint32(clock.deliveries)], 0, 1
@@ -84,6 +86,7 @@ def drop_first_delivery(plant: Plant) -> None:
 
 @inlined
 def join(plant: Plant, queue: Record, who: Any, hours: float) -> None:
+    """Add a position or a shelf to the end of a queue, with some hours to remember for it."""
     clock = plant.clock[0]
     number = clock.free_ticket
     if number == NONE:

@@ -16,11 +16,13 @@ from diagsim.simulation.layout import CURVE_BINS, WORKING, Plant
 
 @inlined
 def site_downtime(clock: Record, site: Record) -> float:
+    """The hours that a site's systems have been down so far, open outages included."""
     return float(site.open_downtime + site.systems_down * clock.counted)
 
 
 @outlined
 def switch_system(plant: Plant, number: Any, down: bool) -> None:
+    """A system goes down, or comes back up."""
     clock, system = plant.clock[0], plant.systems[number]
     site = plant.sites[system.site]
     system.down = down
@@ -68,6 +70,7 @@ def settle_blame(plant: Plant, position: Record) -> None:
 
 @outlined
 def _pass_down(nodes: Any, lowest: Any, downtime: float) -> None:
+    """Bring the credit of each block, from the top down to `lowest`, up to this downtime."""
     index = lowest
     while nodes[index].parent != NONE and nodes[nodes[index].parent].stamp != downtime:
         nodes[nodes[index].parent].trail = index

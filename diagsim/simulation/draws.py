@@ -17,6 +17,7 @@ _PURPOSES = 8
 
 @inlined
 def bits_for(position: Record, purpose: int) -> Any:
+    """The random bits for one purpose in the life of a position's present unit."""
     return keyed(position.stream, np.int64(position.unit) * _PURPOSES + purpose)
 
 
@@ -28,6 +29,7 @@ def uniform(bits: Any) -> float:
 
 @inlined
 def draw(law: Record, position: Record, purpose: int) -> float:
+    """A time from a distribution, for one purpose in the life of a position's present unit."""
     return _from_bits(law, bits_for(position, purpose))
 
 

@@ -74,6 +74,7 @@ def play(
 
 @outlined
 def _obey(plant: Plant, command: int, subject: Any, units: int) -> None:
+    """Carry out what a process on the field has asked for."""
     if command == DELIVER:
         plant.pools[subject].stock_position += units
         send(plant, subject, 0.0, units, False)
@@ -125,6 +126,7 @@ def _start(plant: Plant, fresh: Plant) -> None:
 
 @outlined
 def _sample(plant: Plant, books: Books) -> None:
+    """Record which systems and components are up, and the units on each shelf."""
     clock = plant.clock[0]
     first_row = clock.sample_rows * len(plant.systems)
     for number in range(len(plant.systems)):

@@ -1,4 +1,4 @@
-"""The life of a position: failure, diagnosis, a spare, a crew, replacement and maintenance.
+"""The life of a position: failure, diagnosis, a spare, a crew and replacement.
 
 Events at the same time happen in this order: deliveries, then positions in the order of the
 components, then calendar maintenance, then the lives that run on a system's own clock.
@@ -10,25 +10,22 @@ import numpy as np
 
 from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, merged, outlined
-from diagsim.simulation.ageing import new_life, next_to_fail, run_for, set_system_timer
+from diagsim.simulation.ageing import new_life, next_to_fail, run_for
 from diagsim.simulation.agenda import (
     drop_first_delivery,
     earliest,
-    join,
     leave,
     owner,
     schedule,
     send,
 )
-from diagsim.simulation.blocks import is_up_without, switch_position
+from diagsim.simulation.blocks import switch_position
+from diagsim.simulation.crews import crew_arrives, crew_or_wait, start_fitting, take_down
 from diagsim.simulation.downtime import settle_blame
-from diagsim.simulation.draws import REPLACEMENT, draw
 from diagsim.simulation.layout import (
     ALARM,
     AWAITING_CREW,
     AWAITING_SPARE,
-    AWAITS_COVER,
-    AWAITS_SPARE,
     BEING_REPLACED,
     BOOKED,
     BUDGET_SPENT,
@@ -44,12 +41,17 @@ from diagsim.simulation.layout import (
     WORKING,
     Plant,
 )
+from diagsim.simulation.maintenance import (
+    age_reached,
+    date_reached,
+    is_covered,
+    resume_for_spare,
+    resume_uncovered,
+)
 from diagsim.simulation.supply import (
-    can_order,
     change_shelf,
     fill_backorder,
     free_bench,
-    order_successor,
     send_away,
     take_or_wait,
 )
@@ -74,7 +76,7 @@ def advance(plant: Plant, until: float, last_event: int) -> int:
             continue
         kind, number = owner(plant, slot)
         if kind == CALENDAR_TIMER:
-            _maintenance_round(plant, number)
+            date_reached(plant, number)
             continue
         if kind == SYSTEM_TIMER:
             number = next_to_fail(plant, number)
@@ -91,6 +93,7 @@ def _set_clock(clock: Record, time: float) -> None:
 
 @merged
 def _timer_rings(plant: Plant, index: Any) -> int:
+    """A position's replacement is done, or its unit is due, fails or is taken out."""
     clock, position = plant.clock[0], plant.positions[index]
     clock.subject = index
     if position.state == BEING_REPLACED or position.state == IN_MAINTENANCE:
@@ -98,7 +101,7 @@ def _timer_rings(plant: Plant, index: Any) -> int:
         return REPLACED if position.watched else REACHED
     if position.state == WORKING:
         if position.after_service > 0 and not position.pulled:
-            _service_due(plant, index)
+            age_reached(plant, index)
             return REACHED
         _fail(plant, index)
         if clock.hides_faults and not position.pulled:
@@ -110,6 +113,7 @@ def _timer_rings(plant: Plant, index: Any) -> int:
 
 @inlined
 def _fail(plant: Plant, index: Any) -> None:
+    """Count a failure, or the removal of a good unit, and stop the position."""
     clock, position = plant.clock[0], plant.positions[index]
     if position.pulled:
         plant.pools[position.pool].good_removed += clock.counting
@@ -119,15 +123,7 @@ def _fail(plant: Plant, index: Any) -> None:
             fault = plant.faults[clock.fault_rows]
             fault.run, fault.time, fault.position = clock.run, clock.counted, index
             clock.fault_rows += 1
-    _take_down(plant, index, UNDIAGNOSED)
-
-
-@inlined
-def _take_down(plant: Plant, index: Any, state: int) -> None:
-    """The caller must set or cancel the position's timer in the main tree."""
-    if not plant.clock[0].ages_while_down:
-        set_system_timer(plant, index, np.inf)
-    switch_position(plant, plant.positions[index], state)
+    take_down(plant, index, UNDIAGNOSED)
 
 
 @inlined
@@ -143,28 +139,10 @@ def _locate(plant: Plant, index: Any) -> None:
     position.plan = BOOKED if is_booked else NOT_DUE
     has_spare = is_booked or take_or_wait(plant, pool, index, 0.0)
     position.state = AWAITING_CREW if has_spare else AWAITING_SPARE
-    if has_spare and not is_booked and _crew_or_wait(plant, pool, index):
-        _start_fitting(plant, index)
+    if has_spare and not is_booked and crew_or_wait(plant, pool, index):
+        start_fitting(plant, index)
     else:
         schedule(plant, POSITION_TIMER, index, np.inf)
-
-
-@inlined
-def _crew_or_wait(plant: Plant, pool: Record, index: Any) -> bool:
-    site = plant.sites[pool.site]
-    if site.free_crews > 0:
-        site.free_crews -= 1
-        return True
-    join(plant, site.crew_queue, index, 0.0)
-    return False
-
-
-@inlined
-def _start_fitting(plant: Plant, index: Any) -> None:
-    position = plant.positions[index]
-    law = plant.laws[plant.pools[position.pool].replace_time]
-    position.state = BEING_REPLACED
-    schedule(plant, POSITION_TIMER, index, plant.clock[0].now + draw(law, position, REPLACEMENT))
 
 
 @outlined
@@ -173,33 +151,16 @@ def _next_job(plant: Plant, site: Record) -> None:
     while site.crew_queue.length:
         index, _ = leave(plant, site.crew_queue)
         position = plant.positions[index]
-        if position.state != WORKING or _is_covered(plant, index):
-            _crew_arrives(plant, index)
+        if position.state != WORKING or is_covered(plant, index):
+            crew_arrives(plant, index)
             return
         send(plant, position.pool, 0.0, 1, False)  # A failed unit may need the spare that it held.
     site.free_crews += 1
 
 
-@outlined
-def _crew_arrives(plant: Plant, index: Any) -> None:
-    """Start a job that waited, or a planned one. The unit may still be in place, working or not."""
-    clock, position = plant.clock[0], plant.positions[index]
-    pool = plant.pools[position.pool]
-    position.plan, position.pulled = NOT_DUE, False
-    if position.state == WORKING or position.state == UNDIAGNOSED:
-        send_away(plant, position)
-    if position.state == WORKING:
-        pool.maintained += clock.counting
-        _take_down(plant, index, IN_MAINTENANCE)
-        hours = draw(plant.laws[pool.maintenance_time], position, REPLACEMENT)
-        schedule(plant, POSITION_TIMER, index, clock.now + hours)
-    else:
-        settle_blame(plant, position)
-        _start_fitting(plant, index)
-
-
 @inlined
 def _finish_replacement(plant: Plant, index: Any) -> None:
+    """A new unit starts to work, and its crew moves on."""
     position = plant.positions[index]
     run_for(plant, index, new_life(plant, position))
     switch_position(plant, position, WORKING)
@@ -210,11 +171,12 @@ def _finish_replacement(plant: Plant, index: Any) -> None:
     else:
         site.free_crews += 1
     if system.uncovered.length:
-        _resume_uncovered(plant, system)
+        resume_uncovered(plant, system)
 
 
 @inlined
 def _receive(plant: Plant) -> None:
+    """The earliest delivery arrives. It fills backorders first, and the rest is shelved."""
     delivery = plant.deliveries[0]
     pool, units = plant.pools[delivery.pool], delivery.quantity
     frees_bench = delivery.frees_bench
@@ -226,7 +188,7 @@ def _receive(plant: Plant) -> None:
         _hand_over(plant, pool)
     change_shelf(plant, pool, units)
     if pool.planned.length:
-        _resume_planned(plant, pool)
+        resume_for_spare(plant, pool)
 
 
 @outlined
@@ -238,96 +200,5 @@ def _hand_over(plant: Plant, pool: Record) -> None:
         return
     settle_blame(plant, plant.positions[who])
     plant.positions[who].state = AWAITING_CREW
-    if _crew_or_wait(plant, pool, who):
-        _start_fitting(plant, who)
-
-
-@outlined
-def _service_due(plant: Plant, index: Any) -> None:
-    position = plant.positions[index]
-    life_left, position.after_service = position.after_service, 0.0
-    run_for(plant, index, life_left)
-    _fall_due(plant, index)
-
-
-@outlined
-def _maintenance_round(plant: Plant, number: int) -> None:
-    calendar = plant.rounds[number]
-    calendar.done += 1
-    schedule(plant, CALENDAR_TIMER, number, (calendar.done + 1) * calendar.period)
-    for link in range(calendar.first_link, calendar.end_link):
-        _fall_due(plant, plant.links[link])
-
-
-@inlined
-def _fall_due(plant: Plant, index: Any) -> None:
-    position = plant.positions[index]
-    if position.state == WORKING and position.plan == NOT_DUE:
-        _plan_replacement(plant, index)
-
-
-@outlined
-def _plan_replacement(plant: Plant, index: Any) -> None:
-    """A unit that is due runs on until cover for it, a spare and a crew are all at hand."""
-    position = plant.positions[index]
-    pool = plant.pools[position.pool]
-    if not _is_covered(plant, index):
-        return
-    if pool.shelf == 0:
-        _await_spare(plant, index)
-        return
-    change_shelf(plant, pool, -1)
-    position.plan = BOOKED
-    if _crew_or_wait(plant, pool, index):
-        _crew_arrives(plant, index)
-
-
-@inlined
-def _await_spare(plant: Plant, index: Any) -> None:
-    """Order a spare for a planned replacement, or skip the replacement if none can be had."""
-    position = plant.positions[index]
-    pool = plant.pools[position.pool]
-    if not position.ordered_ahead:
-        if not can_order(plant, pool):
-            position.plan = NOT_DUE
-            pool.maintenance_skipped += plant.clock[0].counting
-            return
-        order_successor(plant, position)
-        position.ordered_ahead = True
-    position.plan = AWAITS_SPARE
-    if not position.in_planned_queue:
-        position.in_planned_queue = True
-        join(plant, pool.planned, index, 0.0)
-
-
-@outlined
-def _is_covered(plant: Plant, index: Any) -> bool:
-    """Whether a working unit may be taken out now. If not, it joins those that wait for cover."""
-    position = plant.positions[index]
-    if not position.needs_cover or is_up_without(plant, position):
-        return True
-    position.plan = AWAITS_COVER
-    join(plant, plant.systems[position.system].uncovered, index, 0.0)
-    return False
-
-
-@outlined
-def _resume_uncovered(plant: Plant, system: Record) -> None:
-    for _ in range(system.uncovered.length):
-        _resume(plant, leave(plant, system.uncovered)[0], AWAITS_COVER)
-
-
-@outlined
-def _resume_planned(plant: Plant, pool: Record) -> None:
-    while pool.planned.length and pool.shelf:
-        index, _ = leave(plant, pool.planned)
-        plant.positions[index].in_planned_queue = False
-        _resume(plant, index, AWAITS_SPARE)
-
-
-@inlined
-def _resume(plant: Plant, index: Any, plan: int) -> None:
-    """A unit that has failed while it waited is no longer due."""
-    position = plant.positions[index]
-    if position.state == WORKING and position.plan == plan:
-        _plan_replacement(plant, index)
+    if crew_or_wait(plant, pool, who):
+        start_fitting(plant, who)

@@ -33,6 +33,7 @@ def reassign_duty(plant: Plant, changed: Any) -> None:
 
 @outlined
 def _set_duty(plant: Plant, member: Any, on_duty: Any) -> None:
+    """Put a member on duty or take it off, which starts or stops the ageing of its units."""
     plant.nodes[member].on_duty = on_duty
     step = 1 if on_duty else -1
     plant.details[plant.nodes[member].parent].vacancies -= step

@@ -12,6 +12,7 @@ from diagsim.simulation.layout import BY_ORDER, BY_REPAIR, Plant
 
 @inlined
 def change_shelf(plant: Plant, pool: Record, units: int) -> None:
+    """Add units to a shelf or take some, and keep count of the time that it is empty."""
     emptied = (pool.shelf + units == 0) - (pool.shelf == 0)
     pool.shelf += units
     # Each spell is its end minus its start, so the totals need no note of when it began.
@@ -35,6 +36,7 @@ def take_or_wait(plant: Plant, pool: Record, who: Any, hours: float) -> bool:
 
 @inlined
 def fill_backorder(plant: Plant, pool: Record) -> tuple[Any, float]:
+    """Who has waited longest for a spare, and the hours that it takes to ship it there."""
     pool.backorder_hours += plant.clock[0].counted
     return leave(plant, pool.waiting)
 
@@ -101,6 +103,7 @@ def reorder(plant: Plant, index: Any, position: Record) -> None:
 
 @inlined
 def free_bench(plant: Plant) -> None:
+    """A workbench has finished, and takes the next unit that waits for repair."""
     clock = plant.clock[0]
     if clock.bench_queue.length:
         pool, hours = leave(plant, clock.bench_queue)

@@ -1,0 +1,74 @@
+"""A crew's work at a position: taking a unit out, and fitting its successor."""
+
+from typing import Any
+
+import numpy as np
+
+from diagsim.common.arrays import Record
+from diagsim.common.compiled import inlined, outlined
+from diagsim.simulation.ageing import set_system_timer
+from diagsim.simulation.agenda import (
+    join,
+    schedule,
+)
+from diagsim.simulation.blocks import switch_position
+from diagsim.simulation.downtime import settle_blame
+from diagsim.simulation.draws import REPLACEMENT, draw
+from diagsim.simulation.layout import (
+    BEING_REPLACED,
+    IN_MAINTENANCE,
+    NOT_DUE,
+    POSITION_TIMER,
+    UNDIAGNOSED,
+    WORKING,
+    Plant,
+)
+from diagsim.simulation.supply import (
+    send_away,
+)
+
+
+@inlined
+def take_down(plant: Plant, index: Any, state: int) -> None:
+    """Stop a working position. The caller must set or cancel its timer in the main tree."""
+    if not plant.clock[0].ages_while_down:
+        set_system_timer(plant, index, np.inf)
+    switch_position(plant, plant.positions[index], state)
+
+
+@inlined
+def crew_or_wait(plant: Plant, pool: Record, index: Any) -> bool:
+    """Take a free crew, or else join the queue for one and return False."""
+    site = plant.sites[pool.site]
+    if site.free_crews > 0:
+        site.free_crews -= 1
+        return True
+    join(plant, site.crew_queue, index, 0.0)
+    return False
+
+
+@inlined
+def start_fitting(plant: Plant, index: Any) -> None:
+    """A crew starts to fit a spare in place of a unit that has left."""
+    position = plant.positions[index]
+    law = plant.laws[plant.pools[position.pool].replace_time]
+    position.state = BEING_REPLACED
+    schedule(plant, POSITION_TIMER, index, plant.clock[0].now + draw(law, position, REPLACEMENT))
+
+
+@outlined
+def crew_arrives(plant: Plant, index: Any) -> None:
+    """Start a job that waited, or a planned one. The unit may still be in place, working or not."""
+    clock, position = plant.clock[0], plant.positions[index]
+    pool = plant.pools[position.pool]
+    position.plan, position.pulled = NOT_DUE, False
+    if position.state == WORKING or position.state == UNDIAGNOSED:
+        send_away(plant, position)
+    if position.state == WORKING:
+        pool.maintained += clock.counting
+        take_down(plant, index, IN_MAINTENANCE)
+        hours = draw(plant.laws[pool.maintenance_time], position, REPLACEMENT)
+        schedule(plant, POSITION_TIMER, index, clock.now + hours)
+    else:
+        settle_blame(plant, position)
+        start_fitting(plant, index)
