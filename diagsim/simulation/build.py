@@ -150,6 +150,7 @@ class _Builder:
         for field in "parent", "next_place", "end":
             nodes[field] = repeated(wiring.nodes[field], copies, wiring.size)
         nodes["position"] = repeated(wiring.nodes["position"], copies, len(self.part_of))
+        details["heap_entry"] = repeated(wiring.details["heap_entry"], copies, wiring.size)
         for field in "first_link", "end_link":
             details[field] = repeated(wiring.details[field], copies, len(wiring.links))
         if (nodes["kind"] == layout.COUNTING).all():

@@ -131,6 +131,9 @@ DETAIL = record(
     first_link=Index,
     end_link=Index,
     came_from=Index,
+    reserves=Index,  # How many members are in a standby block's heap of those it can call.
+    heap_entry=Index,  # That heap is stored in its members, in the order of its links.
+    in_heap=bool,
     touches_out=bool,
 )
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from diagsim.common.compiled import outlined
+from diagsim.common.arrays import Record
+from diagsim.common.compiled import inlined, outlined
 from diagsim.common.hashing import keyed
 from diagsim.common.records import NONE
 from diagsim.simulation.ageing import ageing_time, run_for
@@ -20,15 +21,55 @@ def reassign_duty(plant: Plant, changed: Any) -> None:
     duty = plant.details[member.parent]
     if member.down and member.on_duty:
         _set_duty(plant, changed, np.bool_(False))
-        called = np.uint32(member.parent + 1)
-        while called < nodes[member.parent].end and (nodes[called].down or nodes[called].on_duty):
-            called = nodes[called].end
-        if called < nodes[member.parent].end:
+        called = _first_reserve(plant, duty)
+        if called != NONE:
             _set_duty(plant, called, np.bool_(True))
             _try_start(plant, called, duty.start_failure)
     elif not member.down and duty.vacancies:
         # The crew has just seen it run, so this is no demand on which it could fail to start.
         _set_duty(plant, changed, np.bool_(True))
+    elif not member.down and not plant.details[changed].in_heap:
+        _add_reserve(plant, duty, changed)
+
+
+@inlined
+def _entry(plant: Plant, duty: Record, at: int) -> Record:
+    return plant.details[plant.links[duty.first_link + at]]
+
+
+@inlined
+def _add_reserve(plant: Plant, duty: Record, member: Any) -> None:
+    plant.details[member].in_heap = True
+    hole = np.int64(duty.reserves)
+    duty.reserves += 1
+    while hole > 0 and _entry(plant, duty, (hole - 1) >> 1).heap_entry > member:
+        _entry(plant, duty, hole).heap_entry = _entry(plant, duty, (hole - 1) >> 1).heap_entry
+        hole = (hole - 1) >> 1
+    _entry(plant, duty, hole).heap_entry = member
+
+
+@inlined
+def _first_reserve(plant: Plant, duty: Record) -> Any:
+    """Take the first working member in the list that is off duty, or return NONE.
+
+    A member that goes down or on duty stays in the heap until it comes to the top.
+    """
+    while duty.reserves:
+        first = _entry(plant, duty, 0).heap_entry
+        duty.reserves -= 1
+        last, hole, child = _entry(plant, duty, duty.reserves).heap_entry, 0, 1
+        while child < duty.reserves:
+            left, right = _entry(plant, duty, child), _entry(plant, duty, child + 1)
+            child += right.heap_entry < left.heap_entry
+            if _entry(plant, duty, child).heap_entry >= last:
+                break
+            _entry(plant, duty, hole).heap_entry = _entry(plant, duty, child).heap_entry
+            hole, child = child, 2 * child + 1
+        _entry(plant, duty, hole).heap_entry = last
+        plant.details[first].in_heap = False
+        if not (plant.nodes[first].down or plant.nodes[first].on_duty):
+            return first
+    return NONE
 
 
 @outlined

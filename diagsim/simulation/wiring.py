@@ -45,10 +45,19 @@ class Wiring:
         self.nodes["kind"][index] = STANDBY if is_standby else COUNTING
         self.nodes["tolerance"][index] = len(block.members) - block.k
         self.details["start_failure"][index] = block.start_failure
+        members = []
         for rank, member in enumerate(block.members):
             on_duty = rank < block.k or not is_standby
+            members.append(self.size)
             self.nodes["on_duty"][self.size] = on_duty
             self._add(member, index, resting + (not on_duty))
+        if is_standby:
+            reserves = members[block.k :]  # In order, and so a heap.
+            self.details["reserves"][index] = len(reserves)
+            self.details["heap_entry"][members[: len(reserves)]] = reserves
+            self.details["in_heap"][reserves] = True
+            self.details["first_link"][index] = len(self.links)
+            self.links += members
 
     def _add_network(self, network: Network, index: int, resting: int) -> None:
         self.nodes["kind"][index] = NETWORK
