@@ -16,10 +16,10 @@ from diagsim.common.options import option
 from diagsim.scenario.distributions import Distribution
 from diagsim.scenario.model import Block, Scenario, Structure
 from diagsim.simulation.chains import MOST_STATES, Pool, Solution, Times, solve
-from diagsim.simulation.decision_diagram import TooEntangled
 from diagsim.simulation.layout import UNLIMITED
 from diagsim.simulation.performance import PartPerformance, Performance, curve_of
-from diagsim.simulation.polynomial import Polynomial
+from diagsim.structure.decision_diagram import TooEntangled
+from diagsim.structure.polynomial import Polynomial
 
 
 class NotExact(InputError):

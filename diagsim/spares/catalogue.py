@@ -10,7 +10,7 @@ import numpy as np
 from diagsim.common.arrays import Floats, Ints
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import Shelf
-from diagsim.simulation.polynomial import Polynomial
+from diagsim.structure.polynomial import Polynomial
 
 # A shelf is ample once it is this unlikely to be short. No choice goes further.
 AMPLE = 1e-10

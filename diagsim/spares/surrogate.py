@@ -14,10 +14,10 @@ from diagsim.common.arrays import Floats, Ints
 from diagsim.scenario.grid import ShelfGrid
 from diagsim.scenario.model import Block, Scenario
 from diagsim.scenario.shelves import stock_cost, stock_of, workbenches_cost
-from diagsim.simulation.decision_diagram import TooEntangled
 from diagsim.simulation.pipelines import PERIODS, Pipelines
-from diagsim.simulation.polynomial import Polynomial, log_choose
 from diagsim.spares.catalogue import Catalogue, Choices, kept, searched_parts
+from diagsim.structure.decision_diagram import TooEntangled
+from diagsim.structure.polynomial import Polynomial, log_choose
 
 _AMPLE = 1e-8
 _UNLIMITED = 2.0**40  # More units than are ever away.

@@ -19,7 +19,7 @@ from diagsim.common.arrays import Floats, Ints, Records
 from diagsim.common.compiled import entry_point, inlined
 from diagsim.common.records import record
 from diagsim.scenario.model import Structure
-from diagsim.simulation.decision_diagram import DOWN, UP, DecisionDiagram, TooEntangled
+from diagsim.structure.decision_diagram import DOWN, UP, DecisionDiagram, TooEntangled
 
 MOST_COUNTS = 3_000_000
 _VALUES_AT_ONCE = 10_000_000

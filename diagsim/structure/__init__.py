@@ -1,0 +1,1 @@
+"""Blocks and networks as functions of their components: exact probabilities, and bounds."""
