@@ -26,9 +26,9 @@ from diagsim.networks.analysis import Analysis, analyse
 from diagsim.networks.limits import Options
 from diagsim.networks.scores import Scores
 from diagsim.networks.summary import arc_table, lever_table, summary_of
+from diagsim.plant.layout import SYSTEM_COLUMN
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.problems import checked_options
-from diagsim.simulation.layout import SYSTEM_COLUMN
 from diagsim.tables.reader import TableSource
 from diagsim.tables.table import names_in
 from diagsim.tables.values import Spelling
@@ -211,7 +211,7 @@ def learn_network(
     with start_workers(workers) as pool:
         if isinstance(source, Scenario):
             from diagsim.api.load import duration
-            from diagsim.simulation.build import build_model
+            from diagsim.plant.build import build_model
             from diagsim.spares import drivers, next_spare
 
             model, hours = build_model(source), duration("--every", every)

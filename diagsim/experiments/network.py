@@ -88,8 +88,8 @@ def _propose(
     import pandas as pd
 
     from diagsim.networks.summary import lever_sentence, lever_table
-    from diagsim.simulation.build import build_model
-    from diagsim.simulation.layout import SYSTEM_COLUMN
+    from diagsim.plant.build import build_model
+    from diagsim.plant.layout import SYSTEM_COLUMN
     from diagsim.simulation.logs import DOWN
     from diagsim.spares.drivers import levers_of, shortest_part, state_scores, stock_columns
     from diagsim.spares.next_spare import propose

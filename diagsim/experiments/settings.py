@@ -68,7 +68,7 @@ class OnCases(Simulated):
 
     def scores(self, scenario: Scenario, context: Context) -> Scores:
         from diagsim.networks.scores import Scores
-        from diagsim.simulation.build import build_model
+        from diagsim.plant.build import build_model
         from diagsim.spares.drivers import state_scores
 
         workers = context.workers.here()

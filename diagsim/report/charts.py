@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from diagsim.plant.layout import CAUSES
 from diagsim.report.axes import (
     band,
     dots,
@@ -29,7 +30,6 @@ from diagsim.report.style import (
     Figure,
     styled,
 )
-from diagsim.simulation.layout import CAUSES
 
 if TYPE_CHECKING:
     from diagsim.spares.advice import Advice

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import expm
 
 from diagsim.common.arrays import Floats
-from diagsim.simulation.layout import CURVE_BINS
+from diagsim.plant.layout import CURVE_BINS
 
 MOST_STATES = 2500
 _BOOLE = np.array([7, 32, 12, 32, 7]) * 2 / 45

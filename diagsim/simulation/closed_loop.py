@@ -18,14 +18,14 @@ from diagsim.diagnosis.troubleshooter import Troubleshooter
 from diagsim.learning.evidence import Evidence, Inventory
 from diagsim.learning.from_scenario import inventory_of
 from diagsim.learning.registry import LearnerChoice, new_learner, probabilities
+from diagsim.plant.batch import Recorder
+from diagsim.plant.build import law_records
+from diagsim.plant.draws import draw_for_test
+from diagsim.plant.layout import CURVE_BINS, UNDIAGNOSED, WORKING
+from diagsim.plant.model import Model
 from diagsim.scenario.distributions import INSTANT, Distribution
 from diagsim.scenario.model import Scenario
-from diagsim.simulation.batch import Recorder
-from diagsim.simulation.build import law_records
-from diagsim.simulation.draws import draw_for_test
 from diagsim.simulation.field import Field, Process, Steps
-from diagsim.simulation.layout import CURVE_BINS, UNDIAGNOSED, WORKING
-from diagsim.simulation.model import Model
 from diagsim.simulation.monte_carlo import Sampler
 from diagsim.simulation.tally import Tally
 

@@ -10,8 +10,8 @@ import numpy as np
 from diagsim.common.arrays import Floats
 from diagsim.common.estimates import Estimate
 from diagsim.common.intervals import Moments, ratio
-from diagsim.simulation.layout import CAUSES, CURVE_BINS
-from diagsim.simulation.model import Model
+from diagsim.plant.layout import CAUSES, CURVE_BINS
+from diagsim.plant.model import Model
 from diagsim.simulation.performance import (
     Downtime,
     EmptyShelf,

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Literal
 
 from diagsim.common.estimates import DEFAULT_SEED
 from diagsim.common.workers import Workers
+from diagsim.plant.batch import Recorder
+from diagsim.plant.build import build_model
+from diagsim.plant.layout import POOLED_RUNS
 from diagsim.scenario.model import Scenario
-from diagsim.simulation.batch import Recorder
-from diagsim.simulation.build import build_model
 from diagsim.simulation.estimation import Estimator
-from diagsim.simulation.layout import POOLED_RUNS
 from diagsim.simulation.long_outages import LongOutages
 from diagsim.simulation.monte_carlo import compiled_sampler, sample
 from diagsim.simulation.performance import Performance

@@ -15,11 +15,11 @@ import simpy
 
 from diagsim.common.arrays import Ints, Records
 from diagsim.common.errors import InputError, unknown
+from diagsim.plant import layout
+from diagsim.plant.batch import Batch, Recorder
+from diagsim.plant.layout import ALARM, REACHED, REPLACED, UNDIAGNOSED, WORKING, Books
+from diagsim.plant.model import Model
 from diagsim.scenario import limits
-from diagsim.simulation import layout
-from diagsim.simulation.batch import Batch, Recorder
-from diagsim.simulation.layout import ALARM, REACHED, REPLACED, UNDIAGNOSED, WORKING, Books
-from diagsim.simulation.model import Model
 
 Steps: TypeAlias = Generator[simpy.Event, Any, None]
 Process: TypeAlias = Callable[["Field"], Steps]

@@ -7,10 +7,10 @@ import pandas as pd
 
 from diagsim.common.arrays import Records
 from diagsim.common.errors import InputError
+from diagsim.plant.batch import Batch, Recorder
+from diagsim.plant.layout import SYSTEM_COLUMN, UNLIMITED
+from diagsim.plant.model import Model
 from diagsim.scenario.model import Scenario
-from diagsim.simulation.batch import Batch, Recorder
-from diagsim.simulation.layout import SYSTEM_COLUMN, UNLIMITED
-from diagsim.simulation.model import Model
 
 STOCK_PREFIX = "stock_"
 DOWN = "down"

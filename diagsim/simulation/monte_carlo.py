@@ -12,9 +12,9 @@ import numpy as np
 from diagsim.common import progress
 from diagsim.common.errors import InputError
 from diagsim.common.workers import Workers
-from diagsim.simulation.batch import Batch, Recorder, batch_size, batches
+from diagsim.plant.batch import Batch, Recorder, batch_size, batches
+from diagsim.plant.model import Model
 from diagsim.simulation.estimation import Estimator
-from diagsim.simulation.model import Model
 from diagsim.simulation.performance import Ending, Performance
 from diagsim.simulation.tally import Tally
 

@@ -13,11 +13,11 @@ import numpy as np
 
 from diagsim.common.arrays import Floats, Records
 from diagsim.common.workers import Workers
+from diagsim.plant.batch import Batch, Recorder, batch_size, batches
+from diagsim.plant.layout import UNLIMITED
+from diagsim.plant.model import Model
 from diagsim.scenario import limits
 from diagsim.scenario.shelves import Shelf
-from diagsim.simulation.batch import Batch, Recorder, batch_size, batches
-from diagsim.simulation.layout import UNLIMITED
-from diagsim.simulation.model import Model
 
 PERIODS = 12
 _SAMPLES_PER_PERIOD = 6

@@ -9,8 +9,8 @@ import numpy as np
 
 from diagsim.common.arrays import Floats
 from diagsim.common.intervals import Moments
-from diagsim.simulation.layout import CURVE_BINS, Books
-from diagsim.simulation.model import Model
+from diagsim.plant.layout import CURVE_BINS, Books
+from diagsim.plant.model import Model
 
 
 def unavailabilities(model: Model, books: Books) -> Floats:

@@ -16,10 +16,10 @@ from diagsim.learning.evidence import Evidence, Inventory
 from diagsim.learning.from_scenario import inventory_of
 from diagsim.learning.presumption_tree import PresumptionTree
 from diagsim.learning.registry import LearnerChoice, new_learner, probabilities
+from diagsim.plant.build import build_model
+from diagsim.plant.model import Model
 from diagsim.scenario.model import Scenario
-from diagsim.simulation.build import build_model
 from diagsim.simulation.field import first_faults
-from diagsim.simulation.model import Model
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from diagsim.common.workers import Workers
 from diagsim.networks.cases import Cases
 from diagsim.networks.levers import Lever, bad_states, rank_levers
 from diagsim.networks.scores import Scores
+from diagsim.plant.layout import POOLED_RUNS, SYSTEM_COLUMN
+from diagsim.plant.model import Model
 from diagsim.scenario.model import Scenario
-from diagsim.simulation.layout import POOLED_RUNS, SYSTEM_COLUMN
 from diagsim.simulation.logs import DOWN, STOCK_PREFIX, sampled_cells, simulated_states
-from diagsim.simulation.model import Model
 from diagsim.simulation.monte_carlo import check_runs, most_runs
 from diagsim.tables.table import column_key
 

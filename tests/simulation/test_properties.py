@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from scipy.linalg import expm
 
 import diagsim
-from diagsim.simulation import layout
-from diagsim.simulation.batch import Batch
-from diagsim.simulation.build import build_model
+from diagsim.plant import layout
+from diagsim.plant.batch import Batch
+from diagsim.plant.build import build_model
 from diagsim.simulation.logs import simulated_states
 from tests.helpers import (
     EXPONENTIAL_TURNAROUNDS,

@@ -10,8 +10,8 @@ from typing import Any
 from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, outlined
 from diagsim.common.records import NONE
-from diagsim.simulation.ageing import sync_system
-from diagsim.simulation.layout import CURVE_BINS, WORKING, Plant
+from diagsim.plant.ageing import sync_system
+from diagsim.plant.layout import CURVE_BINS, WORKING, Plant
 
 
 @inlined

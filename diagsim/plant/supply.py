@@ -4,10 +4,10 @@ from typing import Any
 
 from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, outlined
-from diagsim.simulation.agenda import join, leave, send
-from diagsim.simulation.downtime import site_downtime
-from diagsim.simulation.draws import REFILL, REPAIR_PLACE, SHIPPING, bits_for, draw, uniform
-from diagsim.simulation.layout import BY_ORDER, BY_REPAIR, Plant
+from diagsim.plant.agenda import join, leave, send
+from diagsim.plant.downtime import site_downtime
+from diagsim.plant.draws import REFILL, REPAIR_PLACE, SHIPPING, bits_for, draw, uniform
+from diagsim.plant.layout import BY_ORDER, BY_REPAIR, Plant
 
 
 @inlined

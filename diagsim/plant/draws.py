@@ -9,7 +9,7 @@ import numpy as np
 from diagsim.common.arrays import Record, Records
 from diagsim.common.compiled import hot_entry_point, inlined, outlined
 from diagsim.common.hashing import keyed
-from diagsim.simulation.layout import EXPONENTIAL, FIXED, GAMMA, LOGNORMAL, WEIBULL
+from diagsim.plant.layout import EXPONENTIAL, FIXED, GAMMA, LOGNORMAL, WEIBULL
 
 LIFE, REPLACEMENT, REFILL, SHIPPING, REPAIR_PLACE, START, TESTING = range(7)
 _PURPOSES = 8

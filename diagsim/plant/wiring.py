@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from diagsim.common.records import NONE, Index
+from diagsim.plant.layout import COUNTING, DETAIL, NETWORK, NODE, STANDBY
 from diagsim.scenario.model import IN, OUT, Block, Network, Structure
 from diagsim.scenario.structure import neighbours_of, places
-from diagsim.simulation.layout import COUNTING, DETAIL, NETWORK, NODE, STANDBY
 
 
 class Wiring:

@@ -10,8 +10,8 @@ import numpy as np
 
 from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, merged, outlined
-from diagsim.simulation.ageing import new_life, next_to_fail, run_for
-from diagsim.simulation.agenda import (
+from diagsim.plant.ageing import new_life, next_to_fail, run_for
+from diagsim.plant.agenda import (
     drop_first_delivery,
     earliest,
     leave,
@@ -19,10 +19,10 @@ from diagsim.simulation.agenda import (
     schedule,
     send,
 )
-from diagsim.simulation.blocks import switch_position
-from diagsim.simulation.crews import crew_arrives, crew_or_wait, start_fitting, take_down
-from diagsim.simulation.downtime import settle_blame
-from diagsim.simulation.layout import (
+from diagsim.plant.blocks import switch_position
+from diagsim.plant.crews import crew_arrives, crew_or_wait, start_fitting, take_down
+from diagsim.plant.downtime import settle_blame
+from diagsim.plant.layout import (
     ALARM,
     AWAITING_CREW,
     AWAITING_SPARE,
@@ -41,14 +41,14 @@ from diagsim.simulation.layout import (
     WORKING,
     Plant,
 )
-from diagsim.simulation.maintenance import (
+from diagsim.plant.maintenance import (
     age_reached,
     date_reached,
     is_covered,
     resume_for_spare,
     resume_uncovered,
 )
-from diagsim.simulation.supply import (
+from diagsim.plant.supply import (
     change_shelf,
     fill_backorder,
     free_bench,

@@ -8,9 +8,9 @@ from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, outlined
 from diagsim.common.hashing import keyed
 from diagsim.common.records import NONE
-from diagsim.simulation.ageing import ageing_time, run_for
-from diagsim.simulation.draws import START, bits_for, uniform
-from diagsim.simulation.layout import WORKING, Plant
+from diagsim.plant.ageing import ageing_time, run_for
+from diagsim.plant.draws import START, bits_for, uniform
+from diagsim.plant.layout import WORKING, Plant
 
 
 @outlined

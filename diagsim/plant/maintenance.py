@@ -4,15 +4,15 @@ from typing import Any
 
 from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, outlined
-from diagsim.simulation.ageing import run_for
-from diagsim.simulation.agenda import (
+from diagsim.plant.ageing import run_for
+from diagsim.plant.agenda import (
     join,
     leave,
     schedule,
 )
-from diagsim.simulation.blocks import is_up_without
-from diagsim.simulation.crews import crew_arrives, crew_or_wait
-from diagsim.simulation.layout import (
+from diagsim.plant.blocks import is_up_without
+from diagsim.plant.crews import crew_arrives, crew_or_wait
+from diagsim.plant.layout import (
     AWAITS_COVER,
     AWAITS_SPARE,
     BOOKED,
@@ -21,7 +21,7 @@ from diagsim.simulation.layout import (
     WORKING,
     Plant,
 )
-from diagsim.simulation.supply import (
+from diagsim.plant.supply import (
     can_order,
     change_shelf,
     order_successor,

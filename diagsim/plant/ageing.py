@@ -10,9 +10,9 @@ import numpy as np
 
 from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, outlined
-from diagsim.simulation.agenda import earliest, schedule, set_timer
-from diagsim.simulation.draws import LIFE, draw
-from diagsim.simulation.layout import POSITION_TIMER, SYSTEM_TIMER, Plant
+from diagsim.plant.agenda import earliest, schedule, set_timer
+from diagsim.plant.draws import LIFE, draw
+from diagsim.plant.layout import POSITION_TIMER, SYSTEM_TIMER, Plant
 
 
 @inlined

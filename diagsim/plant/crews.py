@@ -6,15 +6,15 @@ import numpy as np
 
 from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, outlined
-from diagsim.simulation.ageing import set_system_timer
-from diagsim.simulation.agenda import (
+from diagsim.plant.ageing import set_system_timer
+from diagsim.plant.agenda import (
     join,
     schedule,
 )
-from diagsim.simulation.blocks import switch_position
-from diagsim.simulation.downtime import settle_blame
-from diagsim.simulation.draws import REPLACEMENT, draw
-from diagsim.simulation.layout import (
+from diagsim.plant.blocks import switch_position
+from diagsim.plant.downtime import settle_blame
+from diagsim.plant.draws import REPLACEMENT, draw
+from diagsim.plant.layout import (
     BEING_REPLACED,
     IN_MAINTENANCE,
     NOT_DUE,
@@ -23,7 +23,7 @@ from diagsim.simulation.layout import (
     WORKING,
     Plant,
 )
-from diagsim.simulation.supply import (
+from diagsim.plant.supply import (
     send_away,
 )
 

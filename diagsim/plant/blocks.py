@@ -5,9 +5,9 @@ from typing import Any
 from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, outlined
 from diagsim.common.records import NONE
-from diagsim.simulation.downtime import settle_blame, switch_system
-from diagsim.simulation.layout import NETWORK, STANDBY, WORKING, Plant
-from diagsim.simulation.standby import reassign_duty
+from diagsim.plant.downtime import settle_blame, switch_system
+from diagsim.plant.layout import NETWORK, STANDBY, WORKING, Plant
+from diagsim.plant.standby import reassign_duty
 
 
 @inlined

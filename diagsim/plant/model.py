@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from diagsim.common.arrays import Floats
+from diagsim.plant.layout import BY_ORDER, BY_REPAIR, NEVER, UNLIMITED, Plant
 from diagsim.scenario.grid import ShelfGrid
 from diagsim.scenario.model import Part, Site
 from diagsim.scenario.shelves import Stock
-from diagsim.simulation.layout import BY_ORDER, BY_REPAIR, NEVER, UNLIMITED, Plant
 
 
 @dataclass(frozen=True)

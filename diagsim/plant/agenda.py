@@ -7,7 +7,7 @@ import numpy as np
 from diagsim.common.arrays import Record, Records
 from diagsim.common.compiled import inlined
 from diagsim.common.records import NONE
-from diagsim.simulation.layout import TIMER_KINDS, Plant
+from diagsim.plant.layout import TIMER_KINDS, Plant
 
 
 @inlined

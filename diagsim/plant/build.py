@@ -10,14 +10,14 @@ import numpy as np
 
 from diagsim.common.arrays import Floats, Ints, Records, totals
 from diagsim.common.records import Index
+from diagsim.plant import layout
+from diagsim.plant.layout import UNLIMITED, Plant
+from diagsim.plant.model import Model
+from diagsim.plant.wiring import Wiring, repeated
 from diagsim.scenario.distributions import INSTANT, Distribution
 from diagsim.scenario.grid import ShelfGrid
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import stock_of
-from diagsim.simulation import layout
-from diagsim.simulation.layout import UNLIMITED, Plant
-from diagsim.simulation.model import Model
-from diagsim.simulation.wiring import Wiring, repeated
 
 MOST_NODES = 3_000_000
 MOST_UNITS = 50_000_000

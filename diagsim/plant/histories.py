@@ -8,11 +8,11 @@ from diagsim.common.arrays import Records
 from diagsim.common.compiled import hot_entry_point, inlined, outlined
 from diagsim.common.hashing import keyed
 from diagsim.common.records import NONE
-from diagsim.simulation.ageing import new_life, run_for
-from diagsim.simulation.agenda import schedule, send
-from diagsim.simulation.blocks import is_up_without
-from diagsim.simulation.downtime import count_outage, settle_blame, site_downtime
-from diagsim.simulation.layout import (
+from diagsim.plant.ageing import new_life, run_for
+from diagsim.plant.agenda import schedule, send
+from diagsim.plant.blocks import is_up_without
+from diagsim.plant.downtime import count_outage, settle_blame, site_downtime
+from diagsim.plant.layout import (
     BREAK,
     BUFFER_FULL,
     BY_ORDER,
@@ -27,8 +27,8 @@ from diagsim.simulation.layout import (
     Books,
     Plant,
 )
-from diagsim.simulation.rules import advance
-from diagsim.simulation.supply import reorder
+from diagsim.plant.rules import advance
+from diagsim.plant.supply import reorder
 
 ROUNDING = 1e-12  # Times that differ by less than this share are the same instant.
 

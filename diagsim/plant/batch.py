@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagsim.common.arrays import Records
-from diagsim.simulation import layout
-from diagsim.simulation.histories import play
-from diagsim.simulation.layout import BUFFER_FULL, CARRY_ON, FINISHED, Books, Plant
-from diagsim.simulation.model import Model
+from diagsim.plant import layout
+from diagsim.plant.histories import play
+from diagsim.plant.layout import BUFFER_FULL, CARRY_ON, FINISHED, Books, Plant
+from diagsim.plant.model import Model
 
 # The entry point returns at least this often, so that Python can see Ctrl-C.
 EVENTS_PER_CALL = 4_000_000
