@@ -13,7 +13,7 @@ import numpy as np
 from timing import print_table, write_scenario
 
 import diagsim
-from diagsim.simulation import monte_carlo
+from diagsim.evaluation import monte_carlo
 
 SECOND, DAY, CENTURY = 1 / 3600, 24, 876_000
 # Availabilities are doubles near 1, and the exact model's integral is numerical.

@@ -13,10 +13,10 @@ from timing import DIAGSIM, SCENARIOS, print_table, process, seconds
 import diagsim
 from diagsim.common.estimates import Estimate
 from diagsim.common.workers import start_workers
+from diagsim.evaluation.evaluate import evaluate
+from diagsim.evaluation.trials import Trials
 from diagsim.scenario.shelves import Shelf
 from diagsim.scenario.stock import restocked
-from diagsim.simulation.evaluate import evaluate
-from diagsim.simulation.trials import Trials
 from diagsim.spares.genetic import StockSpace
 
 LINK = SCENARIOS / "radio_link.yaml"

@@ -14,8 +14,8 @@ from .api.simulate import simulate as simulate
 from .common.errors import InputError as InputError
 from .common.errors import Problem as Problem
 from .common.estimates import Estimate as Estimate
+from .evaluation.field import Field as Field
 from .learning.evidence import Evidence as Evidence
 from .scenario.model import Scenario as Scenario
-from .simulation.field import Field as Field
 
 __version__: str

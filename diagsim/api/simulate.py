@@ -15,20 +15,20 @@ from diagsim.common.options import option
 from diagsim.common.summary import Summary
 from diagsim.common.workers import start_workers
 from diagsim.diagnosis.strategies import DEFAULT_CONFIDENCE
+from diagsim.evaluation.evaluate import evaluate
+from diagsim.evaluation.performance import Performance
 from diagsim.learning.registry import LearnerChoice, learner_name
 from diagsim.report.summaries.simulation import summary
 from diagsim.scenario.assumptions import flattering_defaults
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.stock import with_stock
-from diagsim.simulation.evaluate import evaluate
-from diagsim.simulation.performance import Performance
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from diagsim.evaluation.field import Process
+    from diagsim.evaluation.log_files import LogFiles
     from diagsim.report.style import Figure
-    from diagsim.simulation.field import Process
-    from diagsim.simulation.log_files import LogFiles
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -182,7 +182,7 @@ def simulate(
         )
     logs, troubleshooting = _log_files(scenario, faults_out, states_out, every), None
     if learner is not None:
-        from diagsim.simulation.closed_loop import Troubleshooting
+        from diagsim.evaluation.closed_loop import Troubleshooting
 
         troubleshooting = Troubleshooting.of(scenario, learner, strategy or "entropy", confidence)
     with start_workers(workers, cluster) as started:
@@ -219,7 +219,7 @@ def _log_files(
         )
     if faults is None and states is None:
         return None
-    from diagsim.simulation.log_files import LogFiles
+    from diagsim.evaluation.log_files import LogFiles
 
     return LogFiles(
         check_output(faults, suffixes=TABLE_SUFFIXES, inputs=[*scenario.inputs, states]),

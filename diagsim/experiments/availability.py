@@ -13,7 +13,7 @@ class Settings(Simulated):
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     import pandas as pd
 
-    from diagsim.simulation.evaluate import evaluate
+    from diagsim.evaluation.evaluate import evaluate
 
     found = evaluate(scenario, runs=settings.runs, seed=context.seed, workers=context.workers)
     causes = pd.DataFrame(found.causes, columns=["component", "cause", "hours"])

@@ -15,7 +15,7 @@ from diagsim.learning.registry import learner_name
 from diagsim.scenario.model import Scenario
 
 if TYPE_CHECKING:
-    from diagsim.simulation.tails import Tail
+    from diagsim.evaluation.long_outages.tails import Tail
 
 _PERIODS = 10
 _TEST_CURVES = "tests_curve", "located_curve", "tests_and_located_curve"
@@ -36,8 +36,8 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     import numpy as np
     import pandas as pd
 
-    from diagsim.simulation.closed_loop import Troubleshooting
-    from diagsim.simulation.evaluate import evaluate
+    from diagsim.evaluation.closed_loop import Troubleshooting
+    from diagsim.evaluation.evaluate import evaluate
 
     learners = {learner_name(choice): choice for choice in (*settings.learners, *context.learners)}
     rows, periods, hours, tests, curves = [], [], {}, {}, []

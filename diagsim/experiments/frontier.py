@@ -38,8 +38,8 @@ class Settings(Simulated):
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     import pandas as pd
 
-    from diagsim.simulation.monte_carlo import EVENT_CAP
-    from diagsim.simulation.trials import Provision, Trials
+    from diagsim.evaluation.monte_carlo import EVENT_CAP
+    from diagsim.evaluation.trials import Provision, Trials
     from diagsim.spares.frontier import REPORTING, find_frontier
     from diagsim.spares.genetic import StockSpace
 

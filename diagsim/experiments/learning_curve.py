@@ -48,7 +48,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     import pandas as pd
 
     from diagsim.common.intervals import proportion
-    from diagsim.simulation.training import Training
+    from diagsim.evaluation.training import Training
 
     learners = list(dict.fromkeys([*settings.learners, *context.learners]))
     sizes = sorted(set(settings.training_faults))

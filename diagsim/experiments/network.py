@@ -87,10 +87,10 @@ def _propose(
 ) -> None:
     import pandas as pd
 
+    from diagsim.evaluation.logs import DOWN
     from diagsim.networks.summary import lever_sentence, lever_table
     from diagsim.plant.build import build_model
     from diagsim.plant.layout import SYSTEM_COLUMN
-    from diagsim.simulation.logs import DOWN
     from diagsim.spares.drivers import levers_of, shortest_part, state_scores, stock_columns
     from diagsim.spares.next_spare import propose
 

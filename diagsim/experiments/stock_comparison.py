@@ -32,7 +32,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     import numpy as np
     import pandas as pd
 
-    from diagsim.simulation.evaluate import evaluate
+    from diagsim.evaluation.evaluate import evaluate
 
     rows: list[dict[str, Any]] = []
     spread, shelves, findings = [], [], []

@@ -32,7 +32,7 @@ class Settings(Simulated):
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     import pandas as pd
 
-    from diagsim.simulation.evaluate import evaluate
+    from diagsim.evaluation.evaluate import evaluate
 
     designs = [with_changes(scenario, {settings.key: value}) for value in settings.values]
     rows: list[dict[str, Any]] = []

@@ -10,11 +10,11 @@ from diagsim.common.errors import InputError
 from diagsim.common.estimates import Estimate
 from diagsim.common.options import option
 from diagsim.common.workers import Workers
+from diagsim.evaluation.evaluate import Effort, evaluate
 from diagsim.scenario.assumptions import flattering_defaults
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import stock_of
 from diagsim.scenario.stock import restocked
-from diagsim.simulation.evaluate import Effort, evaluate
 from diagsim.spares.catalogue import searched_parts
 from diagsim.spares.frontier import Design, find_frontier
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from diagsim.common.workers import Workers
+from diagsim.evaluation.logs import DOWN, STOCK_PREFIX, sampled_cells, simulated_states
+from diagsim.evaluation.monte_carlo import check_runs, most_runs
 from diagsim.networks.cases import Cases
 from diagsim.networks.levers import Lever, bad_states, rank_levers
 from diagsim.networks.scores import Scores
 from diagsim.plant.layout import POOLED_RUNS, SYSTEM_COLUMN
 from diagsim.plant.model import Model
 from diagsim.scenario.model import Scenario
-from diagsim.simulation.logs import DOWN, STOCK_PREFIX, sampled_cells, simulated_states
-from diagsim.simulation.monte_carlo import check_runs, most_runs
 from diagsim.tables.table import column_key
 
 _DEFAULT_CELLS = 500_000_000  # In a state table, unless the user asks for more histories.

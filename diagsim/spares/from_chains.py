@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from diagsim.evaluation.chains import MOST_STATES, solve
+from diagsim.evaluation.exact import ExactModel, NotExact
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import Shelf, stock_cost, stock_of
 from diagsim.scenario.stock import restocked
-from diagsim.simulation.chains import MOST_STATES, solve
-from diagsim.simulation.exact import ExactModel, NotExact
 from diagsim.spares.catalogue import AMPLE, Catalogue, Choices, kept, searched_parts
 
 _MOST_WORK = 3e10

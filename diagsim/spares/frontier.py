@@ -12,11 +12,11 @@ from diagsim.common.arrays import Floats
 from diagsim.common.estimates import Estimate
 from diagsim.common.options import option
 from diagsim.common.workers import Workers
+from diagsim.evaluation.monte_carlo import EVENT_CAP
+from diagsim.evaluation.trials import Trials
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import Stock, by_name, comparable_costs, stock_of
 from diagsim.scenario.stock import restocked
-from diagsim.simulation.monte_carlo import EVENT_CAP
-from diagsim.simulation.trials import Trials
 from diagsim.spares.catalogue import Catalogue, searched_parts
 from diagsim.spares.from_chains import exact_catalogue
 from diagsim.spares.refine import Candidate, columns, refine

@@ -6,8 +6,8 @@ import numpy as np
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.common.intervals import Moments
+from diagsim.evaluation.trials import Provision, Trials
 from diagsim.scenario.shelves import Shelf, stock_cost, stock_of
-from diagsim.simulation.trials import Provision, Trials
 
 
 class StockSpace:

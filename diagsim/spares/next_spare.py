@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 from diagsim.common.estimates import Estimate
 from diagsim.common.workers import Workers
+from diagsim.evaluation.evaluate import Effort, evaluate
 from diagsim.networks.scores import Scores
 from diagsim.plant.model import Model
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import Shelf, stock_of
 from diagsim.scenario.stock import restocked
-from diagsim.simulation.evaluate import Effort, evaluate
 from diagsim.spares.drivers import shortest_part
 
 _FRESH_RUNS = 1 << 40

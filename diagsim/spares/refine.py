@@ -9,7 +9,7 @@ import numpy as np
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.common.intervals import Moments
-from diagsim.simulation.trials import Provision, Trials
+from diagsim.evaluation.trials import Provision, Trials
 from diagsim.spares.catalogue import Catalogue
 from diagsim.spares.search import neighbours, on_frontier, shortfalls, unseen
 

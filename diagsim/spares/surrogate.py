@@ -11,10 +11,10 @@ import numpy as np
 from scipy.special import xlog1py, xlogy
 
 from diagsim.common.arrays import Floats, Ints
+from diagsim.evaluation.pipelines import PERIODS, Pipelines
 from diagsim.scenario.grid import ShelfGrid
 from diagsim.scenario.model import Block, Scenario
 from diagsim.scenario.shelves import stock_cost, stock_of, workbenches_cost
-from diagsim.simulation.pipelines import PERIODS, Pipelines
 from diagsim.spares.catalogue import Catalogue, Choices, kept, searched_parts
 from diagsim.structure.decision_diagram import TooEntangled
 from diagsim.structure.polynomial import Polynomial, log_choose

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from diagsim.common.errors import counted
 from diagsim.common.options import option
 from diagsim.common.summary import Grid, Summary
+from diagsim.evaluation.performance import Ending, Performance
 from diagsim.scenario.units import readable
-from diagsim.simulation.performance import Ending, Performance
 
 _MOST_ROWS = 12
 

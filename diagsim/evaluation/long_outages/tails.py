@@ -9,7 +9,7 @@ import numpy as np
 from diagsim.common.arrays import Floats
 from diagsim.common.estimates import Estimate
 from diagsim.common.intervals import Moments
-from diagsim.simulation.spells import Waiting
+from diagsim.evaluation.long_outages.spells import Waiting
 
 
 @dataclass(frozen=True)

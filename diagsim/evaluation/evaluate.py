@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Literal
 
 from diagsim.common.estimates import DEFAULT_SEED
 from diagsim.common.workers import Workers
+from diagsim.evaluation.estimation import Estimator
+from diagsim.evaluation.long_outages.bound import LongOutages
+from diagsim.evaluation.monte_carlo import compiled_sampler, sample
+from diagsim.evaluation.performance import Performance
 from diagsim.plant.batch import Recorder
 from diagsim.plant.build import build_model
 from diagsim.plant.layout import POOLED_RUNS
 from diagsim.scenario.model import Scenario
-from diagsim.simulation.estimation import Estimator
-from diagsim.simulation.long_outages import LongOutages
-from diagsim.simulation.monte_carlo import compiled_sampler, sample
-from diagsim.simulation.performance import Performance
 
 if TYPE_CHECKING:
-    from diagsim.simulation.closed_loop import Troubleshooting
-    from diagsim.simulation.field import Process
-    from diagsim.simulation.log_files import LogFiles
+    from diagsim.evaluation.closed_loop import Troubleshooting
+    from diagsim.evaluation.field import Process
+    from diagsim.evaluation.log_files import LogFiles
 
 _IN_THE_CALLER = Workers()
 
@@ -63,7 +63,7 @@ def evaluate(
         keep: The measures of a `Tally` to keep for each history, in the result's `sample`.
     """
     if method != "sampled":
-        from diagsim.simulation.exact import ExactModel, NotExact
+        from diagsim.evaluation.exact import ExactModel, NotExact
 
         try:
             return ExactModel.of(scenario).performance(scenario)
@@ -79,7 +79,7 @@ def evaluate(
     )
     with recording as recorder:
         if troubleshooting or processes:
-            from diagsim.simulation.closed_loop import field_sampler
+            from diagsim.evaluation.closed_loop import field_sampler
 
             sampler = field_sampler(model, seed, troubleshooting, processes, recorder, keep)
             estimator, workers = Estimator(model, tails), workers.for_python()

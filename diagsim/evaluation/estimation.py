@@ -10,9 +10,8 @@ import numpy as np
 from diagsim.common.arrays import Floats
 from diagsim.common.estimates import Estimate
 from diagsim.common.intervals import Moments, ratio
-from diagsim.plant.layout import CAUSES, CURVE_BINS
-from diagsim.plant.model import Model
-from diagsim.simulation.performance import (
+from diagsim.evaluation.long_outages.tails import Tail, Tails
+from diagsim.evaluation.performance import (
     Downtime,
     EmptyShelf,
     Ending,
@@ -22,8 +21,9 @@ from diagsim.simulation.performance import (
     SitePerformance,
     curve_of,
 )
-from diagsim.simulation.tails import Tail, Tails
-from diagsim.simulation.tally import Tally
+from diagsim.evaluation.tally import Tally
+from diagsim.plant.layout import CAUSES, CURVE_BINS
+from diagsim.plant.model import Model
 
 TESTS = "tests", "located", "tests_and_located"  # The measures behind the tests per fault.
 

@@ -12,11 +12,11 @@ import numpy as np
 from diagsim.common import progress
 from diagsim.common.errors import InputError
 from diagsim.common.workers import Workers
+from diagsim.evaluation.estimation import Estimator
+from diagsim.evaluation.performance import Ending, Performance
+from diagsim.evaluation.tally import Tally
 from diagsim.plant.batch import Batch, Recorder, batch_size, batches
 from diagsim.plant.model import Model
-from diagsim.simulation.estimation import Estimator
-from diagsim.simulation.performance import Ending, Performance
-from diagsim.simulation.tally import Tally
 
 PRECISION = 0.02
 EVENT_CAP = 1e9  # Where a run that seeks that precision gives up.

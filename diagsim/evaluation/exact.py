@@ -13,11 +13,11 @@ from diagsim.common.arrays import Floats
 from diagsim.common.errors import InputError
 from diagsim.common.estimates import Estimate
 from diagsim.common.options import option
+from diagsim.evaluation.chains import MOST_STATES, Pool, Solution, Times, solve
+from diagsim.evaluation.performance import PartPerformance, Performance, curve_of
 from diagsim.plant.layout import UNLIMITED
 from diagsim.scenario.distributions import Distribution
 from diagsim.scenario.model import Block, Scenario, Structure
-from diagsim.simulation.chains import MOST_STATES, Pool, Solution, Times, solve
-from diagsim.simulation.performance import PartPerformance, Performance, curve_of
 from diagsim.structure.decision_diagram import TooEntangled
 from diagsim.structure.polynomial import Polynomial
 

@@ -10,8 +10,8 @@ from diagsim.common.estimates import Estimate
 
 if TYPE_CHECKING:
     from diagsim.common.arrays import Floats
+    from diagsim.evaluation.long_outages.tails import Tail
     from diagsim.scenario.shelves import Shelf
-    from diagsim.simulation.tails import Tail
 
 Ending: TypeAlias = Literal["runs", "precision", "cap", "certainty", "exact"]
 _NOTHING = Estimate.exact(0)

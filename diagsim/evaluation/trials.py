@@ -15,14 +15,14 @@ from diagsim.common import progress
 from diagsim.common.estimates import Estimate
 from diagsim.common.intervals import Moments
 from diagsim.common.workers import Workers
+from diagsim.evaluation.long_outages.bound import LongOutages
+from diagsim.evaluation.pipelines import Pipelines, measure_pipelines, with_ample_stock
+from diagsim.evaluation.tally import unavailabilities
 from diagsim.plant.batch import Batch, batch_size, batches
 from diagsim.plant.build import build_model
 from diagsim.plant.model import Model
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import Stock
-from diagsim.simulation.long_outages import LongOutages
-from diagsim.simulation.pipelines import Pipelines, measure_pipelines, with_ample_stock
-from diagsim.simulation.tally import unavailabilities
 
 
 class Provision(NamedTuple):

@@ -15,6 +15,9 @@ from diagsim.diagnosis.coverage import Coverage
 from diagsim.diagnosis.plan import Plan, Problem
 from diagsim.diagnosis.strategies import check_confidence, strategy_named
 from diagsim.diagnosis.troubleshooter import Troubleshooter
+from diagsim.evaluation.field import Field, Process, Steps
+from diagsim.evaluation.monte_carlo import Sampler
+from diagsim.evaluation.tally import Tally
 from diagsim.learning.evidence import Evidence, Inventory
 from diagsim.learning.from_scenario import inventory_of
 from diagsim.learning.registry import LearnerChoice, new_learner, probabilities
@@ -25,9 +28,6 @@ from diagsim.plant.layout import CURVE_BINS, UNDIAGNOSED, WORKING
 from diagsim.plant.model import Model
 from diagsim.scenario.distributions import INSTANT, Distribution
 from diagsim.scenario.model import Scenario
-from diagsim.simulation.field import Field, Process, Steps
-from diagsim.simulation.monte_carlo import Sampler
-from diagsim.simulation.tally import Tally
 
 FAULT_CAP = 20_000  # Where a run on the field that seeks a precision gives up.
 MOST_FAULTS = 5_000_000

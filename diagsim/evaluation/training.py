@@ -12,6 +12,7 @@ from diagsim.common.errors import InputError
 from diagsim.diagnosis.coverage import Coverage
 from diagsim.diagnosis.plan import Problem, expected
 from diagsim.diagnosis.strategies import strategy_named
+from diagsim.evaluation.field import first_faults
 from diagsim.learning.evidence import Evidence, Inventory
 from diagsim.learning.from_scenario import inventory_of
 from diagsim.learning.presumption_tree import PresumptionTree
@@ -19,7 +20,6 @@ from diagsim.learning.registry import LearnerChoice, new_learner, probabilities
 from diagsim.plant.build import build_model
 from diagsim.plant.model import Model
 from diagsim.scenario.model import Scenario
-from diagsim.simulation.field import first_faults
 
 
 @dataclass(frozen=True)

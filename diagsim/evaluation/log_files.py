@@ -7,10 +7,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from diagsim.evaluation.logs import check_sampling, fault_log, state_table
 from diagsim.plant.batch import Recorder
 from diagsim.plant.model import Model
 from diagsim.scenario.model import Scenario
-from diagsim.simulation.logs import check_sampling, fault_log, state_table
 from diagsim.tables.writer import streaming
 
 

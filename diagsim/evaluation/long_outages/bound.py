@@ -15,12 +15,12 @@ from typing import NamedTuple
 import numpy as np
 
 from diagsim.common.arrays import Floats, Ints, totals
+from diagsim.evaluation.long_outages.spells import Lags, Waiting, shortage, stall
+from diagsim.evaluation.long_outages.tails import Tail, Tails
 from diagsim.scenario.distributions import INSTANT
 from diagsim.scenario.grid import ShelfGrid
 from diagsim.scenario.model import Component, Part, Scenario, Site
 from diagsim.scenario.shelves import Stock, stock_of
-from diagsim.simulation.spells import Lags, Waiting, shortage, stall
-from diagsim.simulation.tails import Tail, Tails
 from diagsim.structure.cut_bound import Cuts
 
 _LIKE_LIVES = 32  # Mean lives within this fraction of a doubling are taken as the same.

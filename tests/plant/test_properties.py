@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from scipy.linalg import expm
 
 import diagsim
+from diagsim.evaluation.logs import simulated_states
 from diagsim.plant import layout
 from diagsim.plant.batch import Batch
 from diagsim.plant.build import build_model
-from diagsim.simulation.logs import simulated_states
 from tests.helpers import (
     EXPONENTIAL_TURNAROUNDS,
     agrees,
@@ -244,7 +244,7 @@ def test_without_runs_it_stops_at_two_percent_or_at_the_cap(monkeypatch):
         < (result.availability.high - result.availability.low) / (1 - result.availability.mean)
         <= 0.04
     )
-    monkeypatch.setattr("diagsim.simulation.monte_carlo.EVENT_CAP", 1e6)
+    monkeypatch.setattr("diagsim.evaluation.monte_carlo.EVENT_CAP", 1e6)
     assert diagsim.simulate(bundled("radio_link")).stopped_by == "cap"
 
 

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import diagsim
+from diagsim.evaluation.long_outages.bound import LongOutages
+from diagsim.evaluation.long_outages.spells import survival
 from diagsim.scenario.distributions import KINDS
 from diagsim.scenario.grid import ShelfGrid
-from diagsim.simulation.long_outages import LongOutages
-from diagsim.simulation.spells import survival
 from tests.helpers import exponential, scenario_of, structures
 
 CARD = {"mttf": 1000, "replace_time": exponential(1e-4)}
@@ -109,7 +109,7 @@ def test_a_depot_that_runs_out():
 
 
 def test_the_stopping_rule_waits_for_the_long_outages(monkeypatch):
-    monkeypatch.setattr("diagsim.simulation.monte_carlo.EVENT_CAP", 2e6)
+    monkeypatch.setattr("diagsim.evaluation.monte_carlo.EVENT_CAP", 2e6)
     assert diagsim.simulate(SOLVABLE["a redundant pair"]()).stopped_by == "cap"
     harmless = beside_a_card({"mttf": 1e9, "replace_time": LONG}, 2, PAIR)
     result = diagsim.simulate(harmless)
