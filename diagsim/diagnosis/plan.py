@@ -60,6 +60,7 @@ class Plan:
 
 
 def expected(nodes: Records, probabilities: Floats, costs: Floats) -> float:
+    """Return a plan's expected cost, given each group's probability and each test's cost."""
     return float(
         costs_to_reach(nodes, np.ascontiguousarray(costs), len(probabilities)) @ probabilities
     )
@@ -67,7 +68,7 @@ def expected(nodes: Records, probabilities: Floats, costs: Floats) -> float:
 
 @entry_point
 def costs_to_reach(nodes: Records, costs: Floats, groups: int) -> Floats:
-    """What the plan spends to isolate each group."""
+    """Return what the plan spends to isolate each group."""
     spent, by_group = np.zeros(len(nodes)), np.zeros(groups)
     for at in range(len(nodes)):
         node = nodes[at]

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from diagsim.common.arrays import Floats, Ints, Record, Records, Words
+from diagsim.common.arrays import Bools, Floats, Ints, Record, Records, Words
 from diagsim.common.compiled import entry_point, hot_entry_point, inlined, outlined
 from diagsim.common.records import record
+from diagsim.diagnosis.coverage import Coverage
 from diagsim.diagnosis.plan import Problem, grow
 
 MOST_GROUPS = 400
@@ -46,16 +47,15 @@ class _Search(NamedTuple):
 
 
 def cheaper_plan(
-    problem: Problem, known_cost: float, *, width: int, budget: int
+    problem: Problem, known_cost: float, *, width: int, budget: int, tests: Ints | None = None
 ) -> tuple[Records | None, bool]:
-    """A plan that beats `known_cost` if one is found, and whether the search ran to its end.
+    """Return a plan that beats `known_cost` if one is found, and whether the search finished.
 
-    Only the `width` most promising tests are tried at each node.
+    Only the `width` most promising tests are tried at each node. A caller that knows which
+    `tests` can split the suspects may give them, to save looking at the others.
     """
     groups = problem.groups[np.argsort(problem.probabilities[problem.groups], kind="stable")]
-    covers = problem.coverage.matrix(groups)
-    tests = distinct_tests(covers, problem.coverage.tests["cost"])
-    covers = np.ascontiguousarray(covers[:, tests])
+    tests, covers = distinct_tests(problem.coverage, groups, tests)
     search = _prepare(
         covers, problem.probabilities[groups], problem.coverage.tests["cost"][tests], budget
     )
@@ -78,23 +78,27 @@ def cheaper_plan(
     return grow(np.arange(len(groups)), decide), finished
 
 
-def distinct_tests(covers: Any, costs: Floats) -> Ints:
-    """The cheapest test for each way of splitting the groups, cheapest first."""
+def distinct_tests(
+    coverage: Coverage, groups: Ints, tests: Ints | None = None
+) -> tuple[Ints, Bools]:
+    """Return the cheapest test for each way of splitting the groups, and what each covers.
+
+    The tests come cheapest first, and the table has a row for each group.
+    """
+    tests = coverage.splitting(groups, tests)
+    covers = coverage.matrix(groups, tests)
     splits = np.packbits(covers != covers[0], axis=0).T
-    first = {bytes(splits.shape[1]): -1}
-    for test in np.argsort(costs, kind="stable").tolist():
-        first.setdefault(splits[test].tobytes(), test)
-    return np.array(list(first.values())[1:], np.int64)
+    cheapest: dict[bytes, int] = {}
+    for at in np.argsort(coverage.tests["cost"][tests], kind="stable").tolist():
+        cheapest.setdefault(splits[at].tobytes(), at)
+    kept = np.array(list(cheapest.values()), np.int64)
+    return tests[kept], covers.take(kept, axis=1)
 
 
 def lower_bound(problem: Problem) -> float:
-    """No plan costs less."""
+    """Return an expected cost that no plan can beat."""
     probabilities = np.sort(problem.probabilities[problem.groups])
-    bits = problem.coverage.bits[problem.groups]
-    splitting = np.bitwise_or.reduce(bits) & ~np.bitwise_and.reduce(bits)
-    tests = problem.coverage.tests
-    useful = np.unpackbits(splitting.view(np.uint8), count=len(tests), bitorder="little").view(bool)
-    costs = np.sort(tests["cost"][useful])
+    costs = np.sort(problem.coverage.tests["cost"][problem.coverage.splitting(problem.groups)])
     depth = _mean_depth(np.append(probabilities, np.inf), np.empty(len(probabilities) + 1))
     return float(np.interp(depth, np.arange(len(costs) + 1), np.append(0, np.cumsum(costs))))
 

@@ -13,34 +13,41 @@ _LONGEST_PATH_OF_EQUAL_COSTS = 5000
 
 
 def solve_by_shape(problem: Problem) -> Records | None:
-    groups, costs = problem.groups, problem.coverage.tests["cost"]
-    if len(groups) * len(costs) > _MOST_PAIRS:
+    """Return the optimal plan for three or more groups, or None if the tests have no such shape."""
+    coverage, groups = problem.coverage, problem.groups
+    tests = coverage.splitting(groups)
+    sizes = coverage.totals(groups, np.ones(len(groups), np.int64), tests)
+    smaller_sides = np.minimum(sizes, len(groups) - sizes)
+    if (smaller_sides == 1).all():
+        return _one_test_each(problem, tests, sizes == 1)
+    # The cuts of a line leave every size on their smaller side.
+    may_be_a_line = len(np.unique(smaller_sides)) == len(groups) // 2
+    fits = len(groups) * len(coverage.tests) <= _MOST_PAIRS
+    if not (may_be_a_line and fits and len(groups) <= _LONGEST_PATH_OF_EQUAL_COSTS):
         return None
-    covers = problem.coverage.matrix(groups)
-    tests = distinct_tests(covers, costs)
-    if len(tests) > len(groups):
-        return None
-    covers = covers.take(tests, axis=1)
-    nodes = _one_test_each(problem, covers, tests)
-    return _along_a_path(problem, covers, tests) if nodes is None else nodes
+    return _along_a_path(problem, *distinct_tests(coverage, groups, tests))
 
 
-def _one_test_each(problem: Problem, covers: Bools, tests: Ints) -> Records | None:
+def _one_test_each(problem: Problem, tests: Ints, covers_one: Bools) -> Records:
     """Where each test singles out one group, test by falling probability per cost (Smith's rule).
 
-    One group is left to be found by elimination, and each is tried in that role.
+    A test covers either that group or all the others. One group is left to be found by
+    elimination, and each is tried in that role.
     """
-    groups = problem.groups
-    sizes = np.count_nonzero(covers, axis=0)
-    if not ((sizes == 1) | (sizes == len(groups) - 1)).all():
-        return None
-    singled_out = np.argmax(covers == (sizes == 1), axis=0)
+    groups, positions = problem.groups, np.arange(len(problem.groups))
+    covered = problem.coverage.totals(groups, positions, tests)
+    singled_out = np.where(covers_one, covered, positions.sum() - covered)
+    by_cost = np.argsort(problem.coverage.tests["cost"][tests], kind="stable")
+    singled_out, cheapest = np.unique(singled_out[by_cost], return_index=True)
+    tests = tests[by_cost[cheapest]]
     test_of, costs = np.full(len(groups), -1), np.zeros(len(groups))
     test_of[singled_out], costs[singled_out] = tests, problem.coverage.tests["cost"][tests]
     order = np.argsort(-problem.probabilities[groups] / np.maximum(costs, 1e-200), kind="stable")
-    chances, costs = problem.probabilities[groups[order]], costs[order]
+    probabilities, costs = problem.probabilities[groups[order]], costs[order]
     # Moving a group to the end spares all from it on its test, and makes it wait for theirs.
-    saved = costs * np.cumsum(chances[::-1])[::-1] - chances * (costs.sum() - np.cumsum(costs))
+    saved = costs * np.cumsum(probabilities[::-1])[::-1] - probabilities * (
+        costs.sum() - np.cumsum(costs)
+    )
     last = int(np.argmax(np.where(test_of[order] < 0, np.inf, saved)))
     order = np.append(np.delete(order, last), order[last])
 
@@ -55,7 +62,7 @@ def _one_test_each(problem: Problem, covers: Bools, tests: Ints) -> Records | No
     return grow(range(len(groups)), decide)
 
 
-def _along_a_path(problem: Problem, covers: Bools, tests: Ints) -> Records | None:
+def _along_a_path(problem: Problem, tests: Ints, covers: Bools) -> Records | None:
     """Where tests cut one line of groups, as probes on a path do, the suspects stay a span."""
     count, costs = len(problem.groups), problem.coverage.tests["cost"][tests]
     equal_costs = bool(costs.min() == costs.max())
@@ -88,7 +95,10 @@ def _along_a_path(problem: Problem, covers: Bools, tests: Ints) -> Records | Non
 
 @entry_point
 def _best_cuts(cumulative: Floats, costs: Floats, equal_costs: bool) -> Records:
-    """Dynamic programming over spans. With equal costs the best cut moves one way (Knuth, 1971)."""
+    """Return the best first cut of each span of the line, by dynamic programming.
+
+    With equal costs, the best cut moves only one way as a span grows (Knuth, 1971).
+    """
     count = len(cumulative) - 1
     # Each span's cost is also stored mirrored, so that both of its parts are read along a row.
     least, best_cut = np.zeros((count, count)), np.zeros((count, count), np.int16)

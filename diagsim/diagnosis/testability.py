@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diagsim.common.arrays import Bools, Floats, Ints
+from diagsim.common.arrays import Bools, Floats, Ints, Words
 from diagsim.common.errors import listing
 from diagsim.diagnosis.coverage import Coverage
+from diagsim.diagnosis.spans import first_differences
 from diagsim.scenario.model import Scenario
 
 
@@ -39,9 +40,9 @@ def testability(
 ) -> Testability:
     """Among the suspects, and for the tests that see any of them."""
     among = np.arange(len(probabilities)) if suspects is None else np.flatnonzero(suspects)
-    coverage = Coverage.from_bits(coverage.bits[coverage.group_of[among]], coverage.tests)
+    coverage = coverage.among(among)
     shares = probabilities[among] if probabilities[among].any() else np.ones(len(among))
-    seen = np.asarray(coverage.bits.any(axis=1))[coverage.group_of]
+    seen = coverage.detected()[coverage.group_of]
     alone = (np.bincount(coverage.group_of) == 1)[coverage.group_of]
     ids = [scenario.components[at].id for at in among]
     return Testability(
@@ -56,21 +57,35 @@ def testability(
 
 
 def _redundant_tests(coverage: Coverage) -> Ints:
-    """Those that tell apart nothing, "no fault" included, that cheaper or earlier tests do not."""
-    bits = coverage.bits
+    """Return the tests that see a fault, but tell apart nothing that cheaper ones do not.
+
+    "No fault" is one of the things to tell apart, and of two equal tests the earlier one counts.
+    """
+    order = np.argsort(coverage.tests["cost"], kind="stable")
+    is_idle = np.zeros(len(order), bool)
+    groups = np.arange(coverage.group_count)
+    is_idle[coverage.splitting(groups)] = True
+    is_idle |= coverage.matrix(groups[:1], np.arange(len(order)))[0]
+    if coverage.has_spans:
+        is_idle[first_differences(coverage.spans, order)] = False
+    else:
+        is_idle[_first_differences(coverage.bits, order)] = False
+    return np.flatnonzero(is_idle)
+
+
+def _first_differences(bits: Words, order: Ints) -> list[int]:
+    """Return each test that is the first in `order` to tell two groups, or "no fault", apart."""
     if bits.any(axis=1).all():
         bits = np.vstack([bits, np.zeros_like(bits[:1])])
     rows, classes = np.arange(len(bits)), np.zeros(len(bits), np.int64)
-    redundant: list[int] = []
-    seeing = np.bitwise_or.reduce(bits)
-    for test in np.argsort(coverage.tests["cost"], kind="stable").tolist():
+    needed = []
+    for test in order.tolist():
         fails = (bits[rows, test >> 6] >> np.uint64(test & 63) & np.uint64(1)).astype(np.int64)
-        sizes = np.bincount(2 * classes + fails, minlength=2 * len(rows)).reshape(-1, 2)
-        if not sizes.all(axis=1).any():
-            redundant += [test] if seeing[test >> 6] >> np.uint64(test & 63) & np.uint64(1) else []
-            continue
-        # A fault that is told apart from all others needs no more tests.
-        shared = sizes.ravel() > 1
         refined = 2 * classes + fails
-        rows, classes = rows[shared[refined]], (np.cumsum(shared) - 1)[refined[shared[refined]]]
-    return np.sort(np.array(redundant, np.int64))
+        sizes = np.bincount(refined, minlength=2 * len(rows))
+        if sizes.reshape(-1, 2).all(axis=1).any():
+            needed.append(test)
+            # A fault that is told apart from all others needs no more tests.
+            shared = sizes > 1
+            rows, classes = rows[shared[refined]], (np.cumsum(shared) - 1)[refined[shared[refined]]]
+    return needed

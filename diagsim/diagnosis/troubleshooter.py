@@ -32,7 +32,7 @@ class Troubleshooter:
             plan,
         )
         self.suspects = np.ones(len(probabilities), bool) if suspects is None else suspects.copy()
-        self.likelihood = np.ones(len(coverage.bits))
+        self.likelihood = np.ones(coverage.group_count)
         self.usable = np.arange(len(coverage.tests))
         self.results: list[tuple[int, bool]] = []
         self.is_reliable = coverage.is_reliable
