@@ -2,12 +2,13 @@
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import mean, median
 
 import pandas as pd
 from inputs import sequencing
-from timing import DIAGSIM, SCENARIOS, print_table, process, seconds
+from timing import DIAGSIM, SCENARIOS, print_table, process, seconds, side_by_side, write_scenario
 
 import diagsim
 
@@ -45,6 +46,51 @@ def large_plans(folder):
             time, peak = process(DIAGSIM, "plan", file, "--strategy", strategy, "--json")
             rows.append((name, strategy, f"{time:.1f}", f"{peak:.0f}"))
     print_table(("Whole command", "Strategy", "Seconds", "Peak MB"), rows)
+
+
+SIGNAL_PATHS = {
+    "chain": lambda n: [[f"c{{1..{n}}}"]],
+    "20 paths": lambda n: [[f"c{{{k + 1}..{k + n // 20}}}"] for k in range(0, n, n // 20)],
+    "converging tree": lambda n: [[f"c{k}", f"c{k // 2}"] for k in range(2, n + 1)],
+    "diverging tree": lambda n: [[f"c{k // 2}", f"c{k}"] for k in range(2, n + 1)],
+}
+
+
+def growth(folder):
+    """Whole commands, with a probe at every component."""
+    rows = []
+    for shape, paths in SIGNAL_PATHS.items():
+        files = [
+            write_scenario(
+                folder / f"probed{n}.yaml",
+                components=[f"c{{1..{n}}}"],
+                signal_paths=paths(n),
+                tests=[{"id": "t{k}", "each": {"k": f"1..{n}"}, "probe": "c{k}"}],
+            )
+            for n in (2000, 20_000)
+        ]
+        for command in "check", "diagnose", "plan":
+            best = [min(process(DIAGSIM, command, f, "--json") for _ in range(2)) for f in files]
+            rows.append((shape, command, *(f"{time:.1f} s, {peak:.0f} MB" for time, peak in best)))
+    print_table(("Signal paths", "Command", "2,000 components", "20,000"), rows)
+
+
+def local_processes(folder):
+    """Each call starts its own processes, so their start-up is counted."""
+    rows = []
+    for experiment in (
+        "{kind: learning_curve, repeats: 10}",
+        "{kind: learning_curve}",
+        "{kind: learning_curve, repeats: 1000}",
+        "{kind: closed_loop}",
+        "{kind: closed_loop, runs: 200}",
+    ):
+        changes = {"experiments": f"[{experiment}]"}
+        system = diagsim.load(SCENARIOS / "communication_system.yaml", changes=changes)
+        jobs = [partial(diagsim.run, system, out=folder / "run", workers=n) for n in (1, 2)]
+        one, two = side_by_side(*jobs, repeats=1)
+        rows.append((f"`{experiment}`", f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}x"))
+    print_table(("Experiment, with its report", "One worker, s", "Two", "Speed-up"), rows)
 
 
 def closed_loop():
@@ -89,4 +135,6 @@ if __name__ == "__main__":
             table,
         )
         large_plans(Path(scratch))
+        growth(Path(scratch))
+        local_processes(Path(scratch))
     closed_loop()
