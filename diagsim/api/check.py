@@ -23,6 +23,26 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Description(Result):
+    """What a valid scenario holds, and what it leaves to defaults.
+
+    Attributes
+    ----------
+    name, description : str
+        The scenario's own.
+    horizon : float or None
+        The length of one history, in hours.
+    components, tests : int
+        How many there are, once ranges are expanded.
+    parts, sites, experiments : list of str
+        Their names.
+    testability : Testability or None
+        Which faults the tests can find and tell apart, if there are tests.
+    assumptions : list of str
+        The defaults that make a result look better than the equipment may be.
+    cannot_simulate : list of str
+        What `simulate` would need, and the scenario lacks.
+    """
+
     name: str
     description: str
     horizon: float | None
@@ -33,7 +53,7 @@ class Description(Result):
     experiments: list[str]
     testability: Testability | None
     assumptions: list[str]
-    cannot_simulate: list[str]  # What `simulate` would need.
+    cannot_simulate: list[str]
     _scenario: Scenario
 
     def summary(self) -> Summary:
@@ -63,7 +83,7 @@ class Description(Result):
         ]
 
     def plot(self) -> Figure:
-        """The block diagram and the signal paths."""
+        """Draw the block diagram and the signal paths."""
         from diagsim.report import diagrams, drawing
 
         self._scenario.require_components()
@@ -71,6 +91,7 @@ class Description(Result):
 
 
 def _row(part: Part) -> tuple[str, ...]:
+    """A part's row in the summary's table."""
     delay = part.turnaround or part.lead_time
     refill = (
         f"{'repaired' if part.turnaround else 'ordered'} in {readable(delay.mean)}"
@@ -88,7 +109,27 @@ def _row(part: Part) -> tuple[str, ...]:
 
 
 def check(scenario: ScenarioSource, *, out: PathLike | None = None) -> Description:
-    """Say what a scenario describes. `out` draws it, as a picture or as DOT."""
+    """Check a scenario, and say what it describes.
+
+    Parameters
+    ----------
+    scenario : str, path, mapping or Scenario
+        The scenario to check.
+    out : str or path, optional
+        A file to draw its diagrams in: PNG, SVG, PDF or DOT.
+
+    Returns
+    -------
+    Description
+        What it holds, and what it leaves to defaults.
+
+    Examples
+    --------
+    >>> import diagsim
+    >>> found = diagsim.check({"components": ["pump{1..3}"]})
+    >>> found.components, len(found.cannot_simulate)
+    (3, 2)
+    """
     scenario = as_scenario(scenario)
     path = check_output(out, suffixes=(*PICTURE_SUFFIXES, ".dot"), inputs=scenario.inputs)
     lacking = [f"{key}: {message}" for key, message in scenario.simulation_problems()]
@@ -123,5 +164,12 @@ def _testability(scenario: Scenario) -> Testability:
 
 
 def schema() -> dict[str, Any]:
-    """The JSON Schema of a scenario file, for editors."""
+    """Return the JSON Schema of a scenario file, for editors.
+
+    Examples
+    --------
+    >>> import diagsim
+    >>> "horizon" in diagsim.schema()["properties"]
+    True
+    """
     return json_schema(STUDIES)

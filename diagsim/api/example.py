@@ -25,8 +25,18 @@ BUNDLED = (
 
 @dataclass(frozen=True, repr=False)
 class Examples(Result):
-    examples: dict[str, str]  # Descriptions by name: of all, or of the one written.
-    files: list[Path]  # The scenario first.
+    """The bundled scenarios, or the one that was copied.
+
+    Attributes
+    ----------
+    examples : dict of str to str
+        The description of each, by its name.
+    files : list of Path
+        The files that were written, with the scenario first.
+    """
+
+    examples: dict[str, str]
+    files: list[Path]
 
     def summary(self) -> Summary:
         if self.files:
@@ -35,14 +45,33 @@ class Examples(Result):
         return [table, "To copy one here: diagsim example NAME"]
 
     def plot(self) -> Figure:
-        """The block diagram of the first."""
+        """Draw the block diagram of the first scenario."""
         from diagsim.api.check import check
 
         return check(BUNDLED / f"{next(iter(self.examples))}.yaml").plot()
 
 
 def example(name: str | None = None, *, folder: PathLike = ".") -> Examples:
-    """List the bundled scenarios, or copy one, with its tables, into a folder."""
+    """List the bundled scenarios, or copy one, with its tables, into a folder.
+
+    Parameters
+    ----------
+    name : str, optional
+        The scenario to copy. With none, all are listed and nothing is written.
+    folder : str or path
+        Where the copy goes. A file there that differs from the example is never replaced.
+
+    Returns
+    -------
+    Examples
+        The descriptions, and the files that were written.
+
+    Examples
+    --------
+    >>> import diagsim
+    >>> diagsim.example("radio_link").files[0].name
+    'radio_link.yaml'
+    """
     examples = {path.stem: _description(path) for path in sorted(BUNDLED.glob("*.yaml"))}
     if name is None:
         return Examples(examples, [])
@@ -65,5 +94,6 @@ def example(name: str | None = None, *, folder: PathLike = ".") -> Examples:
 
 
 def _description(path: Path) -> str:
+    """A bundled scenario's description, found without loading it."""
     found = re.search("^description: (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
     return found[1] if found else ""

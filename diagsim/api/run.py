@@ -39,14 +39,28 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ScenarioRun:
+    """What `run` found for one scenario.
+
+    Attributes
+    ----------
+    name : str
+        The scenario's name.
+    report : Path
+        Its report, which is one HTML file.
+    findings : dict of str to list of str
+        The sentences that state each experiment's results, by the experiment's name.
+    tables : dict of str to DataFrame
+        Every table, by the name of its file. It is not in the JSON.
+    """
+
     name: str
     report: Path
-    findings: dict[str, list[str]]  # By experiment.
+    findings: dict[str, list[str]]
     _experiments: list[Experiment]
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        """By the names of their files."""
+        """Every table of every experiment, by the name of its file."""
         return {
             name: table
             for experiment in self._experiments
@@ -56,9 +70,21 @@ class ScenarioRun:
 
 @dataclass(frozen=True, repr=False)
 class Run(Result):
+    """The results that `run` wrote.
+
+    Attributes
+    ----------
+    seed : int
+        The seed of every random draw.
+    index : Path
+        The page that lists every scenario with results in the folder.
+    scenarios : dict of str to ScenarioRun
+        Each scenario's results, by the name of its folder.
+    """
+
     seed: int
     index: Path
-    scenarios: dict[str, ScenarioRun]  # By the stem of each file.
+    scenarios: dict[str, ScenarioRun]
 
     def summary(self) -> Summary:
         lines: Summary = []
@@ -88,7 +114,33 @@ def run(
 ) -> Run:
     """Run each scenario's experiments, and write their tables, figures and report under `out`.
 
-    `learners` are added to the experiments that compare learners.
+    Parameters
+    ----------
+    *scenarios : str, path, mapping or Scenario
+        Each gets a folder, named after its file. One that has no file, or whose `name` was changed
+        after it was loaded, goes by that name.
+    out : str or path
+        The folder of the results. Earlier results of other scenarios stay in it.
+    seed : int
+        The seed of every random draw.
+    learners : sequence, optional
+        Learners to add to the experiments that compare learners.
+    workers : int, optional
+        How many cores to use. The default is all.
+    cluster : str, optional
+        The address of a Dask scheduler, whose workers then do the work.
+
+    Returns
+    -------
+    Run
+        The findings and tables, and where the pages are.
+
+    Examples
+    --------
+    >>> import diagsim
+    >>> done = diagsim.run(diagsim.example("sixteen_components").files[0], out="results")
+    >>> done.scenarios["sixteen_components"].report.as_posix()
+    'results/sixteen_components/report.html'
     """
     loaded = [as_scenario(scenario) for scenario in scenarios]
     if not loaded:
@@ -123,12 +175,14 @@ def run(
 
 
 def _experiments_of(scenario: Scenario) -> Sequence[ExperimentSettings]:
+    """A scenario's experiments, or else `availability` if it can be simulated."""
     if scenario.experiments or any(scenario.simulation_problems()):
         return scenario.experiments
     return [availability.Settings(kind="availability", name=None)]
 
 
 def _perform(scenario: Scenario, settings: ExperimentSettings, context: Context) -> Experiment:
+    """Carry out one experiment, on the scenario as that experiment changes it."""
     outcome: Outcome = study(settings.kind).run(
         with_changes(scenario, settings.changes), settings, context
     )
