@@ -134,6 +134,7 @@ def write_results(
 
 
 def _write_experiment(draft: Path, scenario: Scenario, experiment: Experiment) -> pages.Section:
+    """Write an experiment's tables and figures, and return its section of the report."""
     from diagsim.tables.writer import write_table
 
     figures = experiment.figures()
@@ -162,6 +163,7 @@ def _to_reproduce(scenario: Scenario) -> tuple[str, str, Mapping[str, str]]:
 def _write_report(
     draft: Path, scenario: Scenario, sections: list[pages.Section], context: Context
 ) -> None:
+    """Write the report's page, and the record from which the index is made."""
     from diagsim.report.diagrams import scenario_graphs
     from diagsim.report.drawing import draw_graphs
 

@@ -30,6 +30,8 @@ _templates = Environment(
 
 @dataclass(frozen=True)
 class Image:
+    """A figure that a page holds within itself."""
+
     name: str
     source: str
     width: int  # In CSS pixels.
@@ -42,6 +44,8 @@ class Image:
 
 @dataclass(frozen=True)
 class Section:
+    """The part of a report that shows one experiment."""
+
     name: str
     findings: list[str]
     images: list[Image]
@@ -49,10 +53,12 @@ class Section:
 
 
 def render(template: str, **values: Any) -> str:
+    """Fill in the template of this name."""
     return _templates.get_template(f"{template}.html").render(**values)
 
 
 def summary_html(summary: Summary) -> str:
+    """A result's summary as a notebook shows it."""
     return render("summary", summary=summary)
 
 
@@ -62,12 +68,13 @@ def section(
     figures: Mapping[str, Figure],
     tables: Mapping[str, pd.DataFrame],
 ) -> Section:
-    """Figures and tables come by the names of their files."""
+    """Make an experiment's section, from figures and tables that go by their files' names."""
     images = [Image.of(file, figure) for file, figure in figures.items()]
     return Section(name, findings, images, [_grid(file, table) for file, table in tables.items()])
 
 
 def _grid(name: str, table: pd.DataFrame) -> Grid:
+    """The first rows of a table, as text for a page."""
     cut = f" (the first {_MOST_ROWS} of {len(table):,} rows)" if len(table) > _MOST_ROWS else ""
     rows = [
         [

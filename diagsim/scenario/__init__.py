@@ -1,1 +1,1 @@
-"""YAML to a validated, frozen `Scenario`. It computes nothing."""
+"""A file or a mapping to a validated, frozen `Scenario`, and back. It computes nothing."""

@@ -34,6 +34,7 @@ def as_yaml(value: object) -> str:
 
 
 def _as_document(value: object, place: Place) -> Any:
+    """Read the value of a change, which is YAML if it is text."""
     if not isinstance(value, str):
         return from_plain(value, CHANGED)
     is_markup = value.strip() in ("", "~", "null") or value.lstrip()[0] in "\"'[{"
@@ -101,6 +102,7 @@ def _first_step(key: str, names: Iterable[str]) -> tuple[str, str]:
 
 
 def _entry_names(entries: list[Any]) -> list[str]:
+    """The name that a dotted key may use for each entry of a list."""
     return [
         str(entry.get("id") or entry.get("name") or entry.get("kind") or at)
         if isinstance(entry, dict)

@@ -56,6 +56,7 @@ def _lives(parts: Any) -> dict[str, Any]:
 
 
 def _parts(scenario: Scenario) -> Any:
+    """The document's `parts`, in which only the replaced values are rewritten."""
     written = scenario.source.document.get("parts") or from_plain({})
     read = scenario.source.attributes["parts"]
     parts = from_plain({})
@@ -71,6 +72,7 @@ def _parts(scenario: Scenario) -> Any:
 
 
 def _sites(scenario: Scenario) -> Any:
+    """The document's `sites`, in which only the replaced values are rewritten."""
     read = scenario.source.attributes["sites"]
     if [site.name for site in scenario.sites] != [site.name for site in read]:
         return from_plain(section(scenario, "sites"), limited=False)

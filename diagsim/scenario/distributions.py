@@ -36,6 +36,8 @@ INSTANT = Distribution.fixed(0.0)
 
 
 class Exponential(Keys):
+    """A time with a constant rate of ending, so that age does not matter."""
+
     distribution: Literal["exponential"]
     mean: Duration
 
@@ -44,6 +46,8 @@ class Exponential(Keys):
 
 
 class Weibull(Keys):
+    """A time whose rate of ending rises with age if `shape` is above 1, and falls if below."""
+
     distribution: Literal["weibull"]
     shape: float = Field(ge=0.1, le=1000)
     scale: PositiveDuration | None = None
@@ -58,6 +62,8 @@ class Weibull(Keys):
 
 
 class Lognormal(Keys):
+    """A time whose logarithm is normal. `mean` and `sd` are those of the time itself."""
+
     distribution: Literal["lognormal"]
     mean: PositiveDuration
     sd: Duration
@@ -71,6 +77,8 @@ class Lognormal(Keys):
 
 
 class Gamma(Keys):
+    """A time that is, for a whole `shape`, the sum of so many exponential stages."""
+
     distribution: Literal["gamma"]
     shape: float = Field(ge=0.01, le=1e6)
     mean: PositiveDuration
@@ -80,6 +88,8 @@ class Gamma(Keys):
 
 
 class Uniform(Keys):
+    """A time that is equally likely to be anywhere from `low` to `high`."""
+
     distribution: Literal["uniform"]
     low: Duration
     high: Duration
@@ -92,6 +102,8 @@ class Uniform(Keys):
 
 
 class Fixed(Keys):
+    """A time that is always the same."""
+
     distribution: Literal["fixed"]
     value: Duration
 
@@ -110,6 +122,7 @@ KINDS: dict[str, Any] = {
 
 
 def _distribution(given: dict[str, Any]) -> Distribution:
+    """Check a mapping that names a distribution, and return its standard form."""
     if given.get("distribution") is None:
         raise ValueError(f"needs the key `distribution`, one of: {', '.join(KINDS)}.")
     kind = str(given["distribution"]).lower()
@@ -125,10 +138,12 @@ def _distribution(given: dict[str, Any]) -> Distribution:
 
 
 def _delay(given: object) -> Distribution:
+    """Read a delay, for which a bare duration means a fixed one."""
     return _distribution(given) if isinstance(given, dict) else Distribution.fixed(hours(given))
 
 
 def _life(given: object) -> Distribution:
+    """Read a life, for which a bare duration is refused since it could mean two things."""
     if not isinstance(given, dict):
         raise ValueError(
             f"{quote(given)} is not a distribution. For an exponential life write `mttf` instead, "

@@ -73,6 +73,7 @@ def parse(text: str) -> tuple[Any, list[tuple[int, str]]]:
 
 
 def _remedy(text: str, line: int) -> str:
+    """Guess from a line that YAML refuses how to mend it."""
     content = "".join(text.split("\n")[line - 1 : line])
     if content.lstrip(" ").startswith("\t"):
         return "Indent with spaces, not tabs."
@@ -92,6 +93,7 @@ class _Builder:
         self.values = self.aliased = self.deepest = 0
 
     def document(self) -> Any:
+        """Read the one document that the text may hold."""
         value = None
         for event in self.events:
             if isinstance(event, yaml.DocumentStartEvent):
@@ -102,6 +104,7 @@ class _Builder:
         return value
 
     def value(self, event: Any, depth: int) -> Any:
+        """Read the value that starts with this event, and keep it if it has an anchor."""
         if isinstance(event, yaml.AliasEvent):
             return self.alias(event, depth)
         first, outer_deepest = self.values + self.aliased, self.deepest
@@ -120,6 +123,7 @@ class _Builder:
         return value
 
     def alias(self, event: Any, depth: int) -> Any:
+        """Return an anchored value, and count it against the limits as if it were written out."""
         anchored = self.anchors.get(event.anchor)
         if anchored is None:
             raise Unreadable(
@@ -131,6 +135,7 @@ class _Builder:
         return anchored.value
 
     def check_size(self, event: Any) -> None:
+        """Refuse a document that has passed a limit, or that has a tag."""
         if self.deepest > limits.NESTING:
             problem = _TOO_DEEP
         elif self.aliased > limits.ALIASED_VALUES:
@@ -157,6 +162,7 @@ class _Builder:
         return items
 
     def mapping(self, depth: int, in_braces: bool) -> Mapping:
+        """Read a mapping with its merges, and note each slip that would lose a value."""
         items = Mapping()
         items.lines = {}
         merged: list[Any] = []
@@ -243,6 +249,7 @@ def _line(event: Any) -> int:
 
 
 def _scalar(event: Any) -> Any:
+    """A scalar's tidied text, or None if it is empty or a bare `null`."""
     if not event.style and event.value in ("", "~", "null"):
         return None
     return unicodedata.normalize("NFC", event.value).strip()

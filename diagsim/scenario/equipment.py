@@ -17,6 +17,7 @@ from diagsim.scenario.problems import Problems, Report
 
 
 def read_parts(problems: Problems, given: Any) -> dict[str, Part]:
+    """Check the entries of `parts`, and return the parts by name."""
     parts = {}
     for place, name, entry in problems.named_entries(given, ("parts",)):
         keys = problems.validate(PartKeys, entry or {}, place) or PartKeys()
@@ -42,7 +43,10 @@ def read_parts(problems: Problems, given: Any) -> dict[str, Part]:
 
 
 def _supply_problems(keys: PartKeys, written: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """Judged by which keys are written, since a bad value has been reported and dropped."""
+    """Yield the keys of a part's supply that contradict each other, with a message for each.
+
+    They are judged by which keys are written, since a bad value has been reported and dropped.
+    """
     has = {key for key, value in written.items() if value is not None}
     if keys.discard and "turnaround" in has:
         yield "discard", "a discarded unit has no turnaround. Keep one of the two."
@@ -55,6 +59,7 @@ def _supply_problems(keys: PartKeys, written: dict[str, Any]) -> Iterator[tuple[
 
 
 def _maintenance(part: PartKeys, place: Place, problems: Problems) -> Maintenance | None:
+    """Read a part's `preventive` key, if it has one."""
     keys = part.preventive
     if keys is None:
         return None
@@ -68,6 +73,7 @@ def _maintenance(part: PartKeys, place: Place, problems: Problems) -> Maintenanc
 
 
 def _life(keys: LifeKeys, place: Place, report: Report) -> Distribution | None:
+    """The life that `mttf`, `failure_rate` or `life` gives. Only one of them may be written."""
     written = [key for key in LifeKeys.__pydantic_fields__ if getattr(keys, key) is not None]
     if len(written) > 1:
         report((*place, written[1]), f"`{written[0]}` already gives the life. Keep one.")
@@ -78,6 +84,7 @@ def _life(keys: LifeKeys, place: Place, report: Report) -> Distribution | None:
 def read_components(
     problems: Problems, given: Any, parts: dict[str, Part], utilisation: float
 ) -> list[Component]:
+    """Read the components from their list or table, with ranges and parts' lives resolved."""
     if not given:
         return []
     entries = (

@@ -12,6 +12,7 @@ from diagsim.scenario.problems import Problems
 
 
 def read_sites(problems: Problems, given: Any, parts: Mapping[str, Part]) -> list[Site]:
+    """Check the entries of `sites`, and return a site for each name in their ranges."""
     sites: dict[str, Site] = {}
     for place, entry in problems.entries(given, ("sites",)):
         keys = problems.validate(SiteKeys, entry, place)
@@ -39,6 +40,7 @@ def read_sites(problems: Problems, given: Any, parts: Mapping[str, Part]) -> lis
 def _local_repair(
     problems: Problems, given: Any, place: Place, parts: Mapping[str, Part]
 ) -> dict[str, LocalRepair]:
+    """Read a site's repairs by part, whether they are written for each part or for all."""
     repairable = [name for name, part in parts.items() if not part.discard]
     for_all = isinstance(given, dict) and given.keys() & LocalRepairKeys.model_fields.keys()
     entries = (

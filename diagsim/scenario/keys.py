@@ -17,6 +17,7 @@ from diagsim.scenario.units import Duration, PositiveDuration, Rate
 
 
 def _about(description: str, default: Any = None) -> Any:
+    """An optional key, with the description that an editor shows for it."""
     return Field(default_factory=lambda: default, description=description)
 
 
@@ -32,17 +33,23 @@ Names = SkipValidation[list[Name] | Name]
 
 
 class LifeKeys(Keys):
+    """The three ways to give a life, of which one may be used."""
+
     mttf: PositiveDuration | None = _about("The mean of an exponential life, in operating time.")
     failure_rate: Rate | None = _about("The rate of an exponential life, with its unit.")
     life: Life | None = _about("The distribution of a life, in operating time.")
 
 
 class ReorderKeys(Keys):
+    """When spares are ordered, and how many at a time."""
+
     at: int = Field(ge=-1, le=limits.STOCK, description="Order when the position falls to this.")
     quantity: Count = Field(description="Units in each order.")
 
 
 class PreventiveKeys(Keys):
+    """When working units are replaced, by age or by the calendar."""
+
     age: PositiveDuration | None = _about("Replace a unit at this operating age.")
     every: PositiveDuration | None = _about("Replace all units at each multiple of this period.")
     duration: Delay | None = _about("How long it takes. Default: replace_time.")
@@ -51,6 +58,8 @@ class PreventiveKeys(Keys):
 
 
 class PartKeys(LifeKeys):
+    """A kind of spare, with its life, its stock and what becomes of a failed unit."""
+
     replace_time: Delay = _about("Time to fit a spare. Default: none.", INSTANT)
     stock: Stock = _about("Spares on the shelf at the start. Default: unlimited.")
     turnaround: Delay | None = _about("From removal until the unit is back on the shelf.")
@@ -63,6 +72,8 @@ class PartKeys(LifeKeys):
 
 
 class ComponentKeys(LifeKeys):
+    """A place in the system that can fail, or a range of alike ones."""
+
     id: Name = Field(description="Its name, or a range such as m{1..50}.")
     part: Name | None = _about("The part whose spares it takes.")
     attributes: dict[str, Name | None] = _about("What learners may group it by.", {})
@@ -71,20 +82,28 @@ class ComponentKeys(LifeKeys):
 
 
 class KOfNKeys(Keys):
+    """A block that is up while at least k of its members are."""
+
     k: Count = Field(description="How many members must work.")
     of: SkipValidation[list[Name | BlockKeys] | BlockKeys | Name]
 
 
 class StandbyKeys(KOfNKeys):
+    """A block in which k members are on duty, and the others wait to be called."""
+
     k: Count = _about("How many members are on duty.", 1)
     start_failure: Share = _about("The probability that a member fails when called.", 0.0)
 
 
 class NetworkKeys(Keys):
+    """A block that is up while working components join `in` to `out`."""
+
     edges: SkipValidation[list[tuple[Name, Name]]]
 
 
 class BlockKeys(Keys):
+    """A block of the structure, which has exactly one of these keys."""
+
     series: SkipValidation[list[Name | BlockKeys] | BlockKeys | Name | None] = _about(
         "All must work."
     )
@@ -97,6 +116,8 @@ class BlockKeys(Keys):
 
 
 class TestKeys(Keys):
+    """A check that a technician can make, which passes or fails."""
+
     id: Name
     each: dict[str, Name | list[Name]] = _about("Repeat the test, as in {k: 1..100}.", {})
     covers: Names | None = _about("It fails if one of these is faulty.")
@@ -109,11 +130,15 @@ class TestKeys(Keys):
 
 
 class LocalRepairKeys(Keys):
+    """The repair of failed units at their site, in place of the depot."""
+
     share: Share = Field(description="The share of failed units repaired at the site.")
     turnaround: Delay
 
 
 class SiteKeys(Keys):
+    """A place where some of the fleet's systems run, or a range of alike ones."""
+
     name: Name
     systems: int = Field(1, ge=1, le=limits.SYSTEMS, description="How many systems it runs.")
     stock: dict[str, Units] = _about("Its own spares, by part. Default: 0.", {})

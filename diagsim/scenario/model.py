@@ -35,6 +35,8 @@ class Maintenance:
 
 @dataclass(frozen=True)
 class Part:
+    """A kind of spare. All the components of one part draw on the same stock."""
+
     name: str
     life: Distribution | None
     replace_time: Distribution
@@ -70,6 +72,8 @@ class Part:
 
 @dataclass(frozen=True)
 class Component:
+    """A place in a system that holds one unit, which can fail."""
+
     id: str
     part: str | None
     attributes: Mapping[str, str]
@@ -81,7 +85,7 @@ class Component:
 
 @dataclass(frozen=True)
 class Block:
-    """Up while at least `k` members are. A member is a component's position, or a block."""
+    """A block is up while at least `k` members are. Each is a component's position, or a block."""
 
     kind: Literal["series", "parallel", "k_of_n", "standby"]
     k: int
@@ -95,7 +99,7 @@ NO_COMPONENTS = "the scenario has none. List them, or name a table of them."
 
 @dataclass(frozen=True)
 class Network:
-    """Up while a path of working components joins `IN` to `OUT`."""
+    """A network is up while a path of working components joins `IN` to `OUT`."""
 
     edges: tuple[tuple[int, int], ...]
 
@@ -105,7 +109,7 @@ Structure = int | Block | Network
 
 @dataclass(frozen=True)
 class Test:
-    """Fails if a component in `covers`, or `probe` or one upstream of it, is faulty."""
+    """A test fails if a component in `covers`, or `probe` or one upstream of it, is faulty."""
 
     __test__ = False  # Keeps pytest from collecting it.
 
@@ -121,12 +125,16 @@ class Test:
 
 @dataclass(frozen=True)
 class LocalRepair:
+    """A site repairs this share of a part's failed units, and sends the rest to the depot."""
+
     share: float
     turnaround: Distribution
 
 
 @dataclass(frozen=True)
 class Site:
+    """A place where some systems run, with its own spares, which the depot refills."""
+
     name: str
     systems: int
     stock: Mapping[str, int]

@@ -46,6 +46,7 @@ class _Copier:
         self.values = self.characters = 0
 
     def copy(self, value: Any, place: Place) -> Any:
+        """Copy the value at one place, and all that it holds."""
         self.values += 1
         if len(place) > limits.NESTING:
             message = f"holds itself, or is nested more than {limits.NESTING} levels deep."

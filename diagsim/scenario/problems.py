@@ -163,7 +163,7 @@ class Problems:
 
 
 def checked_options(model: type[Model], options: Mapping[str, object]) -> Model:
-    """The same checks for a function's options as for the keys of a file."""
+    """Check a function's options in the same way as the keys of a file."""
     try:
         return model.model_validate(dict(options))
     except ValidationError as error:
@@ -172,11 +172,12 @@ def checked_options(model: type[Model], options: Mapping[str, object]) -> Model:
 
 
 def _names_a_type(step: str | int) -> bool:
-    """Pydantic adds the alternative that it tried to a place."""
+    """Whether a step is no key, but the type that pydantic tried and added to the place."""
     return isinstance(step, str) and (step in ("constrained-str", "bool") or "[" in step)
 
 
 def _message(detail: ErrorDetails) -> str:
+    """Put one of pydantic's errors in the words of a scenario."""
     kind, given = detail["type"], detail["input"]
     if kind == "extra_forbidden":
         return unknown_key(detail["loc"][-1], given.valid)

@@ -61,6 +61,7 @@ def _group(braces: str, pattern: str, variables: Variables, most: int) -> list[S
 
 
 def _choices(item: str, variables: Variables, most: int) -> Sequence[str | int]:
+    """The values that one item in braces stands for, such as `1..5`, `a..d` or a name."""
     ends = [_resolved(end.strip(), variables) for end in item.split("..")]
     if len(ends) == 1:
         return ends
@@ -78,6 +79,7 @@ def _choices(item: str, variables: Variables, most: int) -> Sequence[str | int]:
 
 
 def _between(first: int, last: int, step: int) -> range:
+    """Count from the first to the last, both included, whether upwards or downwards."""
     return range(first, last + 1, step) if first <= last else range(first, last - 1, -step)
 
 

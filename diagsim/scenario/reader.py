@@ -45,6 +45,7 @@ def with_changes(scenario: Scenario, changes: Mapping[str, object]) -> Scenario:
 
 
 def _equipment(problems: Problems, keys: ScenarioKeys) -> Scenario:
+    """Read everything but the experiments, which are checked against the result."""
     parts = read_parts(problems, keys.parts)
     if not keys.components and (keys.structure or keys.tests or not keys.experiments):
         problems.add(("components",), NO_COMPONENTS)
@@ -86,6 +87,7 @@ def _equipment(problems: Problems, keys: ScenarioKeys) -> Scenario:
 def _experiments(
     problems: Problems, given: Any, scenario: Scenario
 ) -> tuple[ExperimentSettings, ...]:
+    """Check each experiment's settings, and that they fit the scenario and its tables."""
     studies, equipment_is_sound = scenario.source.studies, not problems.found
     experiments: dict[str, ExperimentSettings] = {}
     for place, entry in problems.entries(given, ("experiments",)):
@@ -110,7 +112,7 @@ def _experiments(
 
 
 def _check_lists(problems: Problems, experiment: dict[str, Any], place: Place) -> None:
-    """An experiment's lists hold amounts, so a number cut at its comma would pass as two."""
+    """Refuse a number in an experiment's list that is cut at its comma, and would pass as two."""
     for key, value in experiment.items():
         if isinstance(value, Listing) and value.split_number:
             problems.add(

@@ -21,7 +21,7 @@ _READ_IN_ANY_CASE = {*KINDS, "unlimited"}
 
 
 class _Untitled(GenerateJsonSchema):
-    """A title that only repeats its key tells an editor nothing."""
+    """Leaves out the titles of keys, which only repeat them and tell an editor nothing."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
@@ -71,6 +71,7 @@ def _widen(schema: dict[str, Any]) -> None:
 
 
 def _widen_scalar(schema: dict[str, Any]) -> None:
+    """Make the schema of one scalar accept each type that an editor may see in it."""
     kind = schema.get("type")
     if words := [schema["const"]] if "const" in schema else schema.get("enum"):
         for keyword in "type", "const", "enum":
@@ -89,7 +90,7 @@ def _widen_scalar(schema: dict[str, Any]) -> None:
 
 
 def _allow_empty(schema: dict[str, Any]) -> None:
-    """An empty key counts as left out."""
+    """Make a schema accept an empty key, which counts as left out."""
     if "$ref" in schema:
         schema["anyOf"] = [{"$ref": schema.pop("$ref")}]
     if "anyOf" in schema and {"type": "null"} not in schema["anyOf"]:
@@ -99,9 +100,10 @@ def _allow_empty(schema: dict[str, Any]) -> None:
 
 
 def _whole(*patterns: str) -> str:
+    """A pattern that matches a whole text if one of these does."""
     return rf"^\s*({'|'.join(patterns)})\s*$"
 
 
 def _any_case(word: str) -> str:
-    """JSON Schema's patterns have no flag for this."""
+    """A pattern for a word in any letter case, for which JSON Schema has no flag."""
     return re.sub("[a-z]", lambda letter: f"[{letter[0].upper()}{letter[0]}]", word)

@@ -12,6 +12,7 @@ from diagsim.scenario import limits
 
 
 def _from_percent(value: object) -> object:
+    """Turn `25%` into 0.25, and leave any other value to the checks of a number."""
     if isinstance(value, str) and value.endswith("%"):
         try:
             return float(value[:-1]) / 100

@@ -85,6 +85,7 @@ class _Editable(Source):
         return interpret(replace(self, document=document, text=None))
 
     def _with_top_level(self, scenario: Scenario, document: Any, keys: set[str]) -> Scenario:
+        """Set top-level values that nothing else depends on, and check only those."""
         problems = Problems(replace(self, document=document, text=None))
         checked = problems.validate(ScenarioKeys, {key: document.get(key) for key in keys}, ())
         problems.raise_any()
@@ -119,6 +120,7 @@ class _Editable(Source):
         return plain.to_yaml(self.to_dict(scenario))
 
     def _make_paths_absolute(self, experiment: dict[str, Any]) -> None:
+        """Make an experiment's plain keys name its tables in a way that any folder can use."""
         if experiment.get("table"):
             experiment["table"] = str(self.folder / str(experiment["table"]))
         changes = experiment.get("changes") or {}

@@ -53,6 +53,7 @@ def restocked(scenario: Scenario, changes: Stock) -> Scenario:
 
 
 def _units(shelf: str, given: object) -> int | None:
+    """Read the number of spares that a user gives for a shelf. None is unlimited."""
     if given is None or str(given).lower() == "unlimited":
         return None
     text = str(given).removesuffix(".0")

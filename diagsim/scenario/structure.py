@@ -15,6 +15,7 @@ _UNREADABLE = Block("series", 0, ())
 
 
 def read_structure(problems: Problems, given: Any, index: Mapping[str, int]) -> Structure:
+    """Read the blocks, given each id's position. With none, all components are in series."""
     if given is None:
         return Block("series", len(index), tuple(index.values()))
     if isinstance(given, list):
@@ -41,6 +42,7 @@ def places(structure: Structure) -> Iterator[int]:
 def _members(
     problems: Problems, given: Any, place: Place, index: Mapping[str, int]
 ) -> list[Structure]:
+    """Read a block, an id, a range or a list of those as the members of a block."""
     if isinstance(given, dict):
         return [_block(problems, given, place, index)]
     if not isinstance(given, list):
@@ -54,6 +56,7 @@ def _members(
 
 
 def _block(problems: Problems, given: Any, place: Place, index: Mapping[str, int]) -> Structure:
+    """Read one block, of whichever kind its one key names."""
     known_problems = len(problems.found)
     keys = problems.validate(BlockKeys, given, place) or BlockKeys()
     kinds: list[Any] = sorted(keys.model_fields_set)
@@ -77,6 +80,7 @@ def _block(problems: Problems, given: Any, place: Place, index: Mapping[str, int
 
 
 def _network(problems: Problems, given: Any, place: Place, index: Mapping[str, int]) -> Network:
+    """Read a network's edges, and check that they can join `in` to `out`."""
     known_problems = len(problems.found)
     ends = {"in": IN, "out": OUT}
     if clash := ends.keys() & index.keys():

@@ -70,6 +70,7 @@ def unknown_key(given: object, valid: Collection[str]) -> str:
 
 
 def _remedy(given: str, valid: Collection[str]) -> str | None:
+    """Say what to write for a term of the field, or return None if it is no known term."""
     term = _folded(given)
 
     def is_among(terms: str) -> bool:
@@ -94,7 +95,7 @@ def _remedy(given: str, valid: Collection[str]) -> str | None:
 
 
 def _folded(key: str) -> str:
-    """Without case, separators or a unit, so that `MTTR (h)` and `mttr_hours` are `mttr`."""
+    """Drop a key's case, separators and unit, so that `MTTR (h)` and `mttr_hours` are `mttr`."""
     words = re.findall(r"[^\W_]+", key.casefold())
     has_unit = len(words) > 1 and words[-1] in ("h", "hr", "hrs", "hours", "days", "years")
     return "".join(words[:-1] if has_unit else words)

@@ -29,6 +29,7 @@ _QUANTITY = re.compile(r"([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)\s*([a-z/][
 
 
 def _split(value: object, example: str) -> tuple[float, str]:
+    """Split a quantity into its number and its unit, which may be empty."""
     is_scalar = isinstance(value, str | Number)
     text = " ".join(str(value).lower().replace("_", "").split()) if is_scalar else ""
     match = _QUANTITY.fullmatch(text) if len(text) < 100 else None
@@ -73,6 +74,7 @@ def per_hour(value: object) -> float:
 
 
 def positive(duration: float) -> float:
+    """Refuse a duration so short that a simulation's clock would stand still."""
     if duration < 1 / limits.HOURS:
         raise ValueError("must be longer than 0, or the clock would never advance.")
     return duration

@@ -11,6 +11,7 @@ from diagsim.scenario.ranges import escaped
 
 
 def _given(**keys: Any) -> dict[str, Any]:
+    """The keys that have a value."""
     return {key: value for key, value in keys.items() if value is not None}
 
 
@@ -122,6 +123,7 @@ def _structure(structure: Structure, ids: list[str]) -> Any:
 
 
 def _tests(scenario: Scenario) -> list[dict[str, Any]]:
+    """The entries of `tests`, which have costs only if the defaults would not do."""
     ids = scenario.ids
     listed = scenario.source.document.get("tests") or ()
     has_costs = (
