@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 import diagsim
@@ -28,11 +29,10 @@ def test_running_twice_changes_no_file(write, tmp_path):
     first = contents(tmp_path / "out")
     diagsim.run(path, out=tmp_path / "out", workers=2)
     assert contents(tmp_path / "out") == first
-    assert (
-        (tmp_path / "out/scenario/learning_curve.csv")
-        .read_text()
-        .startswith("learner,training_faults,tests,low,high\n")
-    )
+    curve = pd.read_csv(tmp_path / "out/scenario/learning_curve.csv")
+    assert list(curve) == ["learner", "training_faults", "tests", "low", "high"]
+    assert len(curve) == curve.learner.nunique() * curve.training_faults.nunique() > 1
+    assert list(curve.tests) == pytest.approx([1] * len(curve))  # One test tells the two apart.
 
 
 def test_a_failed_run_leaves_the_earlier_results_whole(write, tmp_path, monkeypatch):
@@ -74,7 +74,8 @@ def test_no_command_overwrites_an_input_or_a_strangers_page(
     (tmp_path / "link.csv").symlink_to("f.csv")
     before, done = contents(tmp_path), cli(*arguments.split())
     assert done.status == 2
-    assert "already uses that file" in done.err or "will not replace it" in done.err
+    said = "will not replace it" if arguments.startswith("run") else "already uses that file"
+    assert said in done.err
     assert contents(tmp_path) == before
 
 
@@ -85,10 +86,13 @@ def test_run_does_not_overwrite_a_table_that_the_scenario_reads(cli, write, tmp_
         "run", write("horizon: 9\ncomponents: s/availability.csv", "s.yaml"), "--out", tmp_path
     )
     assert (done.status, table.read_text()) == (2, "id,mttf\na,5\n")
+    assert "availability.csv: this command already uses that file" in done.err
 
 
 def test_a_files_name_cannot_lead_outside_the_results(cli, write, tmp_path):
-    assert cli("run", write(SMALL, "...yaml"), "--out", tmp_path / "out").status == 2
+    done = cli("run", write(SMALL, "...yaml"), "--out", tmp_path / "out")
+    assert done.status == 2
+    assert "'..' cannot be the name of its results' folder" in done.err
     assert len(list(tmp_path.iterdir())) == 1
 
 
@@ -96,7 +100,9 @@ def test_example_does_not_overwrite_an_edited_file(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert cli("example", "radio_link").status == cli("example", "radio_link").status == 0
     (tmp_path / "radio_link.yaml").write_text("mine")
-    assert cli("example", "radio_link").status == 2
+    done = cli("example", "radio_link")
+    assert done.status == 2
+    assert "radio_link.yaml: exists and differs from the example" in done.err
     assert (tmp_path / "radio_link.yaml").read_text() == "mine"
 
 

@@ -1,9 +1,13 @@
+import html
+import io
+import json
 import re
 from itertools import combinations
 
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.image import imread
 
 import diagsim
 from tests.helpers import SCENARIOS, bundled, scenario_of
@@ -165,6 +169,13 @@ def test_every_result_has_text_html_json_and_a_figure(results):
         diagsim.diagnose(system),
     ):
         assert len(repr(result).splitlines()) > 2
-        assert "<p>" in result._repr_html_()
-        assert result.to_json().startswith('{"')
-        assert result.plot()._repr_png_().startswith(b"\x89PNG")
+        page = html.unescape(result._repr_html_())
+        sentences = [line for line in result.summary() if isinstance(line, str)]
+        assert sentences
+        assert all(sentence in page for sentence in sentences)
+        assert json.loads(result.to_json()) == result.to_dict() != {}
+        figure = result.plot()
+        pixels = imread(io.BytesIO(figure._repr_png_()))[..., :3]
+        assert min(pixels.shape[:2]) > 100
+        assert 0.005 < (pixels < 0.9).any(axis=2).mean() < 0.9  # It is neither blank nor filled.
+        assert any(axes.has_data() or axes.texts for axes in figure.axes)

@@ -70,18 +70,20 @@ def test_input_past_a_limit_is_refused(cli, write, case):
 
 
 @pytest.mark.parametrize(
-    "options",
+    ("options", "said"),
     [
-        ["--runs", "999999999999"],
-        ["--runs", "0"],
-        ["--states-out", "s.csv", "--every", "1e-9"],
-        ["--workers", "0"],
-        ["--stock", "line=-1"],
+        (["--runs", "999999999999"], "not 999,999,999,999"),
+        (["--runs", "0"], "must be from 1 to"),
+        (["--states-out", "s.csv", "--every", "1e-9"], "cells, and the limit is"),
+        (["--workers", "0"], "must be from 1 to 1024, not 0"),
+        (["--stock", "line=-1"], "stock of 'line': must be a whole number"),
     ],
 )
-def test_options_past_a_limit_are_refused(cli, options, tmp_path, monkeypatch):
+def test_options_past_a_limit_are_refused(cli, options, said, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert cli("simulate", SCENARIOS / "radio_link.yaml", *options).status == 2
+    done = cli("simulate", SCENARIOS / "radio_link.yaml", *options)
+    assert done.status == 2
+    assert said in done.err
     assert not list(tmp_path.iterdir())
 
 
