@@ -152,7 +152,8 @@ def _write_experiment(draft: Path, scenario: Scenario, experiment: Experiment) -
 def _to_reproduce(scenario: Scenario) -> tuple[str, str, Mapping[str, str]]:
     """The name and the text of a file, and the changes to it, that give this scenario."""
     source = scenario.source
-    if source.file and source.text and source.is_as_in_file(scenario):
+    fits_a_command = not any("=" in key for key in source.changes)
+    if source.file and source.text and fits_a_command and source.is_as_in_file(scenario):
         return source.file.name, source.text, source.changes
     # Saving an edited scenario must not overwrite the file that it came from.
     name = folder_name(scenario)

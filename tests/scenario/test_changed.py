@@ -128,7 +128,9 @@ def test_every_experiment_of_a_run_sees_the_edited_stock(tmp_path):
     assert availability(edited) < availability(scenario) - 0.1
 
 
-@pytest.mark.parametrize("made", ["mapping", "changed", "replaced", "load", "table edited"])
+@pytest.mark.parametrize(
+    "made", ["mapping", "changed", "replaced", "load", "odd key", "table edited"]
+)
 def test_a_report_holds_what_reproduces_it(made, cli, write, tmp_path, monkeypatch):
     table = write("id,mttf\na,90\n", "units.csv")
     path = write("horizon: 99  # Mine\ncomponents: units.csv\ncrews: 5", "plant.yaml")
@@ -137,6 +139,7 @@ def test_a_report_holds_what_reproduces_it(made, cli, write, tmp_path, monkeypat
         "changed": lambda: diagsim.load(path).changed({"horizon": 50}),
         "replaced": lambda: replace(diagsim.load(path), horizon=50.0),
         "load": lambda: diagsim.load(path, changes={"horizon": 50, "crews": None}),
+        "odd key": lambda: diagsim.load(path, changes={"parts.a=b.cost": 1}),
         "table edited": lambda: diagsim.load(path),
     }[made]()
     if made == "table edited":
