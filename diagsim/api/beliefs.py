@@ -34,6 +34,7 @@ def beliefs(
     reading: Mapping[str, Any],
 ) -> tuple[Floats, list[str]]:
     """Each component's share of the next fault, and notes on where it comes from."""
+    reading = {name: it for name, it in reading.items() if it is not None and it is not False}
     own = scenario.probabilities
     if faults is None:
         if learner not in (None, KNOWN) or reading:

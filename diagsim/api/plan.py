@@ -6,89 +6,71 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Literal
 
 from diagsim.api.beliefs import beliefs
 from diagsim.api.load import ScenarioSource, as_scenario
 from diagsim.api.result import Result
-from diagsim.common.arrays import Bools, Floats, Records
-from diagsim.common.errors import listing
 from diagsim.common.files import PICTURE_SUFFIXES, PathLike, check_output, write_text
 from diagsim.common.summary import Summary
-from diagsim.diagnosis.coverage import Coverage, suspects_of
-from diagsim.diagnosis.plan import NO_TEST, Problem
-from diagsim.diagnosis.search import lower_bound
-from diagsim.diagnosis.strategies import strategy_named
-from diagsim.diagnosis.testability import Testability, testability
+from diagsim.diagnosis.named_plan import NamedPlan, Planner
 from diagsim.learning.registry import LearnerChoice
-from diagsim.scenario.model import Scenario
+from diagsim.report.summaries.plan import summary
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from diagsim.records.reading import Moment
     from diagsim.report.style import Figure
     from diagsim.tables.reader import TableSource
 
-_LINES_SHOWN = 31
-
 
 @dataclass(frozen=True, repr=False)
-class TestPlan(Result):
+class TestPlan(Result, NamedPlan):
+    """A decision tree of tests that finds one faulty component, as `plan` returns it.
+
+    Attributes
+    ----------
+    name : str
+        The scenario's name.
+    strategy : str
+        The strategy that was asked for.
+    expected_cost : float
+        The mean cost of the tests that find a fault.
+    expected_tests : float
+        The mean number of those tests.
+    optimal : bool
+        Whether it is proven that no plan costs less.
+    lower_bound : float
+        An expected cost that no plan can beat.
+    nodes : list of dict
+        The tree as a flat list, with the root first. A step has its `test`, any `instruction`,
+        and under `next` the positions of the nodes after a `pass` and a `fail`. A leaf has its
+        `suspects`, the likeliest first, and `by_elimination`, which is true if no test failed.
+    testability : Testability
+        How well the tests detect and isolate the suspects' faults.
+    notes : list of str
+        Remarks on the fault log, if one corrected the probabilities.
+
+    Examples
+    --------
+    >>> import diagsim
+    >>> path = diagsim.example("communication_system").files[0]
+    >>> found = diagsim.plan(path)
+    >>> found.optimal
+    True
+    >>> sorted(found.nodes[0]["next"])
+    ['fail', 'pass']
+    """
+
     __test__ = False  # Keeps pytest from collecting it.
 
-    name: str
-    strategy: str
-    expected_cost: float
-    expected_tests: float
-    optimal: bool  # Whether it is proven to cost least.
-    lower_bound: float  # No plan costs less.
-    nodes: list[dict[str, Any]]
-    testability: Testability
-    notes: list[str]
-
     def summary(self) -> Summary:
-        proof = (
-            "It is proven optimal."
-            if self.optimal
-            else f"It is not proven optimal: no plan costs less than {self.lower_bound:,.4g}."
-        )
-        return [
-            f"{self.name}: the {self.strategy} plan takes {self.expected_tests:.4g} tests "
-            "on average, "
-            f"at a cost of {self.expected_cost:,.4g}. {proof}",
-            *self.notes,
-            *self.testability.sentences(),
-            "\n" + "\n".join(self._outline()),
-        ]
-
-    def _outline(self) -> list[str]:
-        """The first levels of the tree, indented."""
-        shown = [0]
-        for at in shown:
-            if len(shown) + 2 <= _LINES_SHOWN:
-                shown += self.nodes[at].get("next", {}).values()
-        lines, pending = [], [(0, "", "")]
-        while pending:
-            at, indent, result = pending.pop()
-            node = self.nodes[at]
-            if "test" not in node:
-                how = " (by elimination)" if node["by_elimination"] else ""
-                lines.append(f"{indent}{result}replace {listing(node['suspects'], most=6)}{how}")
-            elif node["next"]["pass"] in shown:
-                lines.append(f"{indent}{result}test {node['test']}")
-                pending += [
-                    (node["next"][result], indent + "  ", f"{result}: ")
-                    for result in ("fail", "pass")
-                ]
-            else:
-                lines.append(f"{indent}{result}test {node['test']} ...")
-        if len(shown) < len(self.nodes):
-            lines.append("For the whole plan, use --out or --json.")
-        return lines
+        """Return the plan's cost, the testability and the first levels of the tree."""
+        return summary(self)
 
     def plot(self) -> Figure:
+        """Draw the first levels of the tree."""
         from diagsim.report import diagrams, drawing
 
         return drawing.draw_graphs(
@@ -117,64 +99,92 @@ def plan(
     faults: TableSource | None = None,
     learner: LearnerChoice | None = None,
     out: PathLike | None = None,
-    **reading: Any,
+    component: str | None = None,
+    time: str | None = None,
+    count: str | None = None,
+    where: Mapping[str, object] | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
+    skip_unknown: bool = False,
+    dates: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    encoding: str | None = None,
 ) -> TestPlan:
-    """The whole decision tree that finds one faulty component.
+    """Make the whole decision tree of tests that finds one faulty component.
 
-    It starts from the scenario's probabilities, from `probabilities` by id, or from the scenario's
-    as corrected by a log of `faults`. `out` writes a picture, DOT, JSON or an HTML troubleshooter.
+    Parameters
+    ----------
+    scenario : str, path or Scenario
+        A scenario with `tests`, or the path of its file.
+    strategy : {"auto", "entropy", "lookahead", "optimal"}, default "auto"
+        How hard to look for the cheapest plan. "entropy" is the quickest, and "auto" is "optimal"
+        on a budget short enough to wait for.
+    symptom : str, optional
+        One of the scenario's `symptoms`. Only the components that can cause it are suspects.
+    probabilities : mapping or Series, optional
+        Each component's weight by id, such as `learn` gives. The default is the scenario's own.
+    faults : path or table, optional
+        A fault log, by which to correct the scenario's probabilities.
+    learner : str, class or learner, optional
+        What makes that correction. The default is `blend`.
+    out : path, optional
+        A file to write: .html for a technician, or .png, .svg, .pdf, .dot or .json.
+    component : str, optional
+        The log's column of ids. The default is `component`.
+    time : str, optional
+        The log's column of times. The default is `time`, `date`, or its only column of dates.
+    count : str, optional
+        The log's column of how many faults each row stands for. The default is `count`.
+    where : mapping, optional
+        For some columns of the log, the value or values whose rows are kept.
+    since : str, number or date, optional
+        The start of observation. Earlier rows are left out.
+    until : str, number or date, optional
+        The end of observation, which is taken as now. Later rows are left out.
+    skip_unknown : bool, default False
+        Whether to leave out faults on ids that the scenario lacks, instead of refusing them.
+    dates : {"day-first", "month-first", "serial", "hours"}, optional
+        How the log writes its times, where that is unclear.
+    decimal : {"point", "comma"}, optional
+        The log's decimal mark, where that is unclear.
+    encoding : str, optional
+        The encoding of a text file that is not UTF-8, such as "cp1252".
+
+    Returns
+    -------
+    TestPlan
+        The tree, its expected cost, and whether it is proven optimal.
+
+    Raises
+    ------
+    InputError
+        If the scenario, the log or an option is wrong, or if a test is unreliable.
+
+    Examples
+    --------
+    >>> import diagsim
+    >>> path = diagsim.example("communication_system").files[0]
+    >>> round(diagsim.plan(path, strategy="entropy").expected_tests, 2)
+    6.71
     """
-    scenario, planner = as_scenario(scenario), strategy_named(strategy)
+    scenario = as_scenario(scenario)
     suffixes = (".html", ".json", ".dot", *PICTURE_SUFFIXES)
     path = check_output(out, suffixes=suffixes, inputs=[*scenario.inputs, faults])
-    coverage, suspects = Coverage.of(scenario), suspects_of(scenario, symptom)
-    if not scenario.tests:
-        raise scenario.error("tests", "a plan needs some. List them, or name a `matrix`.")
-    if not coverage.is_reliable:
-        raise scenario.error(
-            "tests",
-            "those with `miss` or `false_alarm` have no finite plan. Use: "
-            "diagsim diagnose --confidence 0.95",
-        )
-    shares, notes = beliefs(scenario, probabilities, faults, learner, reading)
-    problem = Problem.of(coverage, shares, np.flatnonzero(suspects))
-    found = planner(problem)
-    cost, bound = problem.expected_cost(found.nodes), lower_bound(problem)
-    optimal = found.optimal or cost <= bound * (1 + 1e-12)
-    result = TestPlan(
-        name=scenario.name,
-        strategy=strategy,
-        expected_cost=cost,
-        expected_tests=problem.expected_tests(found.nodes),
-        optimal=optimal,
-        lower_bound=cost if optimal else bound,
-        nodes=_named(scenario, coverage, found.nodes, shares, suspects),
-        testability=testability(scenario, coverage, shares, suspects),
-        notes=notes,
-    )
+    planner = Planner(scenario, strategy, symptom)
+    reading = {
+        "component": component,
+        "time": time,
+        "count": count,
+        "where": where,
+        "since": since,
+        "until": until,
+        "skip_unknown": skip_unknown,
+        "dates": dates,
+        "decimal": decimal,
+        "encoding": encoding,
+    }
+    prior, notes = beliefs(scenario, probabilities, faults, learner, reading)
+    result = TestPlan(**vars(planner.plan(prior, notes)))
     if path:
         result._write(path)
     return result
-
-
-def _named(
-    scenario: Scenario, coverage: Coverage, nodes: Records, shares: Floats, suspects: Bools
-) -> list[dict[str, Any]]:
-    named: list[dict[str, Any]] = []
-    has_failed = [False] * len(nodes)
-    for at, (test, on_pass, on_fail, group) in enumerate(nodes.tolist()):
-        if test == NO_TEST:
-            members = sorted(
-                (c for c in coverage.members[group].tolist() if suspects[c]),
-                key=lambda c: -shares[c],
-            )
-            ids = [scenario.components[component].id for component in members]
-            named.append({"suspects": ids, "by_elimination": not has_failed[at]})
-        else:
-            has_failed[on_pass], has_failed[on_fail] = has_failed[at], True
-            instruction = scenario.tests[test].instruction
-            named.append(
-                {"test": scenario.tests[test].id, "next": {"pass": on_pass, "fail": on_fail}}
-            )
-            named[-1] |= {"instruction": instruction} if instruction else {}
-    return named

@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from diagsim.common.errors import InputError, unknown
+from diagsim.common.options import option
 
 if TYPE_CHECKING:
     from diagsim.diagnosis.plan import Plan, Problem
@@ -21,6 +22,7 @@ DEFAULT_CONFIDENCE = 0.95
 
 
 def strategy_named(name: str) -> Callable[[Problem], Plan]:
+    """Import the strategy with this name."""
     if name not in STRATEGIES:
         raise InputError(unknown("strategy", name, STRATEGIES))
     strategy: Callable[[Problem], Plan] = resolve_name(STRATEGIES[name])
@@ -28,7 +30,8 @@ def strategy_named(name: str) -> Callable[[Problem], Plan]:
 
 
 def check_confidence(confidence: float) -> None:
+    """Refuse a confidence that unreliable tests would start at, or could never reach."""
     if not 0 < confidence < 1:
         raise InputError(
-            f"--confidence must be above 0 and below 1, such as 0.95, not {confidence}."
+            f"{option('confidence')} must be above 0 and below 1, such as 0.95, not {confidence}."
         )

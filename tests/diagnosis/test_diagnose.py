@@ -98,3 +98,42 @@ def test_the_final_posterior_matches_the_share_of_right_answers(scenario):
         right.append(suspect == fault)
     assert min(claimed) >= 0.8
     assert np.mean(right) == pytest.approx(np.mean(claimed), abs=3.5 * np.std(right) / 1500**0.5)
+
+
+@pytest.mark.parametrize("function", [diagsim.plan, diagsim.diagnose, diagsim.Investigation])
+def test_a_misspelt_keyword_is_named(function, scenario):
+    with pytest.raises(TypeError, match="'sinse'"):
+        function(scenario(PATH), sinse="2020")
+
+
+def test_python_users_are_told_keywords(scenario):
+    with pytest.raises(diagsim.InputError, match=r"^`observed`: unknown test"):
+        diagsim.diagnose(scenario(PATH), observed={"tz": "pass"})
+    with pytest.raises(diagsim.InputError, match=r"^`confidence` must be"):
+        diagsim.diagnose(scenario(PATH), confidence=1)
+    with pytest.raises(diagsim.InputError, match=r"diagnose `confidence=0\.95`"):
+        diagsim.plan(scenario(NOISY))
+
+
+@pytest.mark.parametrize("function", [diagsim.plan, diagsim.diagnose])
+def test_each_keyword_for_the_log_reaches_its_reader(function, scenario, tmp_path):
+    rows = ["a;01/02/2020;3,0;é", "b;02/02/2020;5;x", "z;03/02/2020;7;é"]
+    rows += ["c;04/02/2019;11;é", "d;05/02/2021;13;é"]
+    log = tmp_path / "log.csv"
+    log.write_text("\n".join(["unit;when;n;kind", *rows]), encoding="cp1252")
+    found = function(
+        scenario(PATH),
+        faults=log,
+        learner="frequency",
+        component="unit",
+        time="when",
+        count="n",
+        where={"kind": "é"},
+        since="2020-01-15",
+        until="2020-12-31",
+        skip_unknown=True,
+        dates="day-first",
+        decimal="comma",
+        encoding="cp1252",
+    )
+    assert found.notes[-1] == "frequency corrected the scenario's probabilities by 3 faults."
