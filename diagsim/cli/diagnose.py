@@ -56,6 +56,7 @@ def command(
 
 
 def _converse(investigation: "diagsim.Investigation", results: list[tuple[str, str]]) -> None:
+    """Ask for each test's result in turn, until the fault is found or the user stops."""
     diagnosis = investigation.diagnose(results)
     while True:
         say(diagnosis.summary())
@@ -93,7 +94,7 @@ def _ask(results: list[tuple[str, str]]) -> str:
 
 
 def _ask_at_the_end() -> str:
-    """The last result can be mistyped too."""
+    """Offer to undo the last result, which can be mistyped too."""
     try:
         return (
             "undo"

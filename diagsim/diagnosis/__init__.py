@@ -1,1 +1,1 @@
-"""Probabilities and tests to the next test, or to a whole plan."""
+"""From faults' probabilities and what tests cover, it finds the next test or a whole plan."""

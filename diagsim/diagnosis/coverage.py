@@ -19,6 +19,7 @@ from diagsim.scenario.model import Scenario
 MOST_PAIRS = 2_000_000_000  # Of a component and a test, where each takes a bit.
 FEWEST_PAIRS_FOR_SPANS = 10_000_000  # With fewer, bits are quicker.
 _SPANS_EACH = 16  # For each component and test. Past this, the tests have no shape worth using.
+# A test's cost, and the probabilities that it passes a fault it covers and fails without one.
 TEST = record(cost=float, miss=float, false_alarm=float)
 
 
@@ -82,7 +83,7 @@ class Coverage:
 
     @cached_property
     def members(self) -> list[Ints]:
-        """The components of each group."""
+        """The components of each group, in the scenario's order."""
         order = np.argsort(self.group_of, kind="stable")
         return np.split(order, np.cumsum(np.bincount(self.group_of))[:-1])
 
@@ -131,7 +132,7 @@ class Coverage:
 
 
 def suspects_of(scenario: Scenario, symptom: str | None) -> Bools:
-    """The components that can cause a symptom. Without one, all can."""
+    """Return whether each component can cause a symptom. Without one, all can."""
     suspects = np.full(len(scenario.components), symptom is None)
     if symptom is not None:
         if symptom not in scenario.symptoms:
@@ -162,7 +163,7 @@ def _bits_of(scenario: Scenario) -> Words:
 
 
 def _feeders(scenario: Scenario) -> tuple[Ints, Ints]:
-    """Component i is fed by `feeders[starts[i]:starts[i + 1]]`."""
+    """Return `starts` and `feeders`: component i is fed by `feeders[starts[i]:starts[i + 1]]`."""
     paths = [np.array(path, np.int64) for path in ((), *scenario.signal_paths)]
     feeders = np.concatenate([path[:-1] for path in paths])
     fed = np.concatenate([path[1:] for path in paths])

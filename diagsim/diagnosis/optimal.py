@@ -12,7 +12,7 @@ AUTO_BUDGET = 2_000_000_000
 
 
 def plan(problem: Problem, budget: int = BUDGET) -> Plan:
-    """Past the budget, the best plan found."""
+    """Return the cheapest plan or, once the budget of work is spent, the best one found."""
     if len(problem.groups) <= 2:
         return Plan(greedy_tree(problem)[0], optimal=True)
     if (nodes := solve_by_shape(problem)) is not None:
@@ -26,5 +26,5 @@ def plan(problem: Problem, budget: int = BUDGET) -> Plan:
 
 
 def auto(problem: Problem) -> Plan:
-    """`optimal` on a budget short enough to wait for."""
+    """Look for the cheapest plan on a budget that is short enough to wait for."""
     return plan(problem, AUTO_BUDGET)

@@ -22,7 +22,7 @@ NODE = record(test=np.int64, on_pass=np.int64, on_fail=np.int64, group=np.int64)
 
 @dataclass(frozen=True)
 class Problem:
-    """Exactly one of `groups` is faulty."""
+    """The task of finding which one of the ambiguity groups in `groups` holds the fault."""
 
     coverage: Coverage
     probabilities: Floats  # By group, for all of the coverage's groups.
@@ -30,7 +30,7 @@ class Problem:
 
     @classmethod
     def of(cls, coverage: Coverage, probabilities: Floats, suspects: Ints | None = None) -> Problem:
-        """From each component's weight. If the suspects have none, they are equally likely."""
+        """Start from each component's weight. Suspects that all have none are equally likely."""
         possible = np.arange(len(probabilities)) if suspects is None else suspects
         weights = np.zeros(len(probabilities))
         weights[possible] = probabilities[possible] if probabilities[possible].any() else 1.0
@@ -38,23 +38,27 @@ class Problem:
         return cls(coverage, coverage.by_group(weights / weights.sum()), groups)
 
     def among(self, groups: Ints) -> Problem:
-        """A part of the problem. Its costs are shares of the whole one's."""
+        """Return the part of the problem with these suspects. Its costs are shares of the whole."""
         return Problem(self.coverage, self.probabilities, groups)
 
     def split(self, test: int) -> tuple[Problem, Problem]:
-        """What is left if the test passes, and if it fails."""
+        """Return what is left to solve if the test passes, and if it fails."""
         fails = self.coverage.covered_by(test, self.groups)
         return self.among(self.groups[~fails]), self.among(self.groups[fails])
 
     def expected_cost(self, nodes: Records) -> float:
+        """Return the mean cost of the tests that a plan runs."""
         return expected(nodes, self.probabilities, self.coverage.tests["cost"])
 
     def expected_tests(self, nodes: Records) -> float:
+        """Return the mean number of tests that a plan runs."""
         return expected(nodes, self.probabilities, np.ones(len(self.coverage.tests)))
 
 
 @dataclass(frozen=True)
 class Plan:
+    """A strategy's answer: a decision tree, as an array of `NODE` records."""
+
     nodes: Records
     optimal: bool = False  # Whether it is proven to cost least.
 

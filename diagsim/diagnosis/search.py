@@ -25,19 +25,21 @@ _UNSOLVED = -1
 
 # `bound` is the least cost if `test` is set, and otherwise a floor under it.
 _ANSWER = record(key=np.uint64, bound=float, test=np.int64)
+# A first test to try, a floor under its cost, and the slots of the answers for its two results.
 _OPTION = record(bound=float, test=np.int64, passed=np.int64, failed=np.int64)
+# The work done and allowed, the answers stored, and how many options to try at each node.
 _USAGE = record(work=np.int64, budget=np.int64, answers=np.int64, width=np.int64)
 
 
 class _Search(NamedTuple):
-    """Groups are in order of rising probability, and tests of rising cost."""
+    """All that one search works on. Groups rise in probability, and tests in cost."""
 
     masks: Words  # By group and test: all ones where it covers.
     cheapest: Words  # By group: a bit for each of the 64 cheapest tests.
     probabilities: Floats
-    keys: Words
+    keys: Words  # A random one for each group. A set of suspects is known by their sum.
     costs: Floats
-    answers: Records
+    answers: Records  # A hash table of what is known about each set of suspects.
     usage: Records
     members: Any  # These two have a row for each level of the search.
     options: Records
@@ -104,6 +106,7 @@ def lower_bound(problem: Problem) -> float:
 
 
 def _prepare(covers: Any, probabilities: Floats, costs: Floats, budget: int) -> _Search:
+    """Allocate all that the search needs, since its compiled steps may not."""
     groups, tests = covers.shape
     usage = np.zeros(1, _USAGE)
     usage["budget"] = budget
@@ -129,6 +132,7 @@ def _prepare(covers: Any, probabilities: Floats, costs: Floats, budget: int) -> 
 
 @hot_entry_point
 def _search(search: _Search, limit: float) -> tuple[float, bool]:
+    """Return the least cost below the limit, or infinity, and whether the budget sufficed."""
     key = np.uint64(0)
     for group in range(len(search.keys)):
         key += search.keys[group]
@@ -142,6 +146,7 @@ def _search(search: _Search, limit: float) -> tuple[float, bool]:
 
 @entry_point
 def _test_for(answers: Records, key: Any) -> int:
+    """Return the best first test for a set of suspects that has been solved."""
     return int(answers[_slot(answers, key)].test)
 
 
@@ -152,7 +157,7 @@ def _mean_depth(leaves: Floats, merged: Floats) -> float:
 
 @inlined
 def _slot(answers: Records, key: Any) -> int:
-    """Where the key is in the hash table, or the empty place where it belongs."""
+    """Return where the key is in the hash table, or the empty place where it belongs."""
     at = np.int64(key >> np.uint64(1)) & (len(answers) - 1)
     while answers[np.uint64(at)].key != key and answers[np.uint64(at)].key != 0:
         at = (at + 1) & (len(answers) - 1)
@@ -161,6 +166,7 @@ def _slot(answers: Records, key: Any) -> int:
 
 @inlined
 def _is_spent(search: _Search) -> bool:
+    """Return whether the budget of work is spent, or the hash table is half full."""
     usage = search.usage[0]
     return bool(usage.work > usage.budget or 2 * usage.answers > len(search.answers))
 
@@ -178,7 +184,7 @@ def _solve(search: _Search, level: int, count: int, slot: int, limit: float) -> 
         if option.bound >= limit:
             floor = min(floor, option.bound)
             break
-        own = search.costs[option.test] * _mass(search, level, count)
+        own = search.costs[option.test] * _total_probability(search, level, count)
         passed, failed = search.answers[option.passed], search.answers[option.failed]
         for fails in range(2):
             side = failed if fails else passed
@@ -199,7 +205,8 @@ def _solve(search: _Search, level: int, count: int, slot: int, limit: float) -> 
 
 
 @inlined
-def _mass(search: _Search, level: int, count: int) -> float:
+def _total_probability(search: _Search, level: int, count: int) -> float:
+    """Return the total probability of the suspects at this level."""
     mass = 0.0
     for at in range(count):
         mass += search.probabilities[search.members[level, at]]
@@ -219,7 +226,7 @@ def _select(search: _Search, level: int, count: int, test: int, fails: int) -> i
 
 @inlined
 def _take_best(options: Records, level: int, turn: int, count: int) -> Record:
-    """One step of a selection sort, since few options are ever reached."""
+    """Return the best untried option, by one step of a selection sort: few are ever reached."""
     best = turn
     for at in range(turn + 1, count):
         if options[level, at].bound < options[level, best].bound:
@@ -238,7 +245,7 @@ def _list_options(
 ) -> tuple[float, int]:
     """Bound each way to split the suspects.
 
-    Returns the least bound past the limit, and how many are not.
+    Return the least bound that is past the limit, and how many options are within it.
     """
     keys, tests = search.failed_keys, len(search.costs)
     for test in range(tests):
@@ -249,7 +256,7 @@ def _list_options(
         for test in range(tests):
             keys[test] += search.masks[group, test] & group_key
     search.usage[0].work += 50 + tests * (2 + count // 8)
-    mass, floor, options = _mass(search, level, count), np.inf, 0
+    mass, floor, options = _total_probability(search, level, count), np.inf, 0
     # Whichever test is first, the rest of each path is at least this much.
     after_first = _floor(search, level, count, 1.0)
     for test in range(tests):
@@ -273,7 +280,7 @@ def _list_options(
 
 @inlined
 def _known(search: _Search, level: int, count: int, test: int, fails: int, key: Any) -> int:
-    """The place in the table of what a result leaves, with a first bound if it is new."""
+    """Return the slot of the suspects that a result leaves, with a first bound if it is new."""
     slot = _slot(search.answers, key)
     answer = search.answers[slot]
     search.usage[0].work += 15
@@ -292,6 +299,7 @@ def _known(search: _Search, level: int, count: int, test: int, fails: int, key: 
 
 @inlined
 def _pair_cost(search: _Search, level: int, count: int) -> float:
+    """Return the cost of telling two suspects apart by the cheapest test, or 0 for one."""
     if count == 1:
         return 0.0
     first, second, test = search.members[level, 0], search.members[level, 1], 0
@@ -302,6 +310,7 @@ def _pair_cost(search: _Search, level: int, count: int) -> float:
 
 @inlined
 def _floor(search: _Search, level: int, count: int, tests_done: float) -> float:
+    """Return a floor under the suspects' cost, leaving out the first `tests_done` of each path."""
     some, every, mass = np.uint64(0), ~np.uint64(0), 0.0
     for at in range(count):
         group = search.members[np.uint64(level), np.uint64(at)]
@@ -321,7 +330,7 @@ def _floor(search: _Search, level: int, count: int, tests_done: float) -> float:
 
 @inlined
 def _huffman(leaves: Floats, merged: Floats, count: int) -> float:
-    """The least sum of probability times depth. The leaves rise, and end with infinity."""
+    """Return the least sum of probability times depth. The leaves rise, and end with infinity."""
     leaf, inner, total = np.uint64(0), np.uint64(0), 0.0
     for made in range(count - 1):
         merged[made] = np.inf

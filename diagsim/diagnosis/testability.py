@@ -13,13 +13,36 @@ from diagsim.scenario.model import Scenario
 
 @dataclass(frozen=True)
 class Testability:
+    """How well a scenario's tests can detect faults, and narrow them down.
+
+    Attributes
+    ----------
+    detected : float
+        The share of faults that fail some test.
+    isolated : float
+        The share of faults that the tests narrow down to one component.
+    undetected : list of str
+        The components that no test covers.
+    ambiguity_groups : list of list of str
+        Each set of two or more components that no test tells apart.
+    redundant_tests : list of str
+        Tests that could all go, and leave detection and isolation the same.
+
+    Examples
+    --------
+    >>> import diagsim
+    >>> path = diagsim.example("communication_system").files[0]
+    >>> diagsim.plan(path).testability.ambiguity_groups
+    []
+    """
+
     __test__ = False  # Keeps pytest from collecting it.
 
-    detected: float  # The share of faults that fail some test.
-    isolated: float  # The share of faults that the tests narrow down to one component.
+    detected: float
+    isolated: float
     undetected: list[str]
     ambiguity_groups: list[list[str]]
-    redundant_tests: list[str]  # Without all of these, detection and isolation are the same.
+    redundant_tests: list[str]
 
     def sentences(self) -> list[str]:
         groups = [f"[{listing(group, most=6)}]" for group in self.ambiguity_groups]
@@ -38,7 +61,7 @@ class Testability:
 def testability(
     scenario: Scenario, coverage: Coverage, probabilities: Floats, suspects: Bools | None = None
 ) -> Testability:
-    """Among the suspects, and for the tests that see any of them."""
+    """Measure testability among the suspects, and for the tests that see any of them."""
     among = np.arange(len(probabilities)) if suspects is None else np.flatnonzero(suspects)
     coverage = coverage.among(among)
     shares = probabilities[among] if probabilities[among].any() else np.ones(len(among))

@@ -13,7 +13,10 @@ _LIKELIEST_KEPT = 1500  # Of each side of a pair.
 
 
 class Troubleshooter:
-    """Assumes one faulty component, and results that are independent given the fault."""
+    """Keeps the results of one search for a fault, and chooses each next test.
+
+    It assumes one faulty component, and results that are independent given the fault.
+    """
 
     def __init__(
         self,
@@ -25,12 +28,8 @@ class Troubleshooter:
         plan: Records | None = None,
     ) -> None:
         """With the nodes of a `plan`, it follows that plan. Otherwise it chooses by entropy."""
-        self.coverage, self.prior, self.confidence, self.plan = (
-            coverage,
-            probabilities,
-            confidence,
-            plan,
-        )
+        self.coverage, self.prior = coverage, probabilities
+        self.confidence, self.plan = confidence, plan
         self.suspects = np.ones(len(probabilities), bool) if suspects is None else suspects.copy()
         self.likelihood = np.ones(coverage.group_count)
         self.usable = np.arange(len(coverage.tests))
@@ -39,14 +38,15 @@ class Troubleshooter:
         self.node = 0
 
     def record(self, test: int, failed: bool) -> None:
+        """Take in the result of a test."""
         self.results.append((test, failed))
-        self.likelihood *= self.chances(test, failed, self.coverage.covered_by(test))
+        self.likelihood *= self._likelihood_of(test, failed, self.coverage.covered_by(test))
         self.likelihood /= self.likelihood.max() or 1
         if self.plan is not None:
             self.node = self.plan[self.node]["on_fail" if failed else "on_pass"]
 
-    def chances(self, test: int, failed: bool, covered: Bools) -> Floats:
-        """The probability of a result, where the test covers a fault and where it does not."""
+    def _likelihood_of(self, test: int, failed: bool, covered: Bools) -> Floats:
+        """Return a result's probability for each fault, given whether the test covers it."""
         _, miss, false_alarm = map(float, self.coverage.tests[test].tolist())
         return (
             np.where(covered, 1 - miss, false_alarm)
@@ -55,14 +55,15 @@ class Troubleshooter:
         )
 
     def skip(self, test: int) -> None:
+        """Never choose this test, which cannot be run."""
         self.usable = self.usable[self.usable != test]
 
     def clear(self, component: int) -> None:
-        """It has been replaced, and the fault is still there."""
+        """Rule out a component that has been replaced while the fault stayed."""
         self.suspects[component] = False
 
     def posterior(self) -> tuple[Ints, Floats]:
-        """The components that can explain the results, and their probabilities."""
+        """Return the components that can explain the results, and their probabilities."""
         likelihood = self.likelihood[self.coverage.group_of] * self.suspects
         possible = np.flatnonzero(likelihood)
         weights = likelihood[possible] * self.prior[possible]
@@ -71,13 +72,16 @@ class Troubleshooter:
         return possible, weights / weights.sum() if len(possible) else weights
 
     def next_test(self) -> int | None:
-        """None once one ambiguity group is left, or is likely enough, or no test can help."""
+        """Return the test to run next.
+
+        There is none once one ambiguity group is left, or is likely enough, or no test can help.
+        """
         if self.plan is not None:
             test = int(self.plan[self.node]["test"])
             return None if test == NO_TEST else test
-        possible, chances = self.posterior()
+        possible, probabilities = self.posterior()
         groups = self.coverage.group_of[possible]
-        by_group = totals(groups, chances, len(self.likelihood))
+        by_group = totals(groups, probabilities, len(self.likelihood))
         if not len(possible) or (not self.is_reliable and by_group.max() >= self.confidence):
             return None
         problem = Problem(self.coverage, by_group, np.flatnonzero(np.bincount(groups)))
@@ -85,7 +89,7 @@ class Troubleshooter:
         return None if test == NO_TEST else test
 
     def impossible_failure(self) -> int | None:
-        """A test that failed although everything that it covers has passed another."""
+        """Return a test that failed although all that it covers has passed another, if any."""
         tests, cleared = self.coverage.tests, np.zeros(len(self.likelihood), bool)
         for test, failed in self.results:
             if not failed and tests[test]["miss"] == 0:
@@ -98,14 +102,14 @@ class Troubleshooter:
         )
 
     def by_elimination(self, component: int) -> bool:
-        """Whether no test that covers it has failed."""
+        """Return whether no test that covers the component has failed."""
         group = self.coverage.group_of[component]
         return not any(
             failed and self.coverage.covered_by(test, group) for test, failed in self.results
         )
 
     def likeliest_pairs(self, most: int) -> list[tuple[int, int, float]]:
-        """Pairs of faults that explain the results, with their shares among all such pairs.
+        """Return pairs of faults that explain the results, with their shares of all such pairs.
 
         One of a pair causes the symptom, and the other can be anything.
         """
@@ -123,7 +127,7 @@ class Troubleshooter:
         joint = np.triu(np.outer(weights[kept], weights[kept]), 1)
         joint *= self.suspects[kept] | self.suspects[kept, None]
         for (test, failed), covers in zip(self.results, covered, strict=True):
-            joint *= self.chances(test, failed, covers[kept] | covers[kept, None])
+            joint *= self._likelihood_of(test, failed, covers[kept] | covers[kept, None])
         best = np.argsort(-joint, axis=None, kind="stable")[:most]
         return [
             (int(kept[first]), int(kept[second]), float(joint[first, second] / joint.sum()))

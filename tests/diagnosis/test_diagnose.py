@@ -93,8 +93,8 @@ def test_the_final_posterior_matches_the_share_of_right_answers(scenario):
             results.append(
                 (test, "fail" if draws.random() < (0.8 if fault <= test[1] else 0.1) else "pass")
             )
-        suspect, chance = next(iter(found.suspects.items()))
-        claimed.append(chance)
+        suspect, probability = next(iter(found.suspects.items()))
+        claimed.append(probability)
         right.append(suspect == fault)
     assert min(claimed) >= 0.8
     assert np.mean(right) == pytest.approx(np.mean(claimed), abs=3.5 * np.std(right) / 1500**0.5)
