@@ -20,13 +20,14 @@ from diagsim.common.files import (
     check_output,
     write_text,
 )
+from diagsim.common.options import option
 from diagsim.common.summary import Grid, Summary
 from diagsim.common.workers import Workers, start_workers
+from diagsim.evaluation.state_columns import SYSTEM_COLUMN
 from diagsim.networks.analysis import Analysis, analyse
 from diagsim.networks.limits import Options
 from diagsim.networks.scores import Scores
 from diagsim.networks.summary import arc_table, lever_table, summary_of
-from diagsim.plant.layout import SYSTEM_COLUMN
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.problems import checked_options
 from diagsim.tables.reader import TableSource
@@ -211,14 +212,14 @@ def learn_network(
     with start_workers(workers) as pool:
         if isinstance(source, Scenario):
             from diagsim.api.load import duration
-            from diagsim.plant.build import build_model
+            from diagsim.evaluation.logs import StateTables
             from diagsim.spares import drivers, next_spare
 
-            model, hours = build_model(source), duration("--every", every)
-            runs = drivers.pooled_runs(model, hours) if runs is None else int(runs)
-            scores = drivers.state_scores(source, model, seed, runs, hours, pool, left_out)
+            tables = StateTables(source, duration(option("every"), every))
+            runs = tables.usual_runs if runs is None else int(runs)
+            scores = drivers.state_scores(tables, seed, runs, pool, exclude=left_out)
             levers = levers or drivers.stock_columns(source, scores.cases)
-            proposal = next_spare.propose(source, model, scores, seed, pool)
+            proposal = next_spare.propose(source, scores, seed, pool)
             findings = [f"The cases are from {runs:,} histories, seed {seed}."]
             findings += [proposal.sentence] if proposal else []
         else:

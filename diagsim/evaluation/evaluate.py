@@ -11,11 +11,10 @@ from diagsim.common.estimates import DEFAULT_SEED
 from diagsim.common.workers import Workers
 from diagsim.evaluation.estimation import Estimator
 from diagsim.evaluation.long_outages.bound import LongOutages
-from diagsim.evaluation.monte_carlo import compiled_sampler, sample
+from diagsim.evaluation.monte_carlo import LOGGED_RUNS, compiled_sampler, sample
 from diagsim.evaluation.performance import Performance
 from diagsim.plant.batch import Recorder
 from diagsim.plant.build import build_model
-from diagsim.plant.layout import POOLED_RUNS
 from diagsim.scenario.model import Scenario
 
 if TYPE_CHECKING:
@@ -75,7 +74,7 @@ def evaluate(
         runs = min(max(int(runs.events / model.events), runs.fewest_runs), runs.most_runs)
     tails = LongOutages(scenario, model.grid).tails({}, troubleshooting=bool(troubleshooting))
     recording: AbstractContextManager[Recorder | None] = (
-        logs.recording(scenario, model, runs or POOLED_RUNS) if logs else nullcontext()
+        logs.recording(scenario, model, runs or LOGGED_RUNS) if logs else nullcontext()
     )
     with recording as recorder:
         if troubleshooting or processes:
@@ -87,5 +86,5 @@ def evaluate(
             sampler = compiled_sampler(model, seed, recorder, keep)
             estimator = Estimator(model, tails, not model.is_random, model.is_never_down)
         if recorder:  # Rows must reach the files in order.
-            sampler, workers = replace(sampler, cap=min(sampler.cap, POOLED_RUNS)), _IN_THE_CALLER
+            sampler, workers = replace(sampler, cap=min(sampler.cap, LOGGED_RUNS)), _IN_THE_CALLER
         return sample(sampler, estimator, runs, first_run, workers)

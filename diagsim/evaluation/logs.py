@@ -7,20 +7,23 @@ import pandas as pd
 
 from diagsim.common.arrays import Records
 from diagsim.common.errors import InputError
+from diagsim.common.options import option
+from diagsim.evaluation.monte_carlo import LOGGED_RUNS, check_runs, most_runs
+from diagsim.evaluation.state_columns import DOWN, STOCK_PREFIX, SYSTEM_COLUMN, UP
 from diagsim.plant.batch import Batch, Recorder
-from diagsim.plant.layout import SYSTEM_COLUMN, UNLIMITED
+from diagsim.plant.build import build_model
+from diagsim.plant.layout import UNLIMITED
 from diagsim.plant.model import Model
 from diagsim.scenario.model import Scenario
 
-STOCK_PREFIX = "stock_"
-DOWN = "down"
 MOST_CELLS = 20_000_000_000
 MOST_CELLS_IN_MEMORY = 2_000_000_000
-_STATES = pd.CategoricalDtype([DOWN, "up"])
+_DEFAULT_CELLS = 500_000_000  # In memory, unless the user asks for more histories.
+_STATES = pd.CategoricalDtype([DOWN, UP])
 
 
 def fault_log(scenario: Scenario, model: Model, faults: Records) -> pd.DataFrame:
-    """Times are hours since the warm-up ended."""
+    """A row for each fault, with its time in hours since the warm-up ended."""
     system, component = np.divmod(faults["position"], model.components)
     log = {
         "run": faults["run"].copy(),
@@ -36,7 +39,7 @@ def fault_log(scenario: Scenario, model: Model, faults: Records) -> pd.DataFrame
     return pd.DataFrame(log)
 
 
-def sampled_cells(model: Model, every: float) -> float:
+def _sampled_cells(model: Model, every: float) -> float:
     """How many cells one history adds to the state table."""
     return model.horizon / every * model.systems * (1 + model.components + len(model.parts))
 
@@ -44,13 +47,16 @@ def sampled_cells(model: Model, every: float) -> float:
 def check_sampling(
     scenario: Scenario, model: Model, every: float, runs: int, most: int = MOST_CELLS
 ) -> None:
+    """Refuse a state table that would be too large, or whose columns would clash."""
     if not 0 < every <= model.horizon:
-        raise InputError("--every must be longer than 0, and no longer than the horizon.")
-    cells = runs * sampled_cells(model, every)
+        raise InputError(
+            f"{option('every')} must be longer than 0, and no longer than the horizon."
+        )
+    cells = runs * _sampled_cells(model, every)
     if cells > most:
         raise InputError(
             f"the state table would have {cells:.1e} cells, and the limit is {most:.0e}. "
-            "Raise --every, or lower --runs."
+            f"Raise {option('every')}, or lower {option('runs')}."
         )
     if taken := {SYSTEM_COLUMN, *(STOCK_PREFIX + name for name in scenario.parts)} & set(
         scenario.ids
@@ -78,14 +84,28 @@ def state_table(
     return pd.DataFrame(table, copy=False)
 
 
-def simulated_states(
-    scenario: Scenario, model: Model, seed: int, runs: range, every: float
-) -> pd.DataFrame:
-    check_sampling(scenario, model, every, len(runs), MOST_CELLS_IN_MEMORY)
-    pieces: list[pd.DataFrame] = []
+class StateTables:
+    """Simulates tables of a scenario's states in memory, sampled `every` so many hours."""
 
-    def keep(states: Records, shelves: Records) -> None:
-        pieces.append(state_table(scenario, model, states, shelves))
+    def __init__(self, scenario: Scenario, every: float) -> None:
+        self.scenario, self._model, self._every = scenario, build_model(scenario), every
 
-    Batch(model, seed, runs, Recorder(samples=keep, every=every)).finish()
-    return pd.concat(pieces, ignore_index=True)
+    @property
+    def usual_runs(self) -> int:
+        """How many histories to pool by default: fewer than usual for a large plant or fleet."""
+        fitting = _DEFAULT_CELLS / _sampled_cells(self._model, self._every) if self._every else 1
+        return max(int(min(LOGGED_RUNS, fitting, most_runs(self._model))), 1)
+
+    def simulate(self, seed: int, runs: int, first_run: int = 0) -> pd.DataFrame:
+        """The rows of so many histories, one history after another."""
+        scenario, model = self.scenario, self._model
+        check_runs(runs, most_runs(model))
+        check_sampling(scenario, model, self._every, runs, MOST_CELLS_IN_MEMORY)
+        pieces: list[pd.DataFrame] = []
+
+        def keep(states: Records, shelves: Records) -> None:
+            pieces.append(state_table(scenario, model, states, shelves))
+
+        recorder = Recorder(samples=keep, every=self._every)
+        Batch(model, seed, range(first_run, first_run + runs), recorder).finish()
+        return pd.concat(pieces, ignore_index=True)

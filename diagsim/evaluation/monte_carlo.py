@@ -21,6 +21,7 @@ from diagsim.plant.model import Model
 PRECISION = 0.02
 EVENT_CAP = 1e9  # Where a run that seeks that precision gives up.
 MOST_EVENTS = 1e11
+LOGGED_RUNS = 200  # In a fault log or a state table, unless told otherwise.
 _FEWEST_RUNS = 30
 
 

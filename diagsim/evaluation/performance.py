@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from diagsim.common.estimates import Estimate
+from diagsim.plant import layout
 
 if TYPE_CHECKING:
     from diagsim.common.arrays import Floats
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from diagsim.scenario.shelves import Shelf
 
 Ending: TypeAlias = Literal["runs", "precision", "cap", "certainty", "exact"]
+CAUSES = tuple(layout.CAUSES.values())  # Of downtime.
 _NOTHING = Estimate.exact(0)
 
 

@@ -87,36 +87,25 @@ def _propose(
 ) -> None:
     import pandas as pd
 
-    from diagsim.evaluation.logs import DOWN
+    from diagsim.evaluation.logs import StateTables
+    from diagsim.evaluation.state_columns import DOWN, SYSTEM_COLUMN
     from diagsim.networks.summary import lever_sentence, lever_table
-    from diagsim.plant.build import build_model
-    from diagsim.plant.layout import SYSTEM_COLUMN
     from diagsim.spares.drivers import levers_of, shortest_part, state_scores, stock_columns
     from diagsim.spares.next_spare import propose
 
-    model, levers = (
-        build_model(scenario),
-        levers_of(network.scores, stock_columns(scenario, network.cases)),
-    )
+    levers = levers_of(network.scores, stock_columns(scenario, network.cases))
     outcome.tables["_levers"] = lever_table(levers)
-    proposal = propose(scenario, model, network.scores, context.seed, context.workers)
+    proposal = propose(scenario, network.scores, context.seed, context.workers)
     if proposal is None:
         outcome.findings.append(
             "No empty shelf goes with downtime beyond chance, so no spare is proposed."
         )
         return
     outcome.findings.extend([lever_sentence(levers, SYSTEM_COLUMN, DOWN), proposal.sentence])
-    verdicts = []
+    tables, verdicts = StateTables(scenario, settings.every), []
     with progress.task("Single histories", settings.single_histories) as advance:
         for run in range(settings.single_histories):
-            alone = state_scores(
-                scenario,
-                model,
-                context.seed,
-                range(run, run + 1),
-                settings.every,
-                context.workers.here(),
-            )
+            alone = state_scores(tables, context.seed, 1, context.workers.here(), first_run=run)
             was_down = DOWN in alone.cases.states[alone.cases.variable(SYSTEM_COLUMN)]
             # The paper reads one history by eye, with no test against chance.
             part = shortest_part(scenario, alone, beyond_chance=False)

@@ -67,8 +67,8 @@ class OnCases(Simulated):
         return iter(()) if self.table else super().problems(scenario)
 
     def scores(self, scenario: Scenario, context: Context) -> Scores:
+        from diagsim.evaluation.logs import StateTables
         from diagsim.networks.scores import Scores
-        from diagsim.plant.build import build_model
         from diagsim.spares.drivers import state_scores
 
         workers = context.workers.here()
@@ -76,9 +76,7 @@ class OnCases(Simulated):
             return Scores.of_table(
                 scenario.source.table_path(self.table), workers, required=[self.target]
             )
-        return state_scores(
-            scenario, build_model(scenario), context.seed, range(self.runs), self.every, workers
-        )
+        return state_scores(StateTables(scenario, self.every), context.seed, self.runs, workers)
 
 
 def stock_problems(

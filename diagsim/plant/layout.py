@@ -11,8 +11,6 @@ from diagsim.common.arrays import Records
 from diagsim.common.records import Index, record
 
 CURVE_BINS = 50
-SYSTEM_COLUMN = "System"
-POOLED_RUNS = 200  # In a log or a state table, unless told otherwise.
 UNLIMITED = 2**62
 
 # What a position is doing. Every state but WORKING is a cause of downtime.

@@ -33,7 +33,7 @@ def reassign_duty(plant: Plant, changed: Any) -> None:
 
 
 @inlined
-def _entry(plant: Plant, duty: Record, at: int) -> Record:
+def _entry(plant: Plant, duty: Record, at: Any) -> Record:
     return plant.details[plant.links[duty.first_link + at]]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from diagsim.plant.layout import CAUSES
+from diagsim.evaluation.performance import CAUSES
 from diagsim.report.axes import (
     band,
     dots,
@@ -63,7 +63,7 @@ def _why_down(axes: Axes, causes: pd.DataFrame) -> None:
             [hours.iloc[: _MOST_ROWS - 1], others.sum().to_frame(f"{len(others):,} others").T]
         )
     rows, left = np.arange(len(hours)), np.zeros(len(hours))
-    for cause, colour in zip(CAUSES.values(), PALETTE, strict=False):
+    for cause, colour in zip(CAUSES, PALETTE, strict=False):
         if cause in hours:
             axes.barh(rows, hours[cause], left=left, color=colour, label=cause)
             left += hours[cause].to_numpy()

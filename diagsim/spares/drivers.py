@@ -5,39 +5,26 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from diagsim.common.workers import Workers
-from diagsim.evaluation.logs import DOWN, STOCK_PREFIX, sampled_cells, simulated_states
-from diagsim.evaluation.monte_carlo import check_runs, most_runs
+from diagsim.evaluation.logs import StateTables
+from diagsim.evaluation.state_columns import DOWN, STOCK_PREFIX, SYSTEM_COLUMN
 from diagsim.networks.cases import Cases
 from diagsim.networks.levers import Lever, bad_states, rank_levers
 from diagsim.networks.scores import Scores
-from diagsim.plant.layout import POOLED_RUNS, SYSTEM_COLUMN
-from diagsim.plant.model import Model
 from diagsim.scenario.model import Scenario
 from diagsim.tables.table import column_key
 
-_DEFAULT_CELLS = 500_000_000  # In a state table, unless the user asks for more histories.
-
-
-def pooled_runs(model: Model, every: float) -> int:
-    """How many histories to pool by default: fewer than usual for a large plant or fleet."""
-    fitting = _DEFAULT_CELLS / sampled_cells(model, every) if every > 0 else 1
-    return max(int(min(POOLED_RUNS, fitting, most_runs(model))), 1)
-
 
 def state_scores(
-    scenario: Scenario,
-    model: Model,
+    tables: StateTables,
     seed: int,
-    runs: int | range,
-    every: float,
+    runs: int,
     workers: Workers,
+    *,
+    first_run: int = 0,
     exclude: Sequence[str] = (),
 ) -> Scores:
     """Histories are pooled, since one alone often has no long outage to learn from."""
-    check_runs(runs if isinstance(runs, int) else len(runs), most_runs(model))
-    states = simulated_states(
-        scenario, model, seed, range(runs) if isinstance(runs, int) else runs, every
-    )
+    scenario, states = tables.scenario, tables.simulate(seed, runs, first_run)
     left_out = set(map(column_key, exclude))
     shelves = [STOCK_PREFIX + part for part in scenario.parts]
     required = [name for name in shelves if name in states and column_key(name) not in left_out]

@@ -8,7 +8,6 @@ from diagsim.common.estimates import Estimate
 from diagsim.common.workers import Workers
 from diagsim.evaluation.evaluate import Effort, evaluate
 from diagsim.networks.scores import Scores
-from diagsim.plant.model import Model
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import Shelf, stock_of
 from diagsim.scenario.stock import restocked
@@ -20,11 +19,25 @@ _EFFORT = Effort(events=2e7, fewest_runs=20, most_runs=50_000)
 
 @dataclass(frozen=True)
 class Proposal:
+    """The next spare to stock, and what simulation says that it gains.
+
+    Attributes
+    ----------
+    part : str
+        The part whose empty shelf goes most with downtime.
+    stock : dict of str to int
+        The shelves that change, with their new units. In a fleet they are each site's.
+    availability_before, availability_after : Estimate
+        The availability without and with the spare.
+    gain : Estimate
+        Their paired difference, on histories that the state table did not use.
+    """
+
     part: str
-    stock: dict[str, int]  # The shelves that change: in a fleet, each site's.
+    stock: dict[str, int]
     availability_before: Estimate
     availability_after: Estimate
-    gain: Estimate  # Paired, on histories that the state table did not use.
+    gain: Estimate
     at_sites: bool = field(repr=False)
 
     @property
@@ -39,9 +52,7 @@ class Proposal:
         )
 
 
-def propose(
-    scenario: Scenario, model: Model, scores: Scores, seed: int, workers: Workers
-) -> Proposal | None:
+def propose(scenario: Scenario, scores: Scores, seed: int, workers: Workers) -> Proposal | None:
     part = shortest_part(scenario, scores)
     if part is None:
         return None

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import diagsim
+from diagsim.evaluation import logs
 from diagsim.networks import network, scores
-from diagsim.spares import drivers
 from tests.helpers import bundled
 
 
@@ -60,5 +60,5 @@ def test_a_target_of_many_values_keeps_its_commonest():
 
 
 def test_a_large_plant_pools_as_many_histories_as_fit(monkeypatch):
-    monkeypatch.setattr(drivers, "_DEFAULT_CELLS", 3.5 * 3650 * 16)
+    monkeypatch.setattr(logs, "_DEFAULT_CELLS", 3.5 * 3650 * 16)
     assert diagsim.learn_network(bundled("radio_link")).rows == 3 * 3650

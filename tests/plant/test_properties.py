@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.linalg import expm
 
 import diagsim
-from diagsim.evaluation.logs import simulated_states
+from diagsim.evaluation.logs import StateTables
 from diagsim.plant import layout
 from diagsim.plant.batch import Batch
 from diagsim.plant.build import build_model
@@ -119,7 +119,7 @@ def test_units_are_conserved_at_every_event(keys):
 @given(plants())
 def test_the_system_state_follows_the_structure_and_blame_adds_up(keys):
     system = scenario_of(**keys)
-    states = simulated_states(system, build_model(system), 1, range(3), 0.7)
+    states = StateTables(system, 0.7).simulate(1, 3)
     for row in states[["System", *IDS]].drop_duplicates().to_dict("records"):
         assert (row["System"] == "up") == is_up(
             keys["structure"], {name for name in IDS if row[name] == "up"}
