@@ -11,7 +11,7 @@ from inputs import fleet
 from timing import DIAGSIM, SCENARIOS, print_table, process, seconds
 
 import diagsim
-from diagsim.common.estimates import Estimate
+from diagsim.common.intervals import mean_of
 from diagsim.common.workers import start_workers
 from diagsim.evaluation.evaluate import evaluate
 from diagsim.evaluation.trials import Trials
@@ -118,7 +118,7 @@ def against_genetic():
                 ).sampled.histories["unavailability"]
                 for stock in (design.shelves, space.stock(units))
             )
-            difference = Estimate.of(mine - theirs)
+            difference = mean_of(mine - theirs)
             worse += difference.mean > design.availability.mean - design.availability.low
             worse_paired, better = (
                 worse_paired + (difference.low > 0),

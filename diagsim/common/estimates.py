@@ -4,17 +4,29 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 DEFAULT_SEED = 1
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean and its 95% interval. For an exact value the three are equal."""
+    """A mean and its 95% interval. For an exact value the three are equal.
+
+    Attributes
+    ----------
+    mean : float
+        The best estimate.
+    low, high : float
+        The ends of the interval.
+    percent : str
+        An availability as text, with as many digits as show its distance from 100%.
+
+    Examples
+    --------
+    >>> import diagsim
+    >>> print(diagsim.Estimate(0.9991, 0.999, 0.9992).percent)
+    99.9100% (99.9000% to 99.9200%)
+    """
 
     mean: float
     low: float
@@ -22,24 +34,20 @@ class Estimate:
 
     @classmethod
     def exact(cls, value: float) -> Estimate:
+        """A value that is known, and so has an interval of no width."""
         return cls(float(value), float(value), float(value))
 
-    @classmethod
-    def of(cls, samples: ArrayLike) -> Estimate:
-        """The mean of two or more independent samples."""
-        from diagsim.common.intervals import Moments
-
-        return Moments.of(samples).estimate()
-
     def scaled(self, factor: float) -> Estimate:
+        """The estimate of this quantity times a number."""
         low, high = sorted((self.low * factor, self.high * factor))
         return Estimate(self.mean * factor, low, high)
 
     def complement(self) -> Estimate:
+        """The estimate of 1 minus this quantity, such as an unavailability."""
         return Estimate(1 - self.mean, 1 - self.high, 1 - self.low)
 
     def columns(self, name: str, prefix: str = "") -> dict[str, float]:
-        """As three columns of a table."""
+        """The three numbers as cells of a table's row: `name`, and the two ends after `prefix`."""
         return {name: self.mean, f"{prefix}low": self.low, f"{prefix}high": self.high}
 
     @property

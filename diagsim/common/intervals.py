@@ -17,7 +17,7 @@ TAIL = 0.025
 
 @dataclass(frozen=True)
 class Moments:
-    """Of one quantity or of an array of them, over `count` independent samples."""
+    """The mean, spread and extremes of a quantity, or an array of them, over some samples."""
 
     count: int
     mean: Any
@@ -69,7 +69,7 @@ class Moments:
         """An interval for a quantity that is often 0 and sometimes large.
 
         It is the gamma interval of Fay and Feuer (1997), whose upper end allows for one more
-        large sample. That sample is the largest seen or, the fewer samples carry the mean, the
+        large sample. That sample is the largest seen or, the fewer samples make up the mean, the
         nearer to `ceiling`, the largest possible. Many small samples hide that a large one can
         occur, so it is at least `unseen`. A count has no ceiling, and takes 1 at least.
         """
@@ -79,10 +79,10 @@ class Moments:
                 mean, 0.0, ceiling or _gamma_quantile(mean + 1, (mean + 1) ** 2, 1 - TAIL)
             )
         variance *= (_student(self.count) / special.ndtri(1 - TAIL)) ** 2
-        carriers = self.count * mean**2 / (self.squares / self.count + mean**2) if mean**2 else 0.0
+        effective = self.count * mean**2 / (self.squares / self.count + mean**2) if mean**2 else 0.0
         largest = max(float(self.most), 1.0 if ceiling is None else 0.0)
         if ceiling is not None:
-            largest = ceiling * (largest / ceiling) ** (carriers / (carriers + 1))
+            largest = ceiling * (largest / ceiling) ** (effective / (effective + 1))
         step = max(largest - mean, unseen) / self.count
         low = _gamma_quantile(mean, variance, TAIL)
         high = _gamma_quantile(mean + step, variance + step**2, 1 - TAIL)
@@ -99,6 +99,11 @@ class Moments:
         gaps = ceiling - self.mean, self.squares, ceiling - self.most, ceiling - self.least
         low = ceiling - Moments(self.count, *gaps).nonnegative(ceiling, unseen).high
         return Estimate(found.mean, min(found.low, low), found.high)
+
+
+def mean_of(samples: ArrayLike) -> Estimate:
+    """The mean of two or more independent samples."""
+    return Moments.of(samples).estimate()
 
 
 def ratio(above: Moments, below: Moments, together: Moments) -> Estimate:

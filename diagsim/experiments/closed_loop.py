@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from diagsim.common.estimates import Estimate
 from diagsim.diagnosis.strategies import DEFAULT_CONFIDENCE
 from diagsim.experiments.outcome import Context, Outcome
 from diagsim.experiments.settings import LearnerName, Runs, Simulated, StrategyName
@@ -36,6 +35,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     import numpy as np
     import pandas as pd
 
+    from diagsim.common.intervals import mean_of
     from diagsim.evaluation.closed_loop import Troubleshooting
     from diagsim.evaluation.evaluate import evaluate
 
@@ -62,7 +62,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
                 "learner": name,
                 **found.availability.columns("availability"),
                 **found.tests_per_fault.columns("tests_per_fault", "tests_"),
-                **Estimate.of(hours[next(iter(learners))] - hours[name]).columns(
+                **mean_of(hours[next(iter(learners))] - hours[name]).columns(
                     "hours_saved", "saved_"
                 ),
             }
@@ -72,8 +72,8 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         {
             "learner": name,
             "against": other,
-            **Estimate.of(hours[other] - hours[name]).columns("hours_saved"),
-            **Estimate.of(tests[other] - tests[name]).columns("tests_saved", "tests_"),
+            **mean_of(hours[other] - hours[name]).columns("hours_saved"),
+            **mean_of(tests[other] - tests[name]).columns("tests_saved", "tests_"),
         }
         for at, name in enumerate(learners)
         for other in list(learners)[:at]
@@ -83,7 +83,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         f"With {first}, a fault takes {rows[0]['tests_per_fault']:.2f} tests, "
         f"and a system is down for {hours[first].mean():,.0f} hours in a history.",
         *(
-            f"{name} saves {Estimate.of(hours[first] - hours[name]):,.1f} of those hours."
+            f"{name} saves {mean_of(hours[first] - hours[name]):,.1f} of those hours."
             for name in others
         ),
     ]

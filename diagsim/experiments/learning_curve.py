@@ -10,7 +10,6 @@ from pydantic import Field
 
 from diagsim.common import progress
 from diagsim.common.errors import counted
-from diagsim.common.estimates import Estimate
 from diagsim.experiments.outcome import Context, Outcome
 from diagsim.experiments.settings import LearnerName, StrategyName
 from diagsim.learning.registry import learner_name
@@ -47,7 +46,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     import numpy as np
     import pandas as pd
 
-    from diagsim.common.intervals import proportion
+    from diagsim.common.intervals import mean_of, proportion
     from diagsim.evaluation.training import Training
 
     learners = list(dict.fromkeys([*settings.learners, *context.learners]))
@@ -65,7 +64,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         {
             "learner": learner_name(learner),
             "training_faults": size,
-            **Estimate.of(tests[:, row, at]).columns("tests"),
+            **mean_of(tests[:, row, at]).columns("tests"),
         }
         for row, learner in enumerate(learners)
         for at, size in enumerate(sizes)
