@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
@@ -21,13 +21,14 @@ from diagsim.common.files import (
     write_text,
 )
 from diagsim.common.options import option
-from diagsim.common.summary import Grid, Summary
+from diagsim.common.summary import Summary
 from diagsim.common.workers import Workers, start_workers
 from diagsim.evaluation.state_columns import SYSTEM_COLUMN
 from diagsim.networks.analysis import Analysis, analyse
-from diagsim.networks.limits import Options
+from diagsim.networks.limits import LearnerName, Options
 from diagsim.networks.scores import Scores
-from diagsim.networks.summary import arc_table, lever_table, summary_of
+from diagsim.networks.summary import arc_table, lever_table
+from diagsim.report.summaries import network as prose
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.problems import checked_options
 from diagsim.tables.reader import TableSource
@@ -46,24 +47,42 @@ _SUFFIXES = ".bif", ".dot", ".json", *PICTURE_SUFFIXES, *TABLE_SUFFIXES
 class LearnedNetwork(Result):
     """A Bayesian network of a table, and what it says about the target column.
 
-    Attributes:
-        learner: The name of the learner.
-        rows: How many cases it was learned from.
-        target: The column to explain, if there is one.
-        parents: Each column's parents.
-        arcs: A row for each arc, in the order of adding, with its gain on these rows.
-        total_bits: The sum of those gains.
-        target_bits: The sum for the arcs into the target.
-        target_share: The share of the target's entropy that its parents explain on held-out rows.
-        fitted_share: The same on the rows that chose them, which flatters.
-        complexity: The independent parameters in all the probability tables.
-        beyond_chance: Whether each parent had to pass the test against chance.
-        columns: What was done with each column of the table.
-        posteriors: Each column's probabilities given the evidence, if any was given.
-        bad: The states of the target that count as bad in `levers`.
-        levers: States of other columns, by how much likelier they are when the target is bad.
-        proposal: For a scenario, the next spare to stock and its simulated gain.
-        renamed: The names that had to change in the BIF file, if one was written.
+    Attributes
+    ----------
+    learner : str
+        The name of the learner.
+    rows : int
+        How many cases it was learned from.
+    target : str or None
+        The column to explain, if there is one.
+    parents : dict of str to list of str
+        Each column's parents.
+    arcs : DataFrame
+        A row for each arc, in the order of adding, with its gain on these rows.
+    total_bits : float
+        The sum of those gains.
+    target_bits : float or None
+        The sum for the arcs into the target.
+    target_share : float or None
+        The share of the target's entropy that its parents explain on held-out rows.
+    fitted_share : float or None
+        The same on the rows that chose them, which flatters.
+    complexity : int
+        The independent parameters in all the probability tables.
+    beyond_chance : bool
+        Whether each parent had to pass the test against chance.
+    columns : dict of str to str
+        What was done with each column of the table.
+    posteriors : dict or None
+        Each column's probabilities by state, given the evidence, if any was given.
+    bad : str or None
+        The states of the target that count as bad in `levers`.
+    levers : DataFrame
+        States of other columns, by how much likelier they are when the target is bad.
+    proposal : Proposal or None
+        For a scenario, the next spare to stock and its simulated gain.
+    renamed : dict of str to str
+        The names that had to change in the BIF file, if one was written.
     """
 
     learner: str
@@ -126,13 +145,12 @@ class LearnedNetwork(Result):
 
         by_name = {str(name): state for name, state in evidence.items()}
         found, is_exact = posteriors(self._analysis.network, by_name)
-        note = f"This network is dense, so posteriors are sampled, to within {SAMPLING_ERROR:.1%}."
+        note = prose.sampled_sentence(SAMPLING_ERROR)
         return replace(self, posteriors=found, _findings=self._findings + [note] * (not is_exact))
 
     def summary(self) -> Summary:
-        renamed = Grid("Renamed in the BIF file", ("Name", "There"), list(self.renamed.items()))
-        shown = summary_of(self._analysis, self.posteriors)
-        return [*shown, *self._findings, *([renamed] if self.renamed else [])]
+        shown = prose.summary_of(self._analysis, self.posteriors)
+        return [*shown, *self._findings, *prose.renamed_grids(self.renamed)]
 
     def _graph(self, **limits: float) -> Graph:
         from diagsim.report.diagrams import network_graph
@@ -148,6 +166,7 @@ class LearnedNetwork(Result):
         )
 
     def plot(self) -> Figure:
+        """The network, with its gains or else its posteriors."""
         from diagsim.report.drawing import draw_graphs
 
         return draw_graphs(self._graph())
@@ -178,33 +197,91 @@ def learn_network(
     runs: int | None = None,
     every: float | str = 24.0,
     seed: int = DEFAULT_SEED,
-    dates: Any = None,
-    decimal: Any = None,
+    learner: LearnerName = "targeted",
+    family: Literal["nuclear", "extended"] = "extended",
+    max_parents: int | None = None,
+    target_parents: int | None = None,
+    rest_parents: int | None = None,
+    target_children: int | None = None,
+    rest_children: int | None = None,
+    target_complexity: int | None = None,
+    rest_complexity: int | None = None,
+    target_beta: float | None = None,
+    rest_beta: float | None = None,
+    target_eta: float | None = None,
+    rest_eta: float | None = None,
+    beyond_chance: bool | None = None,
+    dates: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
     encoding: str | None = None,
     workers: int | None = None,
-    **options: Any,
 ) -> LearnedNetwork:
     """Learn a Bayesian network from a table, or from a scenario's simulated states.
 
-    Args:
-        table: A file, a table in memory, or a scenario whose states are simulated.
-        target: The column to explain. The default is `System`, if there is such a column.
-        given: Evidence, as states by column. The result then has every column's posterior.
-        controllable: The columns whose states to rank against a bad target. The default is the
-            target's parents or, for a scenario, the stocks.
-        bad: The target's bad state. For numbers it may be `high`, the default, or `low`.
-        exclude: Columns to leave out.
-        out: A file to write: BIF, DOT, JSON, a picture, or a table of the arcs.
-        runs: For a scenario, how many histories to pool. The default is 200, or as many as fit.
-        every: For a scenario, the time between samples of its state.
-        seed: For a scenario, the seed.
-        dates: How a file writes dates, where that is unclear.
-        decimal: `point` or `comma`, where a file is unclear.
-        encoding: That of a text file, if it is not UTF-8.
-        workers: How many threads count. The default is one for each core.
-        **options: The learner and its limits, which docs/networks.md lists.
+    Parameters
+    ----------
+    table : path, table or Scenario
+        A file, a table in memory, or a scenario whose states are simulated.
+    target : str or int, optional
+        The column to explain. The default is `System`, if there is such a column.
+    given : mapping, optional
+        Evidence, as states by column. The result then has every column's posterior.
+    controllable : str or sequence of str
+        The columns whose states to rank against a bad target. The default is the target's parents
+        or, for a scenario, the stocks.
+    bad : str or float, optional
+        The target's bad state. For numbers it may be "high", the default, or "low".
+    exclude : str or sequence of str
+        Columns to leave out.
+    out : path, optional
+        A file to write: BIF, DOT, JSON, a picture, or a table of the arcs.
+    runs : int, optional
+        For a scenario, how many histories to pool. The default is 200, or as many as fit.
+    every : float or str, default 24
+        For a scenario, the time between samples of its state, in hours or as text.
+    seed : int, default 1
+        For a scenario, the seed of every random draw.
+    learner : {"targeted", "adding-arrows", "chow-liu", "k2"}, default "targeted"
+        How arcs are chosen.
+    family : {"extended", "nuclear"}, default "extended"
+        Whether the targeted learner finds all the target's ancestors, or only its parents.
+    max_parents : int, optional
+        The most parents that any column may have.
+    target_parents, rest_parents : int, optional
+        The most parents of the target, and of each other column.
+    target_children, rest_children : int, optional
+        The most children of the target, and of each other column.
+    target_complexity, rest_complexity : int, optional
+        The most independent parameters in the target's table, and in each other one.
+    target_beta, rest_beta : float, optional
+        A parent must explain more than this percentage of the column's entropy.
+    target_eta, rest_eta : float, optional
+        A column gets no more parents once this percentage of its entropy is explained.
+    beyond_chance : bool, optional
+        Whether a parent must pass a test against chance. The default is yes, unless a beta is 0.
+    dates : str, optional
+        How a file writes dates, such as "day-first", where that is unclear.
+    decimal : {"point", "comma"}, optional
+        A file's decimal mark, where that is unclear.
+    encoding : str, optional
+        That of a text file, if it is not UTF-8.
+    workers : int, optional
+        How many threads count. The default is one for each core.
+
+    Returns
+    -------
+    LearnedNetwork
+
+    Examples
+    --------
+    >>> import diagsim
+    >>> station = diagsim.example("pumping_station").files[0]
+    >>> diagsim.learn_network(station, runs=20).parents["System"][0]
+    'PLC'
     """
-    settings, source = checked_options(Options, options), _loaded(table)
+    arguments = locals()
+    settings = checked_options(Options, {name: arguments[name] for name in Options.model_fields})
+    source = _loaded(table)
     inputs = source.inputs if isinstance(source, Scenario) else [source]
     path = check_output(out, suffixes=_SUFFIXES, inputs=inputs)
     named = None if target is None else str(target)
@@ -220,7 +297,7 @@ def learn_network(
             scores = drivers.state_scores(tables, seed, runs, pool, exclude=left_out)
             levers = levers or drivers.stock_columns(source, scores.cases)
             proposal = next_spare.propose(source, scores, seed, pool)
-            findings = [f"The cases are from {runs:,} histories, seed {seed}."]
+            findings = [prose.histories_sentence(runs, seed)]
             findings += [proposal.sentence] if proposal else []
         else:
             scores = Scores.of_table(

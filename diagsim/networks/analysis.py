@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from diagsim.common.errors import InputError
+from diagsim.common.options import option
 from diagsim.networks.held_out import held_out_share
 from diagsim.networks.learners import learn
 from diagsim.networks.levers import Bad, Lever, bad_states, rank_levers
@@ -46,7 +47,8 @@ def analyse(
     if target is None:
         if controllable:
             raise InputError(
-                "--controllable ranks states against a target. Name one with --target."
+                f"{option('controllable')} ranks states against a target. "
+                f"Name one with {option('target')}."
             )
         return Analysis(learn(scores, options, None), None, None, [])
     at = cases.variable(target)

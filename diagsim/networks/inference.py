@@ -9,11 +9,15 @@ from graphlib import TopologicalSorter
 from typing import Any
 
 import numpy as np
-import pyagrum as gum
 
 from diagsim.common.arrays import Floats
 from diagsim.common.errors import InputError, listing
+from diagsim.common.options import option
+from diagsim.common.process import process_unchanged
 from diagsim.networks.network import Network
+
+with process_unchanged():  # Importing pyAgrum replaces the hook for exceptions.
+    import pyagrum as gum
 
 MOST_CLIQUE_CELLS = 200_000_000
 SAMPLING_ERROR = 0.005  # The most that a sampled probability is out, 19 times in 20.
@@ -73,7 +77,8 @@ def _sampled(network: Network, linked: set[int], evidence: Mapping[int, int]) ->
             return {at: sums[at] / total for at in order}
     raise InputError(
         f"{network.cases.source}: this evidence is too rare to sample, and the network too dense "
-        "to solve exactly. Give less evidence, lower --max-parents, or use --family nuclear."
+        f"to solve exactly. Give less evidence, lower {option('max_parents')}, "
+        f"or use {option('family', 'nuclear')}."
     )
 
 

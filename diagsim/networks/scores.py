@@ -13,6 +13,7 @@ from scipy.special import entr, gammaln
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.common.errors import InputError, quote
+from diagsim.common.options import option
 from diagsim.common.workers import Workers
 from diagsim.networks.cases import Cases
 from diagsim.networks.counting import Counter
@@ -158,7 +159,8 @@ def too_large(cases: Cases, child: int, cells: int) -> InputError:
     return InputError(
         f"{cases.source}: with more parents for {quote(cases.names[child])}, the network's tables "
         f"would need {cells:.1e} cells, and the limit is {MOST_CELLS:.0e}. "
-        "Lower --max-parents, or raise --target-beta and --rest-beta."
+        f"Lower {option('max_parents')}, "
+        f"or raise {option('target_beta')} and {option('rest_beta')}."
     )
 
 
