@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from diagsim.common.estimates import DEFAULT_SEED
 from diagsim.common.workers import Workers
+from diagsim.evaluation.certainty import is_certain, is_never_down
 from diagsim.evaluation.estimation import Estimator
 from diagsim.evaluation.long_outages.bound import LongOutages
 from diagsim.evaluation.monte_carlo import LOGGED_RUNS, compiled_sampler, sample
@@ -84,7 +85,7 @@ def evaluate(
             estimator, workers = Estimator(model, tails), workers.for_python()
         else:
             sampler = compiled_sampler(model, seed, recorder, keep)
-            estimator = Estimator(model, tails, not model.is_random, model.is_never_down)
+            estimator = Estimator(model, tails, is_certain(scenario), is_never_down(scenario))
         if recorder:  # Rows must reach the files in order.
             sampler, workers = replace(sampler, cap=min(sampler.cap, LOGGED_RUNS)), _IN_THE_CALLER
         return sample(sampler, estimator, runs, first_run, workers)

@@ -17,9 +17,19 @@ from diagsim.evaluation.chains import MOST_STATES, Pool, Solution, Times, solve
 from diagsim.evaluation.performance import PartPerformance, Performance, curve_of
 from diagsim.plant.layout import UNLIMITED
 from diagsim.scenario.distributions import Distribution
-from diagsim.scenario.model import Block, Scenario, Structure
+from diagsim.scenario.features import FIRST_PLANT, Shortcut
+from diagsim.scenario.model import Scenario
 from diagsim.structure.decision_diagram import TooEntangled
 from diagsim.structure.polynomial import Polynomial
+
+EXACT = Shortcut(
+    FIRST_PLANT,
+    {
+        "Scenario.sites": "sites: they share the depot",
+        "Scenario.ageing=system_up": "ageing: system_up makes every part depend on the others",
+        "Block.kind=standby": "structure: standby members do not age independently",
+    },
+)
 
 
 class NotExact(InputError):
@@ -134,6 +144,8 @@ def _pool(scenario: Scenario, members: list[int]) -> Pool:
 
 
 def _obstacles(scenario: Scenario) -> Iterator[str]:
+    """What rules the chains out: features that they lack, and values that they cannot take."""
+    yield from EXACT.obstacles(scenario)
     used = {component.part for component in scenario.components}
     parts = [part for part in scenario.parts.values() if part.name in used]
     for component in scenario.components:
@@ -163,16 +175,7 @@ def _obstacles(scenario: Scenario) -> Iterator[str]:
     )
     repaired = [part for part in parts if part.turnaround and part.stock is not None]
     settings = {
-        "sites: they share the depot": bool(scenario.sites),
-        "ageing: system_up makes every part depend on the others": scenario.ageing == "system_up",
         "crews: components wait for one another": (scenario.crews or UNLIMITED) < timed,
         "workbenches: parts wait for one another": bool(scenario.workbenches) and len(repaired) > 1,
-        "structure: standby members do not age independently": _has_standby(scenario.structure),
     }
     yield from (reason for reason, applies in settings.items() if applies)
-
-
-def _has_standby(structure: Structure) -> bool:
-    return isinstance(structure, Block) and (
-        structure.kind == "standby" or any(map(_has_standby, structure.members))
-    )

@@ -15,6 +15,7 @@ from diagsim.common import progress
 from diagsim.common.estimates import Estimate
 from diagsim.common.intervals import Moments
 from diagsim.common.workers import Workers
+from diagsim.evaluation.certainty import is_certain
 from diagsim.evaluation.long_outages.bound import LongOutages
 from diagsim.evaluation.pipelines import Pipelines, measure_pipelines, with_ample_stock
 from diagsim.evaluation.tally import unavailabilities
@@ -74,7 +75,7 @@ class Trials:
     def measure(self, provisions: Sequence[Provision], runs: range, doing: str) -> list[Measured]:
         """Like `run`, with the intervals that a report needs."""
         found = self.run(provisions, runs, doing)
-        if not self._model.is_random:
+        if is_certain(self.scenario):
             return [Measured(Estimate.exact(moments.mean), 0.0) for moments in found]
         tails = (self._long_outages.tails(*provision).unavailability for provision in provisions)
         return [

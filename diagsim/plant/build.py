@@ -89,17 +89,11 @@ class _Builder:
             + len(pools)
             + 20
         )
-        is_random = bool(
-            laws["scale"].any()
-            or (details["start_failure"] % 1).any()
-            or (pools["local_share"] % 1).any()
-        )
         return Model(
             fresh=fresh,
             ids={name: at for at, name in enumerate(self.scenario.ids)},
             technicians=self.scenario.technicians or UNLIMITED,
             grid=self.grid,
-            is_random=is_random,
             demands=demands,
             events=float(events),
         )

@@ -19,7 +19,6 @@ class Model:
     grid: ShelfGrid
     ids: dict[str, int]
     technicians: int
-    is_random: bool
     demands: Floats  # On each pool in one history, roughly.
     events: float  # In one history, roughly.
 
@@ -63,14 +62,6 @@ class Model:
         if workbenches:
             clock["free_benches"] = workbenches
         return replace(self, fresh=self.fresh._replace(pools=pools, clock=clock))
-
-    @property
-    def is_never_down(self) -> bool:
-        """Whether every fault is mended the moment that it is located."""
-        pools, laws = self.fresh.pools, self.fresh.laws
-        takes_time = (laws["location"] > 0) | (laws["scale"] > 0)
-        slow = takes_time[pools["replace_time"]] | takes_time[pools["maintenance_time"]]
-        return not (slow | (pools["shelf"] < UNLIMITED)).any()
 
     @property
     def units(self) -> int:

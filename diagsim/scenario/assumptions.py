@@ -1,11 +1,17 @@
 """The defaults that make a result look better than the equipment may be."""
 
 from diagsim.common.errors import listing
+from diagsim.scenario.features import FIRST_PLANT, Shortcut
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.structure import places
 
+FLATTERY = Shortcut(FIRST_PLANT)
+
 
 def flattering_defaults(scenario: Scenario, *, troubleshooting: bool = False) -> list[str]:
+    """A sentence for each default that the scenario relies on, and that flatters it."""
+    if not FLATTERY.applies_to(scenario):
+        return ["Its defaults were not checked, and may flatter it."]
     used = {component.part for component in scenario.components}
     parts = [part for name, part in scenario.parts.items() if name in used]
     partless = [component.id for component in scenario.components if component.part is None]

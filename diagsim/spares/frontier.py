@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from diagsim.common.arrays import Floats
+from diagsim.common.errors import listing
 from diagsim.common.estimates import Estimate
 from diagsim.common.options import option
 from diagsim.common.workers import Workers
@@ -21,7 +22,7 @@ from diagsim.spares.catalogue import Catalogue, searched_parts
 from diagsim.spares.from_chains import exact_catalogue
 from diagsim.spares.refine import Candidate, columns, refine
 from diagsim.spares.search import on_frontier, promising_designs, shortfalls
-from diagsim.spares.surrogate import structure_by_part, surrogate_catalogue
+from diagsim.spares.surrogate import SURROGATE, structure_by_part, surrogate_catalogue
 
 # Each stage has histories of its own, so that none that chose a design is used to report on it.
 _MEASURING, _CHOOSING, REPORTING = (stage << 40 for stage in (1, 2, 3))
@@ -151,6 +152,10 @@ class _Search:
         ]
 
     def by_simulation(self, trials: Trials, events: float) -> Frontier:
+        if obstacles := SURROGATE.obstacles(self.scenario):
+            raise self.scenario.error(
+                "parts", f"their stock cannot be searched. {listing(obstacles)}."
+            )
         histories = events / trials.events
         if histories < 200:
             raise self.scenario.error(

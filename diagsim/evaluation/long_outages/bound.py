@@ -18,11 +18,13 @@ from diagsim.common.arrays import Floats, Ints, totals
 from diagsim.evaluation.long_outages.spells import Lags, Waiting, shortage, stall
 from diagsim.evaluation.long_outages.tails import Tail, Tails
 from diagsim.scenario.distributions import INSTANT
+from diagsim.scenario.features import FIRST_PLANT, Shortcut
 from diagsim.scenario.grid import ShelfGrid
 from diagsim.scenario.model import Component, Part, Scenario, Site
 from diagsim.scenario.shelves import Stock, stock_of
 from diagsim.structure.cut_bound import Cuts
 
+BOUND = Shortcut(FIRST_PLANT)
 _LIKE_LIVES = 32  # Mean lives within this fraction of a doubling are taken as the same.
 
 
@@ -47,6 +49,9 @@ class LongOutages:
         pairs = list(zip(self._sites, stock, strict=False))
         own = [site.unavailability(store, shelves, troubleshooting) for site, shelves in pairs]
         waits = [site.backorders(store, shelves) for site, shelves in pairs]
+        if not BOUND.applies_to(self._scenario):  # Then any outage at all may have been missed.
+            anything = np.ones_like(self._lags.hours)
+            own = [replace(tail, mean=anything, covariance=anything, step=1.0) for tail in own]
         shares = np.array([site.systems / store.systems for site in self._sites])
         overall = replace(
             own[0],

@@ -1,0 +1,28 @@
+"""What a scenario shows without any history: that nothing is random, or that it is never down."""
+
+from diagsim.scenario.features import FIRST_PLANT, Shortcut, blocks_of, named
+from diagsim.scenario.model import Block, Scenario
+
+_SPREAD = named(Distribution="kind=exponential kind=weibull kind=lognormal kind=gamma scale")
+NOT_RANDOM = Shortcut(FIRST_PLANT, dict.fromkeys(_SPREAD, "a time is random"))
+NEVER_DOWN = Shortcut(
+    FIRST_PLANT, dict.fromkeys(named(Scenario="sites", Part="stock"), "a shelf can be empty")
+)
+
+
+def is_certain(scenario: Scenario) -> bool:
+    """Whether every history is the same, as long as faults are located at once."""
+    blocks = (block for block in blocks_of(scenario.structure) if isinstance(block, Block))
+    repairs = (repair for site in scenario.sites for repair in site.local_repair.values())
+    return NOT_RANDOM.applies_to(scenario) and not (
+        any(block.start_failure % 1 for block in blocks) or any(own.share % 1 for own in repairs)
+    )
+
+
+def is_never_down(scenario: Scenario) -> bool:
+    """Whether every fault is mended the moment that it is located."""
+    parts = scenario.parts.values()
+    return NEVER_DOWN.applies_to(scenario) and not any(
+        part.replace_time.mean or (part.maintenance and part.maintenance.duration.mean)
+        for part in parts
+    )
