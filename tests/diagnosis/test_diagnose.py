@@ -137,3 +137,20 @@ def test_each_keyword_for_the_log_reaches_its_reader(function, scenario, tmp_pat
         encoding="cp1252",
     )
     assert found.notes[-1] == "frequency corrected the scenario's probabilities by 3 faults."
+
+
+def test_one_of_a_pair_causes_the_symptom(scenario):
+    system = scenario(SEPARATE + "symptoms: {hum: [c]}")
+    found = diagsim.diagnose(system, symptom="hum", observed={"left": "fail", "right": "fail"})
+    assert [(pair.components, pair.probability) for pair in found.pairs] == [(("a", "c"), 1)]
+
+
+def test_a_component_of_probability_0_is_found_once_no_other_can_be_the_fault(scenario):
+    weights = {"a": 1, "b": 1, "c": 0, "d": 0}
+    found = diagsim.diagnose(scenario(PATH), probabilities=weights, observed={"tb": "pass"})
+    assert found.suspects == {"c": 0.5, "d": 0.5}
+
+
+def test_the_leading_group_is_the_likeliest_as_a_whole(scenario):
+    found = diagsim.diagnose(scenario(SEPARATE), probabilities={"a": 4, "b": 2, "c": 3})
+    assert (list(found.suspects), found.ambiguity_group) == (["a", "c", "b"], ["c", "b"])

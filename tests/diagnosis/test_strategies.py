@@ -201,3 +201,13 @@ def test_a_plan_10000_levels_deep(cli, write, tmp_path):
     for strategy, out in ("entropy", "plan.html"), ("auto", "plan.dot"):
         plan = cli("plan", path, "--strategy", strategy, "--json", "--out", tmp_path / out).json
         assert plan["expected_tests"] == pytest.approx((10_000 * 10_001 / 2 + 10_000) / 10_001)
+
+
+def test_of_two_tests_that_tell_the_same_the_dearer_adds_nothing():
+    system = as_scenario([0.5, 0.5], [{0}, {0}, {1}], [2, 1, 1])
+    assert diagsim.check(system).testability.redundant_tests == ["t0"]
+
+
+def test_a_leaf_lists_its_likeliest_suspect_first():
+    nodes = diagsim.plan(as_scenario([0.1, 0.3, 0.2, 0.4], [{3}], [1])).nodes
+    assert nodes[nodes[0]["next"]["pass"]]["suspects"] == ["c1", "c2", "c0"]
