@@ -29,7 +29,7 @@ NO_EFFECT = named(
     Scenario="source name description experiments workbench_cost signal_paths tests symptoms",
     Part="name cost failure_cost",
     Maintenance="cost",
-    Component="id attributes probability",
+    Component="id attributes probability weight",
     Test="id covers probe cost instruction",
     Site="name",
 )
