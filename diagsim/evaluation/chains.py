@@ -101,10 +101,10 @@ def solve(pool: Pool, times: Times) -> Solution:
         )
         generator[sources, targets] += rates[sources]
         generator[sources, sources] -= rates[sources]
-    chances = _transient(generator, times)
-    mean = times.weights @ chances
+    probabilities = _transient(generator, times)
+    mean = times.weights @ probabilities
     return Solution(
-        down=chances @ ((waiting + fitting)[:, None] == np.arange(pool.positions + 1)),
+        down=probabilities @ ((waiting + fitting)[:, None] == np.arange(pool.positions + 1)),
         failures=float(mean @ failing * times.horizon),
         stockouts=float(mean @ (failing * (away >= stock)) * times.horizon),
         backorders=float(mean @ waiting),
@@ -112,14 +112,16 @@ def solve(pool: Pool, times: Times) -> Solution:
 
 
 def _transient(generator: Floats, times: Times) -> Floats:
-    chances = np.zeros((len(times.steps) + 1, len(generator)))
-    chances[0] = expm(generator * times.warm_up)[0] if times.warm_up else np.eye(len(generator))[0]
+    probabilities = np.zeros((len(times.steps) + 1, len(generator)))
+    probabilities[0] = (
+        expm(generator * times.warm_up)[0] if times.warm_up else np.eye(len(generator))[0]
+    )
     step = times.steps[0]
     transition = expm(generator * step)
     for at, wanted in enumerate(times.steps.tolist()):
         if wanted > step:
             step, transition = wanted, transition @ transition
             transition /= transition.sum(axis=1, keepdims=True)
-        chances[at + 1] = chances[at] @ transition
-    chances = np.maximum(chances, 0)
-    return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+        probabilities[at + 1] = probabilities[at] @ transition
+    probabilities = np.maximum(probabilities, 0)
+    return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))

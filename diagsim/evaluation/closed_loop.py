@@ -22,7 +22,7 @@ from diagsim.learning.evidence import Evidence, Inventory
 from diagsim.learning.from_scenario import inventory_of
 from diagsim.learning.registry import LearnerChoice, new_learner, probabilities
 from diagsim.plant.batch import Recorder
-from diagsim.plant.build import law_records
+from diagsim.plant.build import distribution_records
 from diagsim.plant.draws import draw_for_test
 from diagsim.plant.layout import CURVE_BINS, UNDIAGNOSED, WORKING
 from diagsim.plant.model import Model
@@ -44,7 +44,7 @@ class Troubleshooting:
     coverage: Coverage
     inventory: Inventory
     truth: Floats
-    laws: Records  # Each test's duration, and last a uniform chance.
+    distributions: Records  # Each test's duration, and last a uniform chance.
 
     @classmethod
     def of(
@@ -59,9 +59,13 @@ class Troubleshooting:
                 "tests",
                 f"unreliable tests have no finite plan. Use {option('strategy', 'entropy')}.",
             )
-        laws = law_records([*(test.duration or INSTANT for test in scenario.tests), _CHANCE])
+        distributions = distribution_records(
+            [*(test.duration or INSTANT for test in scenario.tests), _CHANCE]
+        )
         chosen = None if strategy == "entropy" else planner
-        return cls(learner, chosen, confidence, coverage, inventory_of(scenario), truth, laws)
+        return cls(
+            learner, chosen, confidence, coverage, inventory_of(scenario), truth, distributions
+        )
 
 
 @dataclass
@@ -103,18 +107,18 @@ class Workshop:
         model, positions = self.field.model, self.field.positions
         system, faulty = divmod(job.position, model.components)
         technicians = self.field.technicians[model.fresh.systems["site"][system]]
-        shooter = None
+        troubleshooter = None
         while self._is_open(job):
             with technicians.request() as turn:
                 yield turn
-                shooter = shooter or self._new_troubleshooter()
-                yield from self._run_tests(job, shooter, faulty)
+                troubleshooter = troubleshooter or self._new_troubleshooter()
+                yield from self._run_tests(job, troubleshooter, faulty)
             if not self._is_open(job):
                 return
-            suspects, chances = shooter.posterior()
-            suspect = int(suspects[chances.argmax()])
+            suspects, probabilities = troubleshooter.posterior()
+            suspect = int(suspects[probabilities.argmax()])
             position = system * model.components + suspect
-            shooter.clear(suspect)
+            troubleshooter.clear(suspect)
             if position in self.jobs and self._is_open(self.jobs[position]):
                 self._close(self.jobs.pop(position), suspect)
             elif positions["state"][position] != WORKING:
@@ -123,16 +127,20 @@ class Workshop:
             if suspect != faulty:
                 yield replaced
 
-    def _run_tests(self, job: _Job, shooter: Troubleshooter, faulty: int) -> Steps:
-        laws, coverage = self.troubleshooting.laws, self.troubleshooting.coverage
+    def _run_tests(self, job: _Job, troubleshooter: Troubleshooter, faulty: int) -> Steps:
+        distributions, coverage = self.troubleshooting.distributions, self.troubleshooting.coverage
         stream, group = self.field.positions["stream"][job.position], coverage.group_of[faulty]
-        while self._is_open(job) and (test := shooter.next_test()) is not None:
-            yield self.field.env.timeout(draw_for_test(laws, test, stream, job.unit, 2 * job.tests))
+        while self._is_open(job) and (test := troubleshooter.next_test()) is not None:
+            yield self.field.env.timeout(
+                draw_for_test(distributions, test, stream, job.unit, 2 * job.tests)
+            )
             failed = bool(coverage.covered_by(test, group))
-            if not shooter.is_reliable:
-                chance = draw_for_test(laws, len(laws) - 1, stream, job.unit, 2 * job.tests + 1)
+            if not troubleshooter.is_reliable:
+                chance = draw_for_test(
+                    distributions, len(distributions) - 1, stream, job.unit, 2 * job.tests + 1
+                )
                 failed ^= bool(chance < coverage.tests[test]["miss" if failed else "false_alarm"])
-            shooter.record(test, failed)
+            troubleshooter.record(test, failed)
             job.tests += 1
 
     def _close(self, job: _Job, component: int) -> None:
@@ -199,5 +207,5 @@ def _tally(
 ) -> Tally:
     history = Field(model, seed, runs.start, recorder)
     workshop = troubleshooting and Workshop(history, troubleshooting)
-    books = history.finish(processes)
-    return Tally.of(model, books, keep, **(workshop.measures() if workshop else {}))
+    outputs = history.finish(processes)
+    return Tally.of(model, outputs, keep, **(workshop.measures() if workshop else {}))

@@ -111,7 +111,7 @@ class Estimator:
         for row, site in enumerate(grid.sites):
             backorders = {
                 part.name: self._average(
-                    measures["pool_backorders"][row, at],
+                    measures["shelf_backorders"][row, at],
                     self.tails.backorders(at, row),
                     grid.components[at] * site.systems,
                 )
@@ -133,7 +133,7 @@ class Estimator:
             site, part = divmod(number, len(grid.parts))
             if site < len(grid.sites) and (grid.is_fleet or grid.parts[part].stock is not None):
                 down = measures["site_unavailability"].mean[site]
-                hours = measures["pool_empty_downtime"].mean[site, part]
+                hours = measures["shelf_empty_downtime"].mean[site, part]
                 both = max(hours / (self.model.horizon * grid.sites[site].systems), 0)
-                only_empty = max(measures["pool_empty"].mean[site, part] - both, 0)
+                only_empty = max(measures["shelf_empty"].mean[site, part] - both, 0)
                 yield EmptyShelf(shelf, both / (down or 1), only_empty / (1 - down or 1))

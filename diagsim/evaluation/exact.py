@@ -84,7 +84,10 @@ class ExactModel:
         )
 
     def table(self, group: int, solution: Solution) -> Floats:
-        return self.polynomial.pattern_chances(group, self.pools[group].positions) @ solution.down.T
+        return (
+            self.polynomial.pattern_probabilities(group, self.pools[group].positions)
+            @ solution.down.T
+        )
 
     def solve(self) -> tuple[Floats, list[Solution]]:
         """The availability in each slice of the horizon, and each group's solution."""

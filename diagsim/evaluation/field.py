@@ -17,7 +17,7 @@ from diagsim.common.arrays import Ints, Records
 from diagsim.common.errors import InputError, unknown
 from diagsim.plant import layout
 from diagsim.plant.batch import Batch, Recorder
-from diagsim.plant.layout import ALARM, REACHED, REPLACED, UNDIAGNOSED, WORKING, Books
+from diagsim.plant.layout import ALARM, REACHED, REPLACED, UNDIAGNOSED, WORKING, Outputs
 from diagsim.plant.model import Model
 from diagsim.scenario import limits
 
@@ -50,13 +50,13 @@ class Field:
 
     def spares(self, shelf: str) -> int:
         """The units on the shelf called `PART` or `PART@SITE`."""
-        return int(self._batch.plant.pools["shelf"][self._pool(shelf)])
+        return int(self._batch.plant.shelves["units"][self._shelf_number(shelf)])
 
     def add_spares(self, shelf: str, units: int) -> None:
         if not 0 <= units <= limits.STOCK:
             raise InputError(f"add_spares: units must be from 0 to {limits.STOCK:,}, not {units}.")
         self._batch.make_room(units + 1)
-        self._command(layout.DELIVER, self._pool(shelf), units)
+        self._command(layout.DELIVER, self._shelf_number(shelf), units)
 
     def fail(self, component: str, system: int = 0) -> None:
         """Break a component now, if it is working."""
@@ -74,7 +74,7 @@ class Field:
         self.positions["watched"][position] = True
         return self._replaced.setdefault(position, self.env.event())
 
-    def finish(self, processes: Iterable[Process] = ()) -> Books:
+    def finish(self, processes: Iterable[Process] = ()) -> Outputs:
         """Run the history to its end."""
         self._batch.clock["hides_faults"] = self.on_alarm is not None
         for process in processes:
@@ -112,14 +112,14 @@ class Field:
             raise InputError(f"system must be from 0 to {self.model.systems - 1}, not {system}.")
         return system * self.model.components + self.model.ids[component]
 
-    def _pool(self, shelf: str) -> int:
-        if shelf not in self._pools:
-            raise InputError(unknown("part", shelf, self._pools))
-        return self._pools[shelf]
+    def _shelf_number(self, shelf: str) -> int:
+        if shelf not in self._shelf_numbers:
+            raise InputError(unknown("part", shelf, self._shelf_numbers))
+        return self._shelf_numbers[shelf]
 
     @cached_property
-    def _pools(self) -> dict[str, int]:
-        return {str(shelf): pool for shelf, pool in self.model.grid.numbers.items()}
+    def _shelf_numbers(self) -> dict[str, int]:
+        return {str(shelf): number for shelf, number in self.model.grid.numbers.items()}
 
 
 def first_faults(model: Model, seed: int, run: int, count: int) -> Ints:

@@ -66,9 +66,7 @@ def check_sampling(
         )
 
 
-def state_table(
-    scenario: Scenario, model: Model, states: Records, shelves: Records
-) -> pd.DataFrame:
+def state_table(scenario: Scenario, model: Model, states: Records, stocks: Records) -> pd.DataFrame:
     """A row for each sample of each system, with its own site's shelves.
 
     Unlimited ones are left out.
@@ -77,10 +75,10 @@ def state_table(
         name: pd.Categorical.from_codes(states[:, at].copy(), dtype=_STATES, validate=False)
         for at, name in enumerate([SYSTEM_COLUMN, *scenario.ids])
     }
-    first_pools = model.fresh.systems["site"].astype(np.intp) * len(model.parts)
+    first_shelves = model.fresh.systems["site"].astype(np.intp) * len(model.parts)
     for at, part in enumerate(model.parts):
-        if model.fresh.pools["shelf"][at] < UNLIMITED:
-            table[STOCK_PREFIX + part.name] = shelves[:, first_pools + at].astype(np.int32).ravel()
+        if model.fresh.shelves["units"][at] < UNLIMITED:
+            table[STOCK_PREFIX + part.name] = stocks[:, first_shelves + at].astype(np.int32).ravel()
     return pd.DataFrame(table, copy=False)
 
 
@@ -103,8 +101,8 @@ class StateTables:
         check_sampling(scenario, model, self._every, runs, MOST_CELLS_IN_MEMORY)
         pieces: list[pd.DataFrame] = []
 
-        def keep(states: Records, shelves: Records) -> None:
-            pieces.append(state_table(scenario, model, states, shelves))
+        def keep(states: Records, stocks: Records) -> None:
+            pieces.append(state_table(scenario, model, states, stocks))
 
         recorder = Recorder(samples=keep, every=self._every)
         Batch(model, seed, range(first_run, first_run + runs), recorder).finish()

@@ -26,7 +26,7 @@ _TRUSTED_DEMANDS = 100  # From this many, a measurement weighs as much as the fo
 
 @dataclass(frozen=True)
 class Pipelines:
-    """The first two are by period of the horizon, row of the pools' grid, and part."""
+    """The first two are by period of the horizon, row of the shelves' grid, and part."""
 
     mean: Floats
     variance: Floats
@@ -40,10 +40,10 @@ def with_ample_stock(model: Model, workbenches: int | None) -> Model:
     demands[-1] = demands.sum(axis=0)
     ample = np.minimum(3 * demands.ravel() + 100, limits.STOCK).astype(int)
     stock: dict[Shelf, int | None] = {}
-    for shelf, pool in model.grid.numbers.items():
-        part = model.parts[pool % len(model.parts)]
+    for shelf, number in model.grid.numbers.items():
+        part = model.parts[number % len(model.parts)]
         is_followed = part.can_be_limited and part.reorder is None
-        stock[shelf] = int(ample[pool]) if is_followed or shelf.site else None
+        stock[shelf] = int(ample[number]) if is_followed or shelf.site else None
     return model.with_stock(stock, workbenches)
 
 
@@ -89,20 +89,20 @@ def _by_palms_theorem(ample: Model, demands: Floats) -> tuple[Floats, Floats]:
         hours = np.vstack([local * turnarounds + (1 - local) * shipping, hours])
         demands = np.vstack([demands, (demands * (1 - local)).sum(axis=0)])
     elapsed = ample.fresh.clock["warm_up"] + (np.arange(PERIODS) + 0.5) / PERIODS * ample.horizon
-    is_followed = ample.fresh.pools["shelf"].reshape(demands.shape) < UNLIMITED
+    is_followed = ample.fresh.shelves["units"].reshape(demands.shape) < UNLIMITED
     return is_followed * demands * np.minimum(
         hours, elapsed[:, None, None]
     ), demands * ample.horizon
 
 
 def _sums(ample: Model, seed: int, runs: range) -> tuple[Floats, ...]:
-    full = ample.fresh.pools["shelf"]
+    full = ample.fresh.shelves["units"]
     totals, squares = np.zeros((2, PERIODS, len(full)))
     taken = 0
 
-    def add(states: Records, shelves: Records) -> None:
+    def add(states: Records, stocks: Records) -> None:
         nonlocal taken
-        away = np.where(full < UNLIMITED, full - shelves, 0).astype(float)
+        away = np.where(full < UNLIMITED, full - stocks, 0).astype(float)
         periods = (taken + np.arange(len(away))) // _SAMPLES_PER_PERIOD % PERIODS
         for period in range(PERIODS):
             totals[period] += away[periods == period].sum(axis=0) / _SAMPLES_PER_PERIOD
@@ -110,5 +110,5 @@ def _sums(ample: Model, seed: int, runs: range) -> tuple[Floats, ...]:
         taken += len(away)
 
     every = ample.horizon / (PERIODS * _SAMPLES_PER_PERIOD)
-    pools = Batch(ample, seed, runs, Recorder(samples=add, every=every)).finish().pools
-    return totals, squares, pools["failures"].sum(axis=0), pools["maintained"].sum(axis=0)
+    shelves = Batch(ample, seed, runs, Recorder(samples=add, every=every)).finish().shelves
+    return totals, squares, shelves["failures"].sum(axis=0), shelves["maintained"].sum(axis=0)

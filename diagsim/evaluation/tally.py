@@ -9,13 +9,13 @@ import numpy as np
 
 from diagsim.common.arrays import Floats
 from diagsim.common.intervals import Moments
-from diagsim.plant.layout import CURVE_BINS, Books
+from diagsim.plant.layout import CURVE_BINS, Outputs
 from diagsim.plant.model import Model
 
 
-def unavailabilities(model: Model, books: Books) -> Floats:
+def unavailabilities(model: Model, outputs: Outputs) -> Floats:
     """The share of the horizon that systems were down, in each history."""
-    downtime: Floats = books.sites["downtime"].sum(axis=1)
+    downtime: Floats = outputs.sites["downtime"].sum(axis=1)
     return np.minimum(downtime / (model.horizon * model.systems), 1.0)
 
 
@@ -28,36 +28,38 @@ class Tally:
     kept: dict[str, Floats]  # Some measures of each history in one batch. A sum has none.
 
     @classmethod
-    def of(cls, model: Model, books: Books, keep: Collection[str] = (), **more: Floats) -> Tally:
+    def of(
+        cls, model: Model, outputs: Outputs, keep: Collection[str] = (), **more: Floats
+    ) -> Tally:
         """`more` adds measures, each with a value for each history."""
-        runs, sites, hours = len(books.sites), len(model.sites), model.horizon
-        pools = books.pools.reshape(runs, -1, len(model.parts))
+        runs, sites, hours = len(outputs.sites), len(model.sites), model.horizon
+        shelves = outputs.shelves.reshape(runs, -1, len(model.parts))
         by_part = {
-            field: pools[field][:, :sites].sum(axis=1)
+            field: shelves[field][:, :sites].sum(axis=1)
             for field in ("failures", "stockouts", "maintained", "maintenance_skipped")
         }
-        removed = by_part["failures"] + by_part["maintained"] + pools["good_removed"].sum(axis=1)
+        removed = by_part["failures"] + by_part["maintained"] + shelves["good_removed"].sum(axis=1)
         discards = removed * [part.discard_cost for part in model.parts]
         work = by_part["failures"] * [part.failure_cost for part in model.parts]
         work += by_part["maintained"] * [part.maintenance_cost for part in model.parts]
         is_paid_for = [part.is_one_time_buy for part in model.parts]
         samples = {
-            "unavailability": unavailabilities(model, books),
-            "outages": books.sites["outages"].sum(axis=1) / model.systems,
+            "unavailability": unavailabilities(model, outputs),
+            "outages": outputs.sites["outages"].sum(axis=1) / model.systems,
             "running_cost": (work + discards).sum(axis=1),
             "cost_beyond_stock": (work + np.where(is_paid_for, 0, discards)).sum(axis=1),
-            "curve": books.curve * (CURVE_BINS / hours / model.systems),
-            "site_unavailability": books.sites["downtime"] / (hours * model.grid.systems),
-            "backorders": pools["backorder_hours"][:, :sites].sum(axis=1) / hours,
-            "pool_backorders": pools["backorder_hours"] / hours,
-            "pool_empty": pools["empty_hours"] / hours,
-            "pool_empty_downtime": pools["downtime_while_empty"],
-            "good_removed": books.pools["good_removed"].sum(axis=1),
+            "curve": outputs.curve * (CURVE_BINS / hours / model.systems),
+            "site_unavailability": outputs.sites["downtime"] / (hours * model.grid.systems),
+            "backorders": shelves["backorder_hours"][:, :sites].sum(axis=1) / hours,
+            "shelf_backorders": shelves["backorder_hours"] / hours,
+            "shelf_empty": shelves["empty_hours"] / hours,
+            "shelf_empty_downtime": shelves["downtime_while_empty"],
+            "good_removed": outputs.shelves["good_removed"].sum(axis=1),
             **by_part,
             **more,
         }
         measures = {name: Moments.of(values) for name, values in samples.items()}
-        return cls(measures, books.blame, {name: samples[name] for name in keep})
+        return cls(measures, outputs.blame, {name: samples[name] for name in keep})
 
     def __add__(self, other: Tally) -> Tally:
         measures = {name: own + other.measures[name] for name, own in self.measures.items()}

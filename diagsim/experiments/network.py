@@ -77,8 +77,8 @@ def _posteriors(network: Network, assignments: list[dict[str, str]]) -> pd.DataF
             "probability": p,
         }
         for given in assignments
-        for name, chances in posteriors(network, given)[0].items()
-        for state, p in chances.items()
+        for name, probabilities in posteriors(network, given)[0].items()
+        for state, p in probabilities.items()
     )
 
 

@@ -22,14 +22,14 @@ class Gains(NamedTuple):
     """One value of each kind for each candidate."""
 
     bits: Floats  # I(child; candidate | parents): equation 7 of Gruber and Ben-Gal.
-    chances: Floats  # Of so large a gain from an unrelated column, if the rows are independent.
+    p_values: Floats  # Of so large a gain from an unrelated column, if the rows are independent.
     held_out_bits: Floats  # The gain when each case is predicted from all the others.
 
 
 def gains_of(counts: Ints, sizes: Ints) -> Gains:
     """`counts` is by the parents' states, the child's, and the candidates' side by side.
 
-    The chances are the G test's, with Williams' correction for small counts.
+    The p-values are the G test's, with Williams' correction for small counts.
     """
     nats, held_out, freedom, expected = _sums(counts, sizes)
     per_case = 1 / counts[:, :, : sizes[0]].sum() / math.log(2)

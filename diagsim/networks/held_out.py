@@ -33,8 +33,10 @@ def held_out_share(network: Network, variable: int) -> float:
     for held_out in counts:
         seen = total - held_out
         overall = (seen.sum(axis=0) + 0.5) / (seen.sum() + 0.5 * size)
-        chances = (seen + PRIOR_CASES * overall) / (seen.sum(axis=1, keepdims=True) + PRIOR_CASES)
-        with_parents -= (held_out * np.log(chances)).sum()
+        probabilities = (seen + PRIOR_CASES * overall) / (
+            seen.sum(axis=1, keepdims=True) + PRIOR_CASES
+        )
+        with_parents -= (held_out * np.log(probabilities)).sum()
         without -= (held_out * np.log(overall)).sum()
     # A drift makes the held-out baseline worse than the entropy, which is no merit of the parents.
     without = min(without, rows * scores.entropy(variable) * math.log(2))

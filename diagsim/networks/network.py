@@ -93,7 +93,7 @@ class Network:
         is_worthwhile = gains.bits > self._least_gain(child)
         if not (self.needs_significance and len(candidates)):
             return gains.bits * is_worthwhile
-        is_worthwhile &= gains.chances < FALSE_PARENT_RATE / tried
+        is_worthwhile &= gains.p_values < FALSE_PARENT_RATE / tried
         is_worthwhile &= gains.held_out_bits > 0
         merits: Floats = gains.held_out_bits * is_worthwhile
         if np.count_nonzero(merits) > 1 and (own := self.scores.order.persistence(child)):

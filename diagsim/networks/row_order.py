@@ -33,7 +33,7 @@ class RowOrder:
 
     def __init__(self, cases: Cases) -> None:
         self.cases = cases
-        self._chances: dict[int, float] = {}
+        self._p_values: dict[int, float] = {}
         self._persistences: dict[int, float] = {}
 
     @cached_property
@@ -116,14 +116,14 @@ class RowOrder:
         return keys if is_plain else set()
 
     def _chance_of_order(self, variable: int) -> float:
-        if variable not in self._chances:
+        if variable not in self._p_values:
             codes, size = self.cases.codes[variable], int(self.cases.sizes[variable])
             chance = _chance_if_independent(codes, size)
             # The column that the sequence is sorted by is serial there by construction.
             if self.sequence is not None and not np.array_equal(codes, self._systems):
                 chance = min(chance, _chance_if_independent(self.in_sequence(codes), size))
-            self._chances[variable] = chance
-        return self._chances[variable]
+            self._p_values[variable] = chance
+        return self._p_values[variable]
 
     def is_sorted_by(self, variable: int) -> bool:
         """Whether all the rows of each of its states stand together."""
@@ -205,13 +205,13 @@ def _chance_if_independent(codes: Any, size: int) -> float:
     variance = rows * (by_chance + by_chance**2 - 2 * (shares**3).sum())
     if variance <= 0:
         return 1.0
-    chances = [chdtrc(1, (repeats - rows * by_chance + 1) ** 2 / variance)]
+    p_values = [chdtrc(1, (repeats - rows * by_chance + 1) ** 2 / variance)]
     while len(counts) > 1:
         expected = counts.sum(axis=1, keepdims=True) * shares
         pearson = (np.square(counts - expected) / expected).sum()
-        chances.append(chdtrc((len(counts) - 1) * (size - 1), pearson))
+        p_values.append(chdtrc((len(counts) - 1) * (size - 1), pearson))
         counts = counts.reshape(max(len(counts) // 4, min(len(counts) // 2, 2)), -1, size).sum(1)
-    return float(min(chances))
+    return float(min(p_values))
 
 
 @entry_point

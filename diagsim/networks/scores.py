@@ -104,7 +104,7 @@ class Scores:
     ) -> bool:
         """Whether the candidate's gain is too large for the best of `tried` unrelated columns."""
         gains = self.gains(child, parents, np.array([candidate]))
-        if gains.chances[0] >= FALSE_PARENT_RATE / tried:
+        if gains.p_values[0] >= FALSE_PARENT_RATE / tried:
             return False
         if not self.order.matters(child, parents, candidate):
             return True

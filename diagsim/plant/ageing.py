@@ -17,11 +17,11 @@ from diagsim.plant.layout import POSITION_TIMER, SYSTEM_TIMER, Plant
 
 @inlined
 def new_life(plant: Plant, position: Record) -> float:
-    """Fit a new unit, and return how long until it fails or is due for service."""
+    """Fit a new unit, and return how long until it fails or is due for maintenance."""
     position.unit += 1
-    life = draw(plant.laws[position.life], position, LIFE)
-    position.after_service = life - position.service_age
-    return float(min(life, position.service_age))
+    life = draw(plant.distributions[position.life], position, LIFE)
+    position.life_past_maintenance = life - position.maintenance_age
+    return float(min(life, position.maintenance_age))
 
 
 @inlined

@@ -55,7 +55,7 @@ def owner(plant: Plant, slot: Any) -> tuple[int, Any]:
 
 
 @inlined
-def send(plant: Plant, pool: Any, hours: float, quantity: int, frees_bench: bool) -> None:
+def send(plant: Plant, shelf: Any, hours: float, quantity: int, frees_bench: bool) -> None:
     """Add a delivery to their binary heap."""
     clock, heap = plant.clock[0], plant.deliveries
     time, hole = clock.now + hours, clock.deliveries
@@ -64,7 +64,7 @@ def send(plant: Plant, pool: Any, hours: float, quantity: int, frees_bench: bool
         heap[np.uint32(hole)] = heap[np.uint32((hole - 1) >> 1)]
         hole = (hole - 1) >> 1
     delivery = heap[np.uint32(hole)]
-    delivery.time, delivery.pool = time, pool
+    delivery.time, delivery.shelf = time, shelf
     delivery.quantity, delivery.frees_bench = quantity, frees_bench
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from diagsim.common.arrays import Records
 from diagsim.plant import layout
 from diagsim.plant.histories import play
-from diagsim.plant.layout import BUFFER_FULL, CARRY_ON, FINISHED, Books, Plant
+from diagsim.plant.layout import BUFFER_FULL, CARRY_ON, FINISHED, Outputs, Plant
 from diagsim.plant.model import Model
 
 # The entry point returns at least this often, so that Python can see Ctrl-C.
@@ -23,7 +23,7 @@ FAULT_ROWS = 1 << 16
 
 def batch_size(model: Model) -> int:
     """It depends on the model alone, so that results do not depend on the workers."""
-    row_bytes = model.fresh.pools.nbytes + model.fresh.sites.nbytes + 8 * layout.CURVE_BINS
+    row_bytes = model.fresh.shelves.nbytes + model.fresh.sites.nbytes + 8 * layout.CURVE_BINS
     return max(1, int(min(EVENTS_PER_BATCH / model.events, BYTES_PER_BATCH / row_bytes)))
 
 
@@ -36,7 +36,7 @@ class Recorder:
     """Receives faults and sampled states as they pile up. The arrays are reused afterwards."""
 
     faults: Callable[[Records], None] | None = None
-    samples: Callable[[Records, Records], None] | None = None  # Takes `states` and `shelves`.
+    samples: Callable[[Records, Records], None] | None = None  # Takes `states` and `stocks`.
     every: float = 0.0
 
 
@@ -45,7 +45,7 @@ class Batch:
         self, model: Model, seed: int, runs: range, recorder: Recorder | None = None
     ) -> None:
         self.model, self.recorder = model, (recorder := recorder or Recorder())
-        sample_bytes = len(model.fresh.positions) + 8 * len(model.fresh.pools)
+        sample_bytes = len(model.fresh.positions) + 8 * len(model.fresh.shelves)
         sample_rows = BYTES_PER_BATCH // sample_bytes + 1 if recorder.samples else 0
         fault_rows = FAULT_ROWS if recorder.faults else 0
         fresh = model.fresh
@@ -55,13 +55,13 @@ class Batch:
             faults=np.zeros(fault_rows, layout.FAULT),
         )
         components = model.components
-        self.books = Books(
+        self.outputs = Outputs(
             sites=np.zeros((len(runs), len(fresh.sites)), layout.SITE),
-            pools=np.zeros((len(runs), len(fresh.pools)), layout.POOL),
+            shelves=np.zeros((len(runs), len(fresh.shelves)), layout.SHELF),
             curve=np.zeros((len(runs), layout.CURVE_BINS)),
             blame=self.plant.blame,
             states=np.zeros((sample_rows * model.systems, 1 + components), np.int8),
-            shelves=np.zeros((sample_rows, len(fresh.pools)), np.int64),
+            stocks=np.zeros((sample_rows, len(fresh.shelves)), np.int64),
         )
         self.clock = clock = self.plant.clock[0]
         clock["seed_key"] = int.from_bytes(hashlib.sha256(b"%d" % seed).digest()[:8], "little")
@@ -77,8 +77,10 @@ class Batch:
         budget: int = EVENTS_PER_CALL,
     ) -> int:
         """Call the entry point, and empty its buffers if they are full or the batch is over."""
-        plant, fresh, books = self.plant, self.model.fresh, self.books
-        status = play(plant, fresh, books, float(until), budget, command, int(subject), int(units))
+        plant, fresh, outputs = self.plant, self.model.fresh, self.outputs
+        status = play(
+            plant, fresh, outputs, float(until), budget, command, int(subject), int(units)
+        )
         if status in (BUFFER_FULL, FINISHED) or self.clock["fault_rows"] == FAULT_ROWS:
             self.drain()
         return status
@@ -88,8 +90,8 @@ class Batch:
         if self.recorder.faults:
             self.recorder.faults(self.plant.faults[:faults])
         if self.recorder.samples:
-            states = self.books.states[: samples * self.model.systems]
-            self.recorder.samples(states, self.books.shelves[:samples])
+            states = self.outputs.states[: samples * self.model.systems]
+            self.recorder.samples(states, self.outputs.stocks[:samples])
         self.clock["fault_rows"] = self.clock["sample_rows"] = 0
 
     def make_room(self, units: int) -> None:
@@ -104,7 +106,7 @@ class Batch:
             ),
         )
 
-    def finish(self) -> Books:
+    def finish(self) -> Outputs:
         while self.play() != FINISHED:
             pass
-        return self.books
+        return self.outputs

@@ -44,7 +44,7 @@ class _Builder:
         self.scenario, self.horizon = scenario, horizon
         self.grid = grid = ShelfGrid.of(scenario)
         self.sites, self.parts, self.part_of = grid.sites, grid.parts, grid.part_of
-        self.laws: dict[Distribution, int] = {}
+        self.distributions: dict[Distribution, int] = {}
         self.wiring = Wiring(scenario.structure, len(scenario.components))
         systems = sum(site.systems for site in self.sites)
         if systems * max(self.wiring.size, len(self.part_of)) > MOST_NODES:
@@ -56,23 +56,23 @@ class _Builder:
     def model(self) -> Model:
         positions, cycles = self.positions()
         nodes, details, links = self.structure()
-        rounds, links = self.rounds(positions, links)
-        clock, systems, agenda = self.timers(len(positions), len(rounds))
+        calendars, links = self.calendars(positions, links)
+        clock, systems, agenda = self.timers(len(positions), len(calendars))
         sites = np.zeros(len(self.sites), layout.SITE)
         sites["free_crews"] = self.scenario.crews or UNLIMITED
-        pools = self.pools()
-        laws = law_records(self.laws)
+        shelves = self.shelves()
+        distributions = distribution_records(self.distributions)
         fresh = Plant(
             clock=clock,
-            laws=laws,
+            distributions=distributions,
             positions=positions,
             nodes=nodes,
             details=details,
             links=links,
             systems=systems,
             sites=sites,
-            pools=pools,
-            rounds=rounds,
+            shelves=shelves,
+            calendars=calendars,
             agenda=agenda,
             # Each batch makes room of its own in these three.
             deliveries=np.zeros(0, layout.DELIVERY),
@@ -81,12 +81,14 @@ class _Builder:
             blame=np.zeros((len(self.part_of), layout.STATES)),
         )
         length = self.scenario.warm_up + self.horizon
-        demands = totals(positions["pool"], length / cycles.ravel(), len(pools))
-        visits = np.sum(length / rounds["period"] * (rounds["end_link"] - rounds["first_link"]))
+        demands = totals(positions["shelf"], length / cycles.ravel(), len(shelves))
+        visits = np.sum(
+            length / calendars["period"] * (calendars["end_link"] - calendars["first_link"])
+        )
         events = (
             (4 if self.scenario.sites else 3) * (demands.sum() + visits)
             + len(nodes)
-            + len(pools)
+            + len(shelves)
             + 20
         )
         return Model(
@@ -98,11 +100,13 @@ class _Builder:
             events=float(events),
         )
 
-    def law(self, distribution: Distribution | None, stretch: float = 1.0) -> int:
-        law = distribution or INSTANT
+    def number_of(self, distribution: Distribution | None, stretch: float = 1.0) -> int:
+        stretched = distribution or INSTANT
         if stretch != 1:
-            law = replace(law, location=law.location * stretch, scale=law.scale * stretch)
-        return self.laws.setdefault(law, len(self.laws))
+            stretched = replace(
+                stretched, location=stretched.location * stretch, scale=stretched.scale * stretch
+            )
+        return self.distributions.setdefault(stretched, len(self.distributions))
 
     def positions(self) -> tuple[Records, Floats]:
         """Every position, and the mean time from one of its units to the next."""
@@ -114,13 +118,13 @@ class _Builder:
             usual = site.utilisation or self.scenario.utilisation
             stretch = 1 / np.array([component.utilisation or usual for component in components])
             lives = [component.life or INSTANT for component in components]
-            by_site["life"][row] = list(map(self.law, lives, stretch.tolist()))
+            by_site["life"][row] = list(map(self.number_of, lives, stretch.tolist()))
             ages = self.by_component(
                 p.maintenance.interval if p.maintenance and p.maintenance.by == "age" else np.inf
                 for p in self.parts
             )
-            by_site["service_age"][row] = ages * stretch
-            by_site["pool"][row] = row * len(self.parts) + self.part_of
+            by_site["maintenance_age"][row] = ages * stretch
+            by_site["shelf"][row] = row * len(self.parts) + self.part_of
             cycles[row] = np.minimum([life.mean for life in lives], ages) * stretch
         by_site["needs_cover"] = self.by_component(
             bool((work := part.maintenance) and work.duration.mean and not work.shutdown)
@@ -151,13 +155,15 @@ class _Builder:
             details = details[:0]  # Saves copying them at the start of each history.
         return nodes, details, repeated(wiring.links, copies, wiring.size)
 
-    def rounds(self, positions: Records, links: Any) -> tuple[Records, Any]:
-        rounds, lists, size = [], [links], len(links)
+    def calendars(self, positions: Records, links: Any) -> tuple[Records, Any]:
+        calendars, lists, size = [], [links], len(links)
         for column, part in enumerate(self.parts):
             if part.maintenance and part.maintenance.by == "calendar":
                 lists.append(np.flatnonzero(self.part_of[positions["component"]] == column))
-                rounds.append((part.maintenance.interval, 0, size, size := size + len(lists[-1])))
-        return np.array(rounds, layout.ROUND), np.concatenate(lists).astype(Index)
+                calendars.append(
+                    (part.maintenance.interval, 0, size, size := size + len(lists[-1]))
+                )
+        return np.array(calendars, layout.CALENDAR), np.concatenate(lists).astype(Index)
 
     def timers(self, positions: int, calendars: int) -> tuple[Records, Records, Records]:
         scenario, count = self.scenario, len(self.site_of)
@@ -183,31 +189,38 @@ class _Builder:
         clock["free_benches"] = scenario.workbenches or UNLIMITED
         return clock, systems, agenda
 
-    def pools(self) -> Records:
+    def shelves(self) -> Records:
         parts = self.parts
-        pools = np.zeros(self.grid.shape, layout.POOL)
-        pools["shelf"] = UNLIMITED
-        pools["source"] = np.arange(pools.size - len(parts), pools.size)
-        pools["at_depot"][len(self.sites) :] = True
-        pools["replace_time"] = [self.law(part.replace_time) for part in parts]
-        pools["refill_time"] = [self.law(part.turnaround or part.lead_time) for part in parts]
-        pools["maintenance_time"] = [
-            self.law(p.maintenance.duration if p.maintenance else None) for p in parts
+        shelves = np.zeros(self.grid.shape, layout.SHELF)
+        shelves["units"] = UNLIMITED
+        shelves["source"] = np.arange(shelves.size - len(parts), shelves.size)
+        shelves["at_depot"][len(self.sites) :] = True
+        shelves["replace_time"] = [self.number_of(part.replace_time) for part in parts]
+        shelves["refill_time"] = [
+            self.number_of(part.turnaround or part.lead_time) for part in parts
+        ]
+        shelves["maintenance_time"] = [
+            self.number_of(p.maintenance.duration if p.maintenance else None) for p in parts
         ]
         for row, site in enumerate(self.sites):
             repairs = [site.local_repair.get(part.name) for part in parts]
-            pools["site"][row] = row
-            pools["shipping"][row] = [self.law(site.shipping if p.name else None) for p in parts]
-            pools["local_share"][row] = self.grid.local_shares[row]
-            pools["local_turnaround"][row] = [
-                self.law(r.turnaround if r else None) for r in repairs
+            shelves["site"][row] = row
+            shelves["shipping"][row] = [
+                self.number_of(site.shipping if p.name else None) for p in parts
             ]
-        return pools.ravel()
+            shelves["local_share"][row] = self.grid.local_shares[row]
+            shelves["local_turnaround"][row] = [
+                self.number_of(r.turnaround if r else None) for r in repairs
+            ]
+        return shelves.ravel()
 
 
-def law_records(distributions: Iterable[Distribution]) -> Records:
-    rows = [(d.location, d.scale, d.shape, layout.LAW_KINDS.index(d.kind)) for d in distributions]
-    return np.array(rows, layout.LAW)
+def distribution_records(distributions: Iterable[Distribution]) -> Records:
+    rows = [
+        (d.location, d.scale, d.shape, layout.DISTRIBUTION_KINDS.index(d.kind))
+        for d in distributions
+    ]
+    return np.array(rows, layout.DISTRIBUTION)
 
 
 def _power_of_two(least: int) -> int:

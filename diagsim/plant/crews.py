@@ -37,9 +37,9 @@ def take_down(plant: Plant, index: Any, state: int) -> None:
 
 
 @inlined
-def crew_or_wait(plant: Plant, pool: Record, index: Any) -> bool:
+def crew_or_wait(plant: Plant, shelf: Record, index: Any) -> bool:
     """Take a free crew, or else join the queue for one and return False."""
-    site = plant.sites[pool.site]
+    site = plant.sites[shelf.site]
     if site.free_crews > 0:
         site.free_crews -= 1
         return True
@@ -51,23 +51,25 @@ def crew_or_wait(plant: Plant, pool: Record, index: Any) -> bool:
 def start_fitting(plant: Plant, index: Any) -> None:
     """A crew starts to fit a spare in place of a unit that has left."""
     position = plant.positions[index]
-    law = plant.laws[plant.pools[position.pool].replace_time]
+    distribution = plant.distributions[plant.shelves[position.shelf].replace_time]
     position.state = BEING_REPLACED
-    schedule(plant, POSITION_TIMER, index, plant.clock[0].now + draw(law, position, REPLACEMENT))
+    schedule(
+        plant, POSITION_TIMER, index, plant.clock[0].now + draw(distribution, position, REPLACEMENT)
+    )
 
 
 @outlined
 def crew_arrives(plant: Plant, index: Any) -> None:
     """Start a job that waited, or a planned one. The unit may still be in place, working or not."""
     clock, position = plant.clock[0], plant.positions[index]
-    pool = plant.pools[position.pool]
-    position.plan, position.pulled = NOT_DUE, False
+    shelf = plant.shelves[position.shelf]
+    position.maintenance, position.pulled = NOT_DUE, False
     if position.state == WORKING or position.state == UNDIAGNOSED:
         send_away(plant, position)
     if position.state == WORKING:
-        pool.maintained += clock.counting
+        shelf.maintained += clock.counting
         take_down(plant, index, IN_MAINTENANCE)
-        hours = draw(plant.laws[pool.maintenance_time], position, REPLACEMENT)
+        hours = draw(plant.distributions[shelf.maintenance_time], position, REPLACEMENT)
         schedule(plant, POSITION_TIMER, index, clock.now + hours)
     else:
         settle_blame(plant, position)

@@ -28,25 +28,25 @@ def uniform(bits: Any) -> float:
 
 
 @inlined
-def draw(law: Record, position: Record, purpose: int) -> float:
+def draw(distribution: Record, position: Record, purpose: int) -> float:
     """A time from a distribution, for one purpose in the life of a position's present unit."""
-    return _from_bits(law, bits_for(position, purpose))
+    return _from_bits(distribution, bits_for(position, purpose))
 
 
 @hot_entry_point
-def draw_for_test(laws: Records, law: int, stream: Any, unit: int, step: int) -> float:
+def draw_for_test(distributions: Records, number: int, stream: Any, unit: int, step: int) -> float:
     """The draw at one step of troubleshooting one unit's fault."""
-    return _from_bits(laws[law], keyed(keyed(stream, unit * _PURPOSES + TESTING), step))
+    return _from_bits(distributions[number], keyed(keyed(stream, unit * _PURPOSES + TESTING), step))
 
 
 @inlined
-def _from_bits(law: Record, bits: Any) -> float:
+def _from_bits(distribution: Record, bits: Any) -> float:
     standard = 0.0
-    if law.kind == EXPONENTIAL:
+    if distribution.kind == EXPONENTIAL:
         standard = -math.log(uniform(bits))
-    elif law.kind != FIXED:
-        standard = _standard(law.kind, law.shape, bits)
-    return float(law.location + law.scale * standard)
+    elif distribution.kind != FIXED:
+        standard = _standard(distribution.kind, distribution.shape, bits)
+    return float(distribution.location + distribution.scale * standard)
 
 
 @outlined

@@ -24,7 +24,7 @@ from diagsim.plant.layout import (
     REACHED,
     REMOVE,
     WORKING,
-    Books,
+    Outputs,
     Plant,
 )
 from diagsim.plant.rules import advance
@@ -37,7 +37,7 @@ ROUNDING = 1e-12  # Times that differ by less than this share are the same insta
 def play(
     plant: Plant,
     fresh: Plant,
-    books: Books,
+    outputs: Outputs,
     until: float,
     budget: int,
     command: int,
@@ -62,13 +62,13 @@ def play(
         if status != REACHED:
             return status
         if stop == sample_time:
-            _sample(plant, books)
-            if clock.sample_rows == len(books.shelves):
+            _sample(plant, outputs)
+            if clock.sample_rows == len(outputs.stocks):
                 return BUFFER_FULL
         elif stop == until:
             return REACHED
         else:
-            _close(plant, books)
+            _close(plant, outputs)
     return FINISHED
 
 
@@ -76,11 +76,11 @@ def play(
 def _obey(plant: Plant, command: int, subject: Any, units: int) -> None:
     """Carry out what a process on the field has asked for."""
     if command == DELIVER:
-        plant.pools[subject].stock_position += units
+        plant.shelves[subject].stock_position += units
         send(plant, subject, 0.0, units, False)
     elif command == REMOVE or command == BREAK:  # noqa: SIM109
         position = plant.positions[subject]
-        position.pulled, position.after_service = command == REMOVE, 0.0
+        position.pulled, position.life_past_maintenance = command == REMOVE, 0.0
         schedule(plant, POSITION_TIMER, subject, plant.clock[0].now)
 
 
@@ -98,8 +98,8 @@ def _start(plant: Plant, fresh: Plant) -> None:
     _copy(fresh.details, plant.details)
     _copy(fresh.systems, plant.systems)
     _copy(fresh.sites, plant.sites)
-    _copy(fresh.pools, plant.pools)
-    _copy(fresh.rounds, plant.rounds)
+    _copy(fresh.shelves, plant.shelves)
+    _copy(fresh.calendars, plant.calendars)
     _copy(fresh.agenda, plant.agenda)
     clock = plant.clock[0]
     clock.now = clock.counted = 0.0
@@ -116,54 +116,54 @@ def _start(plant: Plant, fresh: Plant) -> None:
         position.stream = keyed(run_key, position.stream)
         # With all else working, this shows whether any redundancy could cover for it.
         position.needs_cover = position.needs_cover and is_up_without(plant, position)
-        source = plant.pools[position.pool].source
-        if plant.pools[source].refill == BY_ORDER:
+        source = plant.shelves[position.shelf].source
+        if plant.shelves[source].refill == BY_ORDER:
             reorder(plant, source, position)
         run_for(plant, np.uint32(index), new_life(plant, position))
-    for number in range(len(plant.rounds)):
-        schedule(plant, CALENDAR_TIMER, number, plant.rounds[number].period)
+    for number in range(len(plant.calendars)):
+        schedule(plant, CALENDAR_TIMER, number, plant.calendars[number].period)
 
 
 @outlined
-def _sample(plant: Plant, books: Books) -> None:
+def _sample(plant: Plant, outputs: Outputs) -> None:
     """Record which systems and components are up, and the units on each shelf."""
     clock = plant.clock[0]
     first_row = clock.sample_rows * len(plant.systems)
     for number in range(len(plant.systems)):
-        books.states[first_row + number, 0] = not plant.systems[number].down
+        outputs.states[first_row + number, 0] = not plant.systems[number].down
     for index in range(len(plant.positions)):
         position = plant.positions[index]
-        books.states[first_row + position.system, 1 + position.component] = (
+        outputs.states[first_row + position.system, 1 + position.component] = (
             position.state == WORKING
         )
-    for index in range(len(plant.pools)):
-        books.shelves[clock.sample_rows, index] = plant.pools[index].shelf
+    for index in range(len(plant.shelves)):
+        outputs.stocks[clock.sample_rows, index] = plant.shelves[index].units
     clock.samples_taken += 1
     clock.sample_rows += 1
 
 
 @outlined
-def _close(plant: Plant, books: Books) -> None:
-    """End every spell that is still open, and enter the history in the books."""
+def _close(plant: Plant, outputs: Outputs) -> None:
+    """End every spell that is still open, and enter the history in the outputs."""
     clock = plant.clock[0]
     row = clock.run - clock.first_run
     for index in range(len(plant.positions)):
         if plant.positions[index].state != WORKING:
             settle_blame(plant, plant.positions[index])
-    for index in range(len(plant.pools)):
-        pool = plant.pools[index]
-        pool.backorder_hours += pool.waiting.length * clock.counted
-        if pool.shelf == 0:
-            pool.empty_hours += clock.counted
-            pool.downtime_while_empty += site_downtime(clock, plant.sites[pool.site])
-        books.pools[row, index] = pool
+    for index in range(len(plant.shelves)):
+        shelf = plant.shelves[index]
+        shelf.backorder_hours += shelf.waiting.length * clock.counted
+        if shelf.units == 0:
+            shelf.empty_hours += clock.counted
+            shelf.downtime_while_empty += site_downtime(clock, plant.sites[shelf.site])
+        outputs.shelves[row, index] = shelf
     for number in range(len(plant.systems)):
         system = plant.systems[number]
         if system.down:
             count_outage(clock, system, plant.sites[system.site])
     for number in range(len(plant.sites)):
-        books.sites[row, number] = plant.sites[number]
+        outputs.sites[row, number] = plant.sites[number]
     for at in range(CURVE_BINS):
-        books.curve[row, at], clock.curve[at] = clock.curve[at], 0.0
+        outputs.curve[row, at], clock.curve[at] = clock.curve[at], 0.0
     clock.run += 1
     clock.started = False

@@ -28,7 +28,7 @@ CAUSES = {
 TIMER_KINDS = 3
 POSITION_TIMER, CALENDAR_TIMER, SYSTEM_TIMER = range(TIMER_KINDS)
 
-# How far a unit's planned replacement has come. It works on all the while.
+# How far a unit's maintenance has come. It works on all the while.
 NOT_DUE, AWAITS_SPARE, AWAITS_COVER, BOOKED = range(4)
 
 # How a block decides whether it is up.
@@ -41,66 +41,69 @@ NEVER, BY_REPAIR, BY_ORDER = range(3)
 REACHED, FINISHED, BUDGET_SPENT, BUFFER_FULL, ALARM, REPLACED = range(6)
 CARRY_ON, REMOVE, BREAK, DELIVER = range(4)
 
-LAW_KINDS = ("fixed", "exponential", "weibull", "lognormal", "gamma", "uniform")
-FIXED, EXPONENTIAL, WEIBULL, LOGNORMAL, GAMMA, UNIFORM = range(len(LAW_KINDS))
-LAW = record(location=float, scale=float, shape=float, kind=Index)
+DISTRIBUTION_KINDS = ("fixed", "exponential", "weibull", "lognormal", "gamma", "uniform")
+FIXED, EXPONENTIAL, WEIBULL, LOGNORMAL, GAMMA, UNIFORM = range(len(DISTRIBUTION_KINDS))
+# A time is `location + scale * X`, where X is the standard variable of that kind and shape.
+DISTRIBUTION = record(location=float, scale=float, shape=float, kind=Index)
 
 TIMER = record(time=np.int64, slot=np.int64)  # A time's bits, which sort as the time does.
-DELIVERY = record(time=float, quantity=np.int64, pool=Index, frees_bench=bool)
-TICKET = record(hours=float, who=Index, next=Index)
+DELIVERY = record(time=float, quantity=np.int64, shelf=Index, frees_bench=bool)
+TICKET = record(hours=float, who=Index, next=Index)  # An entry in a queue.
 QUEUE = record(first=Index, last=Index, length=np.int32)
 
+# The time, and all else of which a batch has only one.
 CLOCK = record(
-    now=float,
+    now=float,  # Since the start of the warm-up.
     counted=float,  # Time since the warm-up ended.
     counts_from=float,  # Events count from this time, and until the next.
     counts_until=float,
     warm_up=float,
     horizon=float,
-    seed_key=np.uint64,
-    run=np.int64,
-    first_run=np.int64,
+    seed_key=np.uint64,  # What the seed hashes to.
+    run=np.int64,  # The number of the history under way.
+    first_run=np.int64,  # The batch runs from this history, up to the next.
     end_run=np.int64,
-    events=np.int64,
+    events=np.int64,  # How many the batch has had.
     sample_every=float,  # 0 takes no samples.
-    samples_taken=np.int64,
-    sample_rows=np.int64,
-    fault_rows=np.int64,
+    samples_taken=np.int64,  # In this history.
+    sample_rows=np.int64,  # In the outputs, until they are drained.
+    fault_rows=np.int64,  # In the buffer of faults, likewise.
     leaves=Index,  # Of the agenda's main tree.
-    system_leaves=Index,
+    system_leaves=Index,  # Of each system's own tree, with `ageing: system_up`.
     first_slots=(Index, TIMER_KINDS),  # Where the slots of each kind of timer start.
-    deliveries=np.int64,
-    tickets_issued=Index,
-    free_ticket=Index,
+    deliveries=np.int64,  # How many are in their heap.
+    tickets_issued=Index,  # Queues are linked lists of tickets.
+    free_ticket=Index,  # The first that can be used again.
     free_benches=np.int64,
-    bench_queue=QUEUE,
+    bench_queue=QUEUE,  # Shelves whose units wait for a workbench.
     subject=Index,  # The position that an ALARM or REPLACED is about.
-    started=bool,
-    counting=bool,
-    hides_faults=bool,
+    started=bool,  # Whether this history has been set up.
+    counting=bool,  # Whether an event now would be counted.
+    hides_faults=bool,  # Whether a failure raises an ALARM, and waits for troubleshooting.
     ages_while_down=bool,
     curve=(float, CURVE_BINS),  # System-hours down in each slice of the horizon.
 )
 
+# One component of one system, with the unit that is fitted there.
 POSITION = record(
-    stream=np.uint64,
+    stream=np.uint64,  # The key of its random draws.
     due=float,  # When the unit's next event comes on its ageing clock; while it rests, how soon.
-    service_age=float,
-    after_service=float,  # If positive, the next event is a service, with this much life beyond.
+    maintenance_age=float,  # The hours of ageing at which a unit falls due.
+    life_past_maintenance=float,  # If positive, the unit falls due before it fails.
     unit=Index,  # How many units have stood here.
-    life=Index,
-    pool=Index,
+    life=Index,  # Its distribution, stretched by the utilisation.
+    shelf=Index,  # Where its spares come from.
     system=Index,
-    component=Index,
-    first_place=Index,
+    component=Index,  # Its number among the scenario's components.
+    first_place=Index,  # The first node where it stands.
     active_places=np.int32,  # At 0 it is on standby everywhere, and rests.
     state=np.uint8,
-    plan=np.uint8,  # Once it is booked, it holds a spare and is in the queue for a crew.
-    needs_cover=bool,  # Its planned replacement waits until the system can do without it.
+    maintenance=np.uint8,  # Once it is booked, it holds a spare and is in the queue for a crew.
+    needs_cover=bool,  # Its maintenance waits until the system can do without it.
     ordered_ahead=bool,  # Its successor was ordered when it fell due, and not when it leaves.
-    in_planned_queue=bool,
+    in_maintenance_queue=bool,
     pulled=bool,  # A technician is taking it out.
-    watched=bool,
+    watched=bool,  # The field is told when its replacement is done.
 )
 
 # A block, or a place where a position stands. The nodes under a block follow it, up to its `end`.
@@ -111,109 +114,111 @@ NODE = record(
     parent=Index,
     down_members=np.int32,
     tolerance=np.int32,  # How many members may be down.
-    next_place=Index,
-    position=Index,
+    next_place=Index,  # The next node where the same position stands.
+    position=Index,  # NONE for a block.
     end=Index,
     trail=Index,  # Scratch, for walking back down a path and for searching a network.
     kind=np.uint8,
     down=bool,
-    on_duty=bool,
+    on_duty=bool,  # Within a standby block.
     on_path=bool,  # On the network's last known path from in to out.
 )
 # What only standby and network blocks need, kept apart so that nodes stay small.
 DETAIL = record(
-    start_failure=float,
-    demands=np.int64,
-    vacancies=np.int32,
+    start_failure=float,  # The probability that a member fails when it is called.
+    demands=np.int64,  # How often this place has been called.
+    vacancies=np.int32,  # How many more members should be on duty.
     resting_blocks=np.int32,  # How many blocks around this place are off duty.
-    first_link=Index,
+    first_link=Index,  # In `links`: a network node's neighbours, or a standby block's members.
     end_link=Index,
-    came_from=Index,
+    came_from=Index,  # Scratch, for searching a network.
     reserves=Index,  # How many members are in a standby block's heap of those it can call.
     heap_entry=Index,  # That heap is stored in its members, in the order of its links.
     in_heap=bool,
-    touches_out=bool,
+    touches_out=bool,  # An edge joins it to `out`.
 )
 
 SYSTEM = record(
     downtime=float,  # Of outages that have ended.
-    down_since=float,
-    stopped_at=float,
+    down_since=float,  # In counted time.
+    stopped_at=float,  # When its ageing clock last stopped.
     paused=float,  # How far its ageing clock lags the calendar.
     site=Index,
     first_position=Index,
-    first_timer=Index,
+    first_timer=Index,  # Where its own tree starts in the agenda.
     uncovered=QUEUE,  # Units that are due, and that it cannot do without just now.
     down=bool,
 )
 
 SITE = record(
-    downtime=float,
+    downtime=float,  # Of all its systems, in outages that have ended.
     open_downtime=float,  # With `systems_down * counted`, the downtime until now.
     systems_down=np.int64,
     outages=np.int64,
     free_crews=np.int64,
-    crew_queue=QUEUE,
+    crew_queue=QUEUE,  # Positions that hold a spare, and wait for a crew.
 )
 
 # One shelf: a part at a site or at the depot.
-POOL = record(
-    shelf=np.int64,
-    waiting=QUEUE,
-    planned=QUEUE,  # Units that are due, and take a spare that no backorder wants.
+SHELF = record(
+    units=np.int64,  # On the shelf now.
+    waiting=QUEUE,  # The backorders: positions or, at the depot, sites' shelves.
+    maintenance_queue=QUEUE,  # Units that are due, and take a spare that no backorder wants.
     site=Index,
-    source=Index,  # The depot's pool or, without sites, this one.
-    replace_time=Index,
+    source=Index,  # The depot's shelf or, without sites, this one.
+    replace_time=Index,  # This and the other times are numbers of distributions.
     refill=np.uint8,
-    refill_time=Index,
+    refill_time=Index,  # The turnaround, or the lead time.
     at_depot=bool,
     failures=np.int64,
-    stockouts=np.int64,
-    backorder_hours=float,
+    stockouts=np.int64,  # Demands that found it empty.
+    backorder_hours=float,  # These three are complete once the history is closed.
     empty_hours=float,
-    downtime_while_empty=float,
+    downtime_while_empty=float,  # Of its site's systems.
     shipping=Index,
-    local_share=float,
+    local_share=float,  # Of failed units, which the site repairs itself.
     local_turnaround=Index,
     stock_position=np.int64,  # Shelf, plus on order, minus backorders.
     reorder_at=np.int64,
     order_quantity=np.int64,
-    ordered=np.int64,
+    ordered=np.int64,  # Units, from the supplier.
     maintenance_time=Index,
     maintained=np.int64,
     maintenance_skipped=np.int64,
-    good_removed=np.int64,
+    good_removed=np.int64,  # Working units that a technician or a process took out.
 )
 
 # Calendar maintenance of one part. Its positions are listed in `links`.
-ROUND = record(period=float, done=np.int64, first_link=Index, end_link=Index)
+CALENDAR = record(period=float, done=np.int64, first_link=Index, end_link=Index)
 FAULT = record(run=np.int64, time=float, position=np.int64)
 
 
 class Plant(NamedTuple):
+    """All that the rules read and change. Each array holds the records of its name."""
+
     clock: Records
-    laws: Records
+    distributions: Records
     positions: Records
     nodes: Records
     details: Records
-    links: Records
+    links: Records  # Lists of nodes and of positions, to which other records point.
     systems: Records
     sites: Records
-    pools: Records
-    rounds: Records
-    agenda: Records
+    shelves: Records
+    calendars: Records
+    agenda: Records  # Tournament trees of timers.
     deliveries: Records
     tickets: Records
     faults: Records
     blame: Records  # Hours by component and state, over all histories of the batch.
 
 
-class Books(NamedTuple):
+class Outputs(NamedTuple):
     """What a batch leaves behind. The first three have a row for each history."""
 
     sites: Records
-    pools: Records
+    shelves: Records
     curve: Records
     blame: Records  # The plant's own array.
     states: Records  # A row for each sample and system: up or not, and each component likewise.
-    shelves: Records  # A row for each sample: the units in each pool.
+    stocks: Records  # A row for each sample: the units on each shelf.

@@ -32,7 +32,7 @@ from diagsim.plant.supply import (
 def age_reached(plant: Plant, index: Any) -> None:
     """A unit has reached its replacement age, and goes on to use the rest of its life."""
     position = plant.positions[index]
-    life_left, position.after_service = position.after_service, 0.0
+    life_left, position.life_past_maintenance = position.life_past_maintenance, 0.0
     run_for(plant, index, life_left)
     _fall_due(plant, index)
 
@@ -40,7 +40,7 @@ def age_reached(plant: Plant, index: Any) -> None:
 @outlined
 def date_reached(plant: Plant, number: int) -> None:
     """A calendar's date has come, so all of its units fall due."""
-    calendar = plant.rounds[number]
+    calendar = plant.calendars[number]
     calendar.done += 1
     schedule(plant, CALENDAR_TIMER, number, (calendar.done + 1) * calendar.period)
     for link in range(calendar.first_link, calendar.end_link):
@@ -50,23 +50,23 @@ def date_reached(plant: Plant, number: int) -> None:
 @inlined
 def _fall_due(plant: Plant, index: Any) -> None:
     position = plant.positions[index]
-    if position.state == WORKING and position.plan == NOT_DUE:
-        _plan_replacement(plant, index)
+    if position.state == WORKING and position.maintenance == NOT_DUE:
+        _arrange_maintenance(plant, index)
 
 
 @outlined
-def _plan_replacement(plant: Plant, index: Any) -> None:
+def _arrange_maintenance(plant: Plant, index: Any) -> None:
     """A unit that is due runs on until cover for it, a spare and a crew are all at hand."""
     position = plant.positions[index]
-    pool = plant.pools[position.pool]
+    shelf = plant.shelves[position.shelf]
     if not is_covered(plant, index):
         return
-    if pool.shelf == 0:
+    if shelf.units == 0:
         _await_spare(plant, index)
         return
-    change_shelf(plant, pool, -1)
-    position.plan = BOOKED
-    if crew_or_wait(plant, pool, index):
+    change_shelf(plant, shelf, -1)
+    position.maintenance = BOOKED
+    if crew_or_wait(plant, shelf, index):
         crew_arrives(plant, index)
 
 
@@ -74,18 +74,18 @@ def _plan_replacement(plant: Plant, index: Any) -> None:
 def _await_spare(plant: Plant, index: Any) -> None:
     """Order a spare for a planned replacement, or skip the replacement if none can be had."""
     position = plant.positions[index]
-    pool = plant.pools[position.pool]
+    shelf = plant.shelves[position.shelf]
     if not position.ordered_ahead:
-        if not can_order(plant, pool):
-            position.plan = NOT_DUE
-            pool.maintenance_skipped += plant.clock[0].counting
+        if not can_order(plant, shelf):
+            position.maintenance = NOT_DUE
+            shelf.maintenance_skipped += plant.clock[0].counting
             return
         order_successor(plant, position)
         position.ordered_ahead = True
-    position.plan = AWAITS_SPARE
-    if not position.in_planned_queue:
-        position.in_planned_queue = True
-        join(plant, pool.planned, index, 0.0)
+    position.maintenance = AWAITS_SPARE
+    if not position.in_maintenance_queue:
+        position.in_maintenance_queue = True
+        join(plant, shelf.maintenance_queue, index, 0.0)
 
 
 @outlined
@@ -94,7 +94,7 @@ def is_covered(plant: Plant, index: Any) -> bool:
     position = plant.positions[index]
     if not position.needs_cover or is_up_without(plant, position):
         return True
-    position.plan = AWAITS_COVER
+    position.maintenance = AWAITS_COVER
     join(plant, plant.systems[position.system].uncovered, index, 0.0)
     return False
 
@@ -107,17 +107,17 @@ def resume_uncovered(plant: Plant, system: Record) -> None:
 
 
 @outlined
-def resume_for_spare(plant: Plant, pool: Record) -> None:
+def resume_for_spare(plant: Plant, shelf: Record) -> None:
     """Spares have reached a shelf, and go to the units that are due, in turn."""
-    while pool.planned.length and pool.shelf:
-        index, _ = leave(plant, pool.planned)
-        plant.positions[index].in_planned_queue = False
+    while shelf.maintenance_queue.length and shelf.units:
+        index, _ = leave(plant, shelf.maintenance_queue)
+        plant.positions[index].in_maintenance_queue = False
         _resume(plant, index, AWAITS_SPARE)
 
 
 @inlined
-def _resume(plant: Plant, index: Any, plan: int) -> None:
+def _resume(plant: Plant, index: Any, stage: int) -> None:
     """A unit that has failed while it waited is no longer due."""
     position = plant.positions[index]
-    if position.state == WORKING and position.plan == plan:
-        _plan_replacement(plant, index)
+    if position.state == WORKING and position.maintenance == stage:
+        _arrange_maintenance(plant, index)

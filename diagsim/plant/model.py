@@ -13,13 +13,13 @@ from diagsim.scenario.shelves import Stock
 
 @dataclass(frozen=True)
 class Model:
-    """Pools are a grid: a row for each site and then the depot's, and a column for each part."""
+    """A scenario as a `fresh` plant, in which every unit is new and every shelf is full."""
 
     fresh: Plant
     grid: ShelfGrid
     ids: dict[str, int]
     technicians: int
-    demands: Floats  # On each pool in one history, roughly.
+    demands: Floats  # On each shelf in one history, roughly.
     events: float  # In one history, roughly.
 
     @property
@@ -48,25 +48,25 @@ class Model:
 
     def with_stock(self, stock: Stock, workbenches: int | None = None) -> Model:
         """The same equipment with other stock, and so the same random lives."""
-        pools, clock, shelves = self.fresh.pools.copy(), self.fresh.clock.copy(), self.grid.numbers
-        changed = [shelves[shelf] for shelf in stock]
-        pools["shelf"][changed] = [
+        shelves, clock = self.fresh.shelves.copy(), self.fresh.clock.copy()
+        changed = [self.grid.numbers[shelf] for shelf in stock]
+        shelves["units"][changed] = [
             UNLIMITED if units is None else units for units in stock.values()
         ]
-        for part, pool in zip(self.parts, pools[-len(self.parts) :], strict=True):
-            is_limited = pool["shelf"] < UNLIMITED
+        for part, shelf in zip(self.parts, shelves[-len(self.parts) :], strict=True):
+            is_limited = shelf["units"] < UNLIMITED
             refill = BY_REPAIR if part.turnaround else BY_ORDER if part.lead_time else NEVER
-            pool["refill"] = refill if is_limited else NEVER
-            pool["stock_position"] = pool["shelf"]
-            pool["reorder_at"], pool["order_quantity"] = part.reorder or (pool["shelf"] - 1, 1)
+            shelf["refill"] = refill if is_limited else NEVER
+            shelf["stock_position"] = shelf["units"]
+            shelf["reorder_at"], shelf["order_quantity"] = part.reorder or (shelf["units"] - 1, 1)
         if workbenches:
             clock["free_benches"] = workbenches
-        return replace(self, fresh=self.fresh._replace(pools=pools, clock=clock))
+        return replace(self, fresh=self.fresh._replace(shelves=shelves, clock=clock))
 
     @property
     def units(self) -> int:
         """A bound on the units that can be on their way at once."""
-        pools = self.fresh.pools
-        shelved = pools["shelf"][pools["shelf"] < UNLIMITED].sum()
+        shelves = self.fresh.shelves
+        shelved = shelves["units"][shelves["units"] < UNLIMITED].sum()
         batched = sum(sum(part.reorder) for part in self.parts if part.reorder)
-        return int(shelved + batched + len(self.fresh.positions) + len(pools))
+        return int(shelved + batched + len(self.fresh.positions) + len(shelves))

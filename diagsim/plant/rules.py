@@ -100,7 +100,7 @@ def _timer_rings(plant: Plant, index: Any) -> int:
         _finish_replacement(plant, index)
         return REPLACED if position.watched else REACHED
     if position.state == WORKING:
-        if position.after_service > 0 and not position.pulled:
+        if position.life_past_maintenance > 0 and not position.pulled:
             age_reached(plant, index)
             return REACHED
         _fail(plant, index)
@@ -116,9 +116,9 @@ def _fail(plant: Plant, index: Any) -> None:
     """Count a failure, or the removal of a good unit, and stop the position."""
     clock, position = plant.clock[0], plant.positions[index]
     if position.pulled:
-        plant.pools[position.pool].good_removed += clock.counting
+        plant.shelves[position.shelf].good_removed += clock.counting
     elif clock.counting:
-        plant.pools[position.pool].failures += 1
+        plant.shelves[position.shelf].failures += 1
         if clock.fault_rows < len(plant.faults):
             fault = plant.faults[clock.fault_rows]
             fault.run, fault.time, fault.position = clock.run, clock.counted, index
@@ -130,16 +130,16 @@ def _fail(plant: Plant, index: Any) -> None:
 def _locate(plant: Plant, index: Any) -> None:
     """The unit leaves, and its replacement starts as soon as a spare and a crew are at hand."""
     position = plant.positions[index]
-    pool = plant.pools[position.pool]
+    shelf = plant.shelves[position.shelf]
     if position.pulled:  # Otherwise no time has passed since it went down.
         settle_blame(plant, position)
         position.pulled = False
     send_away(plant, position)
-    is_booked = position.plan == BOOKED
-    position.plan = BOOKED if is_booked else NOT_DUE
-    has_spare = is_booked or take_or_wait(plant, pool, index, 0.0)
+    is_booked = position.maintenance == BOOKED
+    position.maintenance = BOOKED if is_booked else NOT_DUE
+    has_spare = is_booked or take_or_wait(plant, shelf, index, 0.0)
     position.state = AWAITING_CREW if has_spare else AWAITING_SPARE
-    if has_spare and not is_booked and crew_or_wait(plant, pool, index):
+    if has_spare and not is_booked and crew_or_wait(plant, shelf, index):
         start_fitting(plant, index)
     else:
         schedule(plant, POSITION_TIMER, index, np.inf)
@@ -154,7 +154,7 @@ def _next_job(plant: Plant, site: Record) -> None:
         if position.state != WORKING or is_covered(plant, index):
             crew_arrives(plant, index)
             return
-        send(plant, position.pool, 0.0, 1, False)  # A failed unit may need the spare that it held.
+        send(plant, position.shelf, 0.0, 1, False)  # A failed unit may need the spare that it held.
     site.free_crews += 1
 
 
@@ -178,27 +178,27 @@ def _finish_replacement(plant: Plant, index: Any) -> None:
 def _receive(plant: Plant) -> None:
     """The earliest delivery arrives. It fills backorders first, and the rest is shelved."""
     delivery = plant.deliveries[0]
-    pool, units = plant.pools[delivery.pool], delivery.quantity
+    shelf, units = plant.shelves[delivery.shelf], delivery.quantity
     frees_bench = delivery.frees_bench
     drop_first_delivery(plant)
     if frees_bench:
         free_bench(plant)
-    while units and pool.waiting.length:
+    while units and shelf.waiting.length:
         units -= 1
-        _hand_over(plant, pool)
-    change_shelf(plant, pool, units)
-    if pool.planned.length:
-        resume_for_spare(plant, pool)
+        _hand_over(plant, shelf)
+    change_shelf(plant, shelf, units)
+    if shelf.maintenance_queue.length:
+        resume_for_spare(plant, shelf)
 
 
 @outlined
-def _hand_over(plant: Plant, pool: Record) -> None:
+def _hand_over(plant: Plant, shelf: Record) -> None:
     """Give a unit to the oldest backorder: a site's at the depot, and otherwise a position's."""
-    who, shipping = fill_backorder(plant, pool)
-    if pool.at_depot:
+    who, shipping = fill_backorder(plant, shelf)
+    if shelf.at_depot:
         send(plant, who, shipping, 1, False)
         return
     settle_blame(plant, plant.positions[who])
     plant.positions[who].state = AWAITING_CREW
-    if crew_or_wait(plant, pool, who):
+    if crew_or_wait(plant, shelf, who):
         start_fitting(plant, who)

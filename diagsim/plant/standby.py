@@ -102,6 +102,6 @@ def _try_start(plant: Plant, member: Any, start_failure: float) -> None:
             position = plant.positions[index]
             detail.demands += 1
             if uniform(keyed(bits_for(position, START), detail.demands)) < start_failure:
-                position.after_service = 0.0
+                position.life_past_maintenance = 0.0
                 run_for(plant, index, 0.0)
             return

@@ -164,11 +164,11 @@ def ranking(risks: pd.DataFrame) -> Figure:
 
 
 @styled
-def suspects(chances: Mapping[str, float]) -> Figure:
-    names = list(chances)[:_MOST_ROWS]
+def suspects(probabilities: Mapping[str, float]) -> Figure:
+    names = list(probabilities)[:_MOST_ROWS]
     figure = Figure()
     axes = figure.subplots()
-    axes.barh(range(len(names)), [chances[name] for name in names])
+    axes.barh(range(len(names)), [probabilities[name] for name in names])
     axes.set_yticks(range(len(names)), map(label, names))
     axes.invert_yaxis()
     axes.set(title="The leading suspects", xlabel="Probability (%)")

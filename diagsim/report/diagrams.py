@@ -173,9 +173,13 @@ def network_graph(
     )
     graph, boxes = Graph(title), {}
     for name in shown or columns[:1]:
-        chances = (posteriors or {}).get(name, {})
-        likeliest = set(sorted(chances, key=chances.__getitem__, reverse=True)[:_MOST_BARS])
-        bars = tuple((state, chance) for state, chance in chances.items() if state in likeliest)
+        probabilities = (posteriors or {}).get(name, {})
+        likeliest = set(
+            sorted(probabilities, key=probabilities.__getitem__, reverse=True)[:_MOST_BARS]
+        )
+        bars = tuple(
+            (state, chance) for state, chance in probabilities.items() if state in likeliest
+        )
         boxes[name] = graph.add(Box((name,), "marked" if name == target else "plain", bars))
     for row in rows:
         graph.link(

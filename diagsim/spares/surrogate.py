@@ -84,7 +84,7 @@ class _Shortages:
         size = int(grid.components[part])
         positions = np.array([site.systems * max(size, 1) for site in grid.sites])
         down = _positions_down(size, positions, pipelines.fitting[:, part] / positions, self.reach)
-        self.patterns = down @ polynomial.pattern_chances(part, size).T
+        self.patterns = down @ polynomial.pattern_probabilities(part, size).T
 
     def _site_moments(self, depot_stock: int) -> tuple[Floats, Floats]:
         short = np.maximum(np.arange(self.depot.shape[-1]) - depot_stock, 0)
@@ -138,9 +138,9 @@ def _reach(mean: Floats, variance: Floats) -> int:
     return int((mean + 9 * np.sqrt(variance)).max()) + 10
 
 
-def _tails(chances: Floats) -> Floats:
+def _tails(probabilities: Floats) -> Floats:
     """The probability of more than 0, 1, 2..."""
-    at_least = np.cumsum(chances[..., ::-1], axis=-1)[..., ::-1]
+    at_least = np.cumsum(probabilities[..., ::-1], axis=-1)[..., ::-1]
     return np.concatenate([at_least[..., 1:], np.zeros_like(at_least[..., :1])], axis=-1)
 
 
@@ -153,19 +153,21 @@ def _two_moment(mean: Floats, variance: Floats, reach: int) -> Floats:
     count = np.arange(reach - 1)
     ratios = np.maximum((mean + (spread - 1) * count) / (spread * (count + 1)), 1e-300)
     logs = np.concatenate([np.zeros_like(mean), np.cumsum(np.log(ratios), axis=-1)], axis=-1)
-    chances = np.exp(logs - logs.max(axis=-1, keepdims=True))
-    return np.asarray(chances / chances.sum(axis=-1, keepdims=True))
+    probabilities = np.exp(logs - logs.max(axis=-1, keepdims=True))
+    return np.asarray(probabilities / probabilities.sum(axis=-1, keepdims=True))
 
 
 def _positions_down(size: int, positions: Ints, fitting: Floats, reach: int) -> Floats:
     """By site and unmet demands: the chance that 0, 1, 2... of a system's `size` are down."""
     down = np.arange(size + 1)
     busy = (fitting / (1 + fitting))[:, None]
-    chances = np.empty((len(positions), reach, size + 1))
-    chances[:, 0] = np.exp(xlogy(down, busy) + xlog1py(size - down, -busy) + log_choose(size, down))
+    probabilities = np.empty((len(positions), reach, size + 1))
+    probabilities[:, 0] = np.exp(
+        xlogy(down, busy) + xlog1py(size - down, -busy) + log_choose(size, down)
+    )
     hit = (size - down) / positions[:, None]
     for excess in range(1, reach):
-        moved = chances[:, excess - 1] * hit
-        chances[:, excess] = chances[:, excess - 1] - moved
-        chances[:, excess, 1:] += moved[:, :-1]
-    return chances
+        moved = probabilities[:, excess - 1] * hit
+        probabilities[:, excess] = probabilities[:, excess - 1] - moved
+        probabilities[:, excess, 1:] += moved[:, :-1]
+    return probabilities

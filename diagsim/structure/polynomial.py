@@ -44,7 +44,7 @@ class Polynomial:
     def of(cls, structure: Structure, group_of: Sequence[int], groups: int) -> Polynomial:
         return _Unfolding(DecisionDiagram(structure), group_of, groups).polynomial()
 
-    def pattern_chances(self, group: int, size: int) -> Floats:
+    def pattern_probabilities(self, group: int, size: int) -> Floats:
         """Each pattern's probability, given that 0, 1, 2... of the group are down."""
         seen, down = np.array(self.patterns[group], int).reshape(-1, 2, 1).transpose(1, 0, 2)
         total = np.arange(size + 1)

@@ -218,7 +218,7 @@ def test_the_g_test_has_williams_correction():
     g = chi2_contingency(counts, correction=False, lambda_="log-likelihood").statistic
     q = 1 + (22 / 12 + 22 / 10 - 1) * (22 / 11 + 22 / 11 - 1) / (6 * 22)
     gains = Scores.of_table(pd.DataFrame(cases), Workers()).gains(0, [], np.array([1]))
-    assert gains.chances == pytest.approx([chi2.sf(g / q, 1)])
+    assert gains.p_values == pytest.approx([chi2.sf(g / q, 1)])
 
 
 def test_chow_liu_takes_the_next_best_edge_when_one_is_within_chance(monkeypatch):

@@ -56,8 +56,8 @@ def test_a_network_too_dense_to_solve_is_sampled(monkeypatch):
     monkeypatch.setattr(inference, "MOST_CLIQUE_CELLS", 0)
     sampled = diagsim.learn_network(chained(0), **options)
     assert ("sampled" in repr(exact), "sampled" in repr(sampled)) == (False, True)
-    for name, chances in exact.posteriors.items():
-        assert sampled.posteriors[name] == pytest.approx(chances, abs=0.01)
+    for name, p_values in exact.posteriors.items():
+        assert sampled.posteriors[name] == pytest.approx(p_values, abs=0.01)
     with pytest.raises(diagsim.InputError, match="too rare to sample"):
         diagsim.learn_network(TABLE_1, target="X3", given={"X1": 1, "X4": 1}, **EXACT)
 

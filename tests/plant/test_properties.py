@@ -88,28 +88,33 @@ def test_units_are_conserved_at_every_event(keys):
     model = build_model(scenario_of(**keys | {"warm_up": 0, "horizon": 120.3}))
     batch, count = Batch(model, 1, range(1)), len(model.parts)
     plant, fresh = batch.plant, model.fresh
-    position_part, pool_part = fresh.positions["pool"] % count, np.arange(len(fresh.pools)) % count
-    at_start = np.bincount(position_part) + np.bincount(pool_part, fresh.pools["shelf"])
+    position_part, shelf_part = (
+        fresh.positions["shelf"] % count,
+        np.arange(len(fresh.shelves)) % count,
+    )
+    at_start = np.bincount(position_part) + np.bincount(shelf_part, fresh.shelves["units"])
     discards = np.array([part.discard for part in model.parts])
     while batch.play(budget=1) != layout.FINISHED:
-        positions, pools = plant.positions, plant.pools
+        positions, shelves = plant.positions, plant.shelves
         on_the_way = plant.deliveries[: batch.clock["deliveries"]]
         is_filled = positions["state"] != layout.AWAITING_SPARE
-        is_booked = (positions["plan"] == layout.BOOKED) & (positions["state"] == layout.WORKING)
+        is_booked = (positions["maintenance"] == layout.BOOKED) & (
+            positions["state"] == layout.WORKING
+        )
         held = is_filled + is_booked.astype(int)
         units = (
             np.bincount(position_part, held)
-            + np.bincount(pool_part, pools["shelf"] - pools["ordered"])
-            + np.bincount(on_the_way["pool"] % count, on_the_way["quantity"], count)
+            + np.bincount(shelf_part, shelves["units"] - shelves["ordered"])
+            + np.bincount(on_the_way["shelf"] % count, on_the_way["quantity"], count)
             + np.bincount(
-                [pool % count for pool in queued(plant, batch.clock["bench_queue"])],
+                [shelf % count for shelf in queued(plant, batch.clock["bench_queue"])],
                 minlength=count,
             )
-            + np.bincount(pool_part, pools["failures"] + pools["maintained"]) * discards
+            + np.bincount(shelf_part, shelves["failures"] + shelves["maintained"]) * discards
         )
         assert units.tolist() == at_start.tolist()
-        assert (pools["shelf"] >= 0).all()
-        assert not (pools["shelf"] * pools["waiting"]["length"]).any()
+        assert (shelves["units"] >= 0).all()
+        assert not (shelves["units"] * shelves["waiting"]["length"]).any()
         assert np.isin(
             positions["state"], [layout.BEING_REPLACED, layout.IN_MAINTENANCE]
         ).sum() <= (keys["crews"] or 99) * len(model.sites)

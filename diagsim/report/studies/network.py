@@ -11,10 +11,10 @@ def draw(tables: Tables) -> Figures:
     if "_posteriors" in tables:
         graphs = []
         for given, rows in tables["_posteriors"].groupby("given", sort=False):
-            chances = {
+            probabilities = {
                 str(n): dict(zip(r["state"], r["probability"], strict=True))
                 for n, r in rows.groupby("column")
             }
-            graphs.append(network_graph(f"Given {given}", arcs, names, target, chances))
+            graphs.append(network_graph(f"Given {given}", arcs, names, target, probabilities))
         figures["_posteriors"] = draw_graphs(*graphs)
     return figures
