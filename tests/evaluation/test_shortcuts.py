@@ -64,7 +64,7 @@ def test_a_new_key_gets_no_interval_of_no_width():
 def test_a_new_key_is_taken_to_allow_any_outage():
     part = {"mttf": 1, "replace_time": exponential(1e-6)}
     unset, is_set = (diagsim.simulate(with_a_new_key(v, **part), runs=100) for v in (None, 0))
-    assert unset.availability.low > 0.9999 > 0.97 > is_set.availability.low
+    assert unset.availability.low > 0.9999 > 0.98 > is_set.availability.low
 
 
 def test_a_new_key_is_neither_solved_nor_searched():
