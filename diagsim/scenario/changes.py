@@ -3,11 +3,12 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection
 from copy import copy
+from difflib import get_close_matches
 from typing import Any
 
-from diagsim.common.errors import BY_CALLER, InputError, Place, Problem, unknown
+from diagsim.common.errors import BY_CALLER, InputError, Place, Problem, quote, unknown
 from diagsim.scenario.document import CHANGED, FREE_TEXT, Listing, Mapping, Unreadable, parse
 from diagsim.scenario.plain import Unfit, from_plain
 
@@ -87,7 +88,7 @@ def place_of(document: Any, key: str) -> Place:
     return tuple(place)
 
 
-def _first_step(key: str, names: Iterable[str]) -> tuple[str, str]:
+def _first_step(key: str, names: Collection[str]) -> tuple[str, str]:
     """Split a key into its first name and the rest."""
     key = key.removeprefix("]").removeprefix(".")
     for text in key, key.lstrip(_SEPARATORS):
@@ -98,6 +99,11 @@ def _first_step(key: str, names: Iterable[str]) -> tuple[str, str]:
     if quoted := _QUOTED.match(text):
         return quoted[2], text[quoted.end() :]
     name = _BARE.findall(text)[0]
+    for known in names:  # A misspelt name must not be cut at its full stop, into two new ones.
+        if known.startswith(f"{name}.") and get_close_matches(text[: len(known)], [known], 1, 0.8):
+            raise LookupError(
+                f"unknown name. Did you mean {quote(known)}? Put a new name in quotes."
+            )
     return name, text[len(name) :]
 
 

@@ -57,6 +57,11 @@ def test_a_key_names_a_component_a_range_a_site_and_a_new_name_with_full_stops()
     assert {name: part.cost for name, part in scenario.parts.items()} == {PART: 1, "3.3": None}
 
 
+def test_a_misspelt_name_with_a_full_stop_is_not_taken_for_two_names():
+    with pytest.raises(InputError, match=f"Did you mean '{PART}'"):
+        diagsim.load(BOARD).changed({"parts.3.3V regulater.stock": 1})
+
+
 def test_null_removes_a_key_or_an_entry_and_text_keeps_its_punctuation():
     changes = {"components.u.1": None, "description": "Bay #2: east", "tests": "null"}
     scenario = diagsim.load(BOARD).changed(changes)
