@@ -1,3 +1,5 @@
+"""`diagsim check`."""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`diagsim example`."""
+
 from typing import Annotated
 
 from typer import Argument

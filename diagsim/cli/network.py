@@ -1,3 +1,5 @@
+"""`diagsim network`."""
+
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,6 +15,8 @@ def _limit(text: str) -> Any:
 
 
 class LearnerOptions:
+    """The options that choose the network's learner and its limits."""
+
     learner: Annotated[
         str | None,
         Option(metavar="NAME", help="targeted (default), adding-arrows, chow-liu or k2."),
@@ -39,6 +43,8 @@ class LearnerOptions:
 
 
 class TableOptions(shared.SpellingOptions):
+    """The options that say where the cases come from, and what to ask of them."""
+
     controllable: Annotated[
         str | None,
         Option(metavar="A,B", help="Columns whose states to rank. Default: the target's parents."),

@@ -1,3 +1,5 @@
+"""`diagsim optimize`."""
+
 from pathlib import Path
 from typing import Annotated
 

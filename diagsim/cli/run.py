@@ -1,3 +1,5 @@
+"""`diagsim run`."""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`diagsim schema`."""
+
 import json
 
 from typer import echo

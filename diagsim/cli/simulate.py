@@ -1,3 +1,5 @@
+"""`diagsim simulate`."""
+
 from pathlib import Path
 from typing import Annotated
 

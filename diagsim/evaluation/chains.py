@@ -52,7 +52,7 @@ class Times:
 
 @dataclass(frozen=True)
 class Pool:
-    """Like positions that share a shelf. Rates are per hour."""
+    """Positions that are alike and share a shelf. Its rates are per hour."""
 
     positions: int
     stock: int | None
@@ -69,6 +69,8 @@ class Pool:
 
 @dataclass(frozen=True)
 class Solution:
+    """What one pool does over the horizon."""
+
     down: Floats  # By time: the probability that 0, 1, 2... positions are down.
     failures: float  # These are for the whole horizon.
     stockouts: float
@@ -76,7 +78,7 @@ class Solution:
 
 
 def solve(pool: Pool, times: Times) -> Solution:
-    """A state is how many units are away from the shelf, and how many are being fitted."""
+    """Solve a pool's chain. A state is how many units are away, and how many are being fitted."""
     timed, limited = not math.isinf(pool.replace_rate), pool.stock is not None
     stock = pool.stock if pool.stock is not None else 1
     away, fitting = np.divmod(np.arange(pool.states), pool.positions + 1 if timed else 1)
@@ -112,6 +114,7 @@ def solve(pool: Pool, times: Times) -> Solution:
 
 
 def _transient(generator: Floats, times: Times) -> Floats:
+    """The probability of each state at each of the times, from a start with nothing down."""
     probabilities = np.zeros((len(times.steps) + 1, len(generator)))
     probabilities[0] = (
         expm(generator * times.warm_up)[0] if times.warm_up else np.eye(len(generator))[0]

@@ -50,6 +50,7 @@ class Troubleshooting:
     def of(
         cls, scenario: Scenario, learner: LearnerChoice, strategy: str, confidence: float
     ) -> Troubleshooting:
+        """Check a user's choices, and prepare what every history of this scenario needs."""
         coverage, planner = Coverage.of(scenario), strategy_named(strategy)
         truth = scenario.probabilities
         check_confidence(confidence)
@@ -70,6 +71,8 @@ class Troubleshooting:
 
 @dataclass
 class _Job:
+    """The troubleshooting of one unit's fault."""
+
     position: int
     unit: int
     tests: int = 0
@@ -104,6 +107,7 @@ class Workshop:
         )
 
     def _troubleshoot(self, job: _Job) -> Steps:
+        """Test, replace the likeliest suspect, and go on until the faulty unit is out."""
         model, positions = self.field.model, self.field.positions
         system, faulty = divmod(job.position, model.components)
         technicians = self.field.technicians[model.fresh.systems["site"][system]]
@@ -128,6 +132,7 @@ class Workshop:
                 yield replaced
 
     def _run_tests(self, job: _Job, troubleshooter: Troubleshooter, faulty: int) -> Steps:
+        """Run tests one after another, until none is worth running."""
         distributions, coverage = self.troubleshooting.distributions, self.troubleshooting.coverage
         stream, group = self.field.positions["stream"][job.position], coverage.group_of[faulty]
         while self._is_open(job) and (test := troubleshooter.next_test()) is not None:
@@ -153,6 +158,7 @@ class Workshop:
             self.located[at] += 1
 
     def _new_troubleshooter(self) -> Troubleshooter:
+        """Start a job from what the learner makes of the faults located so far."""
         troubleshooting = self.troubleshooting
         if self.fitted_on != len(self.components):
             self.fitted_on = len(self.components)
@@ -170,6 +176,7 @@ class Workshop:
         )
 
     def measures(self) -> dict[str, Floats]:
+        """The tests run and the faults located, in all and in each slice of the horizon."""
         tests, located = self.tests[None], self.located[None]
         curves = {"tests": tests, "located": located, "tests_and_located": tests + located}
         totals = {name: curve.sum(axis=1) for name, curve in curves.items()}

@@ -41,6 +41,7 @@ class Estimator:
     is_never_down: bool = False
 
     def performance(self, tally: Tally, ending: Ending, kept: dict[str, Floats]) -> Performance:
+        """Turn a tally into estimates. `kept` holds the measures kept for each history."""
         measures, tail = tally.measures, self.tails.unavailability
         overall, in_slice = self._availability(tally.unavailability, tail), tail.sliced(CURVE_BINS)
         slices = [self._availability(measures["curve"][at], in_slice) for at in range(CURVE_BINS)]

@@ -28,7 +28,7 @@ _IN_THE_CALLER = Workers()
 
 @dataclass(frozen=True)
 class Effort:
-    """As many histories as hold about so many events, within limits."""
+    """A number of histories, given as the events that they may take, within limits."""
 
     events: float
     fewest_runs: int

@@ -47,6 +47,7 @@ class ExactModel:
 
     @classmethod
     def of(cls, scenario: Scenario, steps_per_bin: int = 16) -> ExactModel:
+        """Set up the chains, or raise `NotExact` with every setting that is in the way."""
         scenario.require_simulable()
         reasons = list(dict.fromkeys(_obstacles(scenario)))
         groups = _groups(scenario)
@@ -84,6 +85,7 @@ class ExactModel:
         )
 
     def table(self, group: int, solution: Solution) -> Floats:
+        """The probability of each of a group's patterns, at each of the times."""
         return (
             self.polynomial.pattern_probabilities(group, self.pools[group].positions)
             @ solution.down.T
@@ -99,6 +101,7 @@ class ExactModel:
         return np.minimum(curve, 1.0), solutions
 
     def performance(self, scenario: Scenario) -> Performance:
+        """Solve the chains for the availability, and for each part's failures and shortages."""
         curve, solutions = self.solve()
         totals = {name: np.zeros(3) for name in scenario.parts}
         for name, solution in zip(self.parts, solutions, strict=True):

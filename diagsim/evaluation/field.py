@@ -83,6 +83,7 @@ class Field:
         return self._batch.finish()
 
     def _plant(self) -> Steps:
+        """The SimPy process that advances the plant, and passes on its alarms and replacements."""
         env, clock = self.env, self._batch.clock
         end = clock["warm_up"] + clock["horizon"]
         while True:

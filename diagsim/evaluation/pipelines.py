@@ -26,7 +26,7 @@ _TRUSTED_DEMANDS = 100  # From this many, a measurement weighs as much as the fo
 
 @dataclass(frozen=True)
 class Pipelines:
-    """The first two are by period of the horizon, row of the shelves' grid, and part."""
+    """The units away from each shelf. Their moments are by period, row of the grid and part."""
 
     mean: Floats
     variance: Floats
@@ -35,7 +35,7 @@ class Pipelines:
 
 
 def with_ample_stock(model: Model, workbenches: int | None) -> Model:
-    """Ample but limited, since units taken from an unlimited shelf are not followed."""
+    """Give every shelf more than it needs, but a limit, so that its units are followed."""
     demands = model.demands.reshape(-1, len(model.parts)).copy()
     demands[-1] = demands.sum(axis=0)
     ample = np.minimum(3 * demands.ravel() + 100, limits.STOCK).astype(int)
@@ -50,7 +50,10 @@ def with_ample_stock(model: Model, workbenches: int | None) -> Model:
 def measure_pipelines(
     ample: Model, rates: Floats, seed: int, runs: range, workers: Workers
 ) -> Pipelines:
-    """`rates` are the units an hour that are expected to leave each site's shelves, by part."""
+    """Sample the shelves of a model with ample stock.
+
+    `rates` are the units an hour that are expected to leave each site's shelves, by part.
+    """
     parts = workers.map(partial(_sums, ample, seed), batches(runs, batch_size(ample)))
     away, squares, failures, maintained = (
         np.sum(sums, axis=0) / len(runs) for sums in zip(*parts, strict=True)
@@ -96,6 +99,7 @@ def _by_palms_theorem(ample: Model, demands: Floats) -> tuple[Floats, Floats]:
 
 
 def _sums(ample: Model, seed: int, runs: range) -> tuple[Floats, ...]:
+    """Sum the units away and their squares by period, and the failures and the maintenance."""
     full = ample.fresh.shelves["units"]
     totals, squares = np.zeros((2, PERIODS, len(full)))
     taken = 0

@@ -24,6 +24,8 @@ from diagsim.scenario.model import Scenario
 
 @dataclass(frozen=True)
 class Training:
+    """The settings of a learning curve, with all that its repeats share."""
+
     model: Model | None  # None where the scenario gives probabilities, and no lives.
     inventory: Inventory
     coverage: Coverage
@@ -65,6 +67,7 @@ class Training:
 
     @property
     def known_tests(self) -> float:
+        """The tests that a fault takes with the true probabilities."""
         return self._tests(self.truth, self.truth)
 
     def repeat(self, seed: int, run: int) -> tuple[Floats, Bools]:
@@ -91,6 +94,7 @@ class Training:
         return tests, found
 
     def _faults(self, seed: int, run: int, count: int) -> Ints:
+        """The first faults of a history or, with no lives, draws from the probabilities."""
         if self.model is None:
             return np.random.default_rng([abs(seed), run]).choice(
                 len(self.truth), count, p=self.truth

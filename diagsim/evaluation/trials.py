@@ -73,7 +73,7 @@ class Trials:
         return found
 
     def measure(self, provisions: Sequence[Provision], runs: range, doing: str) -> list[Measured]:
-        """Like `run`, with the intervals that a report needs."""
+        """Estimate each one's unavailability, with the interval that a report needs."""
         found = self.run(provisions, runs, doing)
         if is_certain(self.scenario):
             return [Measured(Estimate.exact(moments.mean), 0.0) for moments in found]

@@ -7,10 +7,13 @@ from diagsim.scenario.model import Scenario
 
 
 class Settings(Simulated):
+    """Availability over time, and why the system is down."""
+
     runs: Runs | None = None
 
 
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+    """Simulate the scenario as it stands."""
     import pandas as pd
 
     from diagsim.evaluation.evaluate import evaluate

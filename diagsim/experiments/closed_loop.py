@@ -21,6 +21,8 @@ _TEST_CURVES = "tests_curve", "located_curve", "tests_and_located_curve"
 
 
 class Settings(Simulated):
+    """What each learner is worth in availability, when tests must locate each fault."""
+
     learners: list[LearnerName] = Field(
         ["uniform", "frequency", "presumption-tree", "blend", "known"],
         min_length=1,
@@ -32,6 +34,7 @@ class Settings(Simulated):
 
 
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+    """Simulate the same histories with each learner, and compare them pair by pair."""
     import numpy as np
     import pandas as pd
 
@@ -92,6 +95,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
 
 
 def _periods(each: dict[str, Any], baseline: Any, tail: Tail) -> Iterator[dict[str, float]]:
+    """The availability, its gain and the tests per fault, in each tenth of the horizon."""
     from diagsim.common.intervals import Moments, ratio
 
     def by_period(curves: Any) -> Moments:

@@ -21,6 +21,8 @@ _MOST_K2_PARENTS = 8
 
 
 class Settings(OnCases):
+    """A network's complexity against how much of the target, and of the rest, it explains."""
+
     family: Literal["nuclear", "extended"] = "extended"
     beta: Percentage = 2.0
     beyond_chance: bool | None = Field(
@@ -33,6 +35,7 @@ class Settings(OnCases):
 
 
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+    """Learn a network at each pair of etas, and K2's beside them."""
     import pandas as pd
 
     from diagsim.networks.learners import learn

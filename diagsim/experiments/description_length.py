@@ -30,6 +30,8 @@ class Branching(Keys):
 
 
 class Settings(ExperimentSettings):
+    """The description lengths of given presumption trees, beside the shortest."""
+
     faults: dict[str, Units] = Field(description="How many faults each component has had.")
     trees: dict[str, Branching | None] = Field({}, description="Trees to measure, by name.")
 
@@ -47,6 +49,7 @@ class Settings(ExperimentSettings):
 
 
 def _misfits(tree: Branching | None, domains: dict[str, set[str]]) -> Iterator[str]:
+    """A message for each split that the components' attributes do not allow."""
     if tree is None:
         return
     if tree.split not in domains:
@@ -62,6 +65,7 @@ def _misfits(tree: Branching | None, domains: dict[str, set[str]]) -> Iterator[s
 
 
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+    """Measure each given tree, and search for the shortest."""
     import numpy as np
     import pandas as pd
 

@@ -21,6 +21,8 @@ _POPULATION = 30
 
 
 class Settings(Simulated):
+    """The frontier of cost against availability, beside random and evolved stocks."""
+
     effort: float = Field(1.0, gt=0, le=100, description="Scales how much is simulated.")
     random_stocks: int = Field(300, ge=0, le=10_000)
     generations: int = Field(
@@ -36,6 +38,7 @@ class Settings(Simulated):
 
 
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+    """Find the frontier, and simulate its rivals on the same histories."""
     import pandas as pd
 
     from diagsim.evaluation.monte_carlo import EVENT_CAP

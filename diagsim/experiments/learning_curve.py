@@ -23,6 +23,8 @@ Faults = Annotated[int, Field(ge=0, le=100_000)]
 
 
 class Settings(ExperimentSettings):
+    """The tests that a fault takes, against the number of faults learned from."""
+
     learners: list[LearnerName] = Field(
         ["frequency", "presumption-tree", "blend", "known"], min_length=1
     )
@@ -43,6 +45,7 @@ class Settings(ExperimentSettings):
 
 
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+    """Train each learner on many sets of faults, and score the plans that it leads to."""
     import numpy as np
     import pandas as pd
 
@@ -99,6 +102,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
 
 
 def _findings(curve: pd.DataFrame, known: float, entropy: float) -> list[str]:
+    """Say how few faults each learner needs to get most of the way to the truth."""
     findings = [
         f"With the true probabilities a fault takes {known:.2f} tests. "
         f"The entropy bound is {entropy:.2f}."

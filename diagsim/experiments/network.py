@@ -38,6 +38,7 @@ class Settings(OnCases, Options):
 
 
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+    """Learn the network, and add its posteriors and a proposal if they are asked for."""
     import pandas as pd
 
     from diagsim.networks.analysis import analyse
@@ -65,6 +66,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
 
 
 def _posteriors(network: Network, assignments: list[dict[str, str]]) -> pd.DataFrame:
+    """A row for each evidence, column and state."""
     import pandas as pd
 
     from diagsim.networks.inference import posteriors
@@ -85,6 +87,7 @@ def _posteriors(network: Network, assignments: list[dict[str, str]]) -> pd.DataF
 def _propose(
     scenario: Scenario, settings: Settings, context: Context, network: Network, outcome: Outcome
 ) -> None:
+    """Add the next spare to the outcome, and how often single histories point to it."""
     import pandas as pd
 
     from diagsim.evaluation.logs import StateTables

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Context:
+    """What a run gives to every study, beside the scenario and the study's own settings."""
+
     seed: int
     workers: Workers
     learners: tuple[
@@ -24,6 +26,8 @@ class Context:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a study found, in sentences and in tables."""
+
     findings: list[str]  # Plain sentences, computed from the tables.
     tables: dict[str, pd.DataFrame]  # By the suffix of the file's name. The main one's is "".
 

@@ -18,6 +18,8 @@ _QUANTILES = [0.001, 0.002, 0.005, *(step / 100 for step in range(1, 100)), 0.99
 
 
 class Settings(Simulated):
+    """A few stocks on the same histories."""
+
     runs: Runs = 10_000
     stocks: list[dict[str, Stock]] = Field(
         min_length=1, max_length=20, description="Changes to the stock. The first is the baseline."
@@ -29,6 +31,7 @@ class Settings(Simulated):
 
 
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+    """Simulate each stock, and pair it with the first."""
     import numpy as np
     import pandas as pd
 

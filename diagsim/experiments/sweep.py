@@ -19,6 +19,8 @@ from diagsim.scenario.shelves import comparable_costs
 
 
 class Settings(Simulated):
+    """Availability and cost against one value of the scenario."""
+
     key: str = Field(description="The value to vary, as --set names it: parts.pump.stock.")
     values: list[Name] = Field(min_length=2, max_length=100)
     runs: Runs = 2000
@@ -30,6 +32,7 @@ class Settings(Simulated):
 
 
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+    """Simulate the scenario at each value."""
     import pandas as pd
 
     from diagsim.evaluation.evaluate import evaluate

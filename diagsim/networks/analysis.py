@@ -26,7 +26,7 @@ class Analysis:
 
     @property
     def parents(self) -> dict[str, list[str]]:
-        """For each of the table's columns, those that were left out too."""
+        """The parents of each of the table's columns, those that were left out too."""
         names = self.network.cases.names
         found = {
             names[child]: [names[parent] for parent in parents]

@@ -31,6 +31,8 @@ _WORK_WORTH_THREADS = 4_000_000
 
 
 class _Bits(NamedTuple):
+    """The cases packed as bits, 64 to a word, so that a cell is counted by ANDing words."""
+
     planes: Words  # A row for each state of each packed variable.
     first_plane: Ints
     sizes: Ints
@@ -151,6 +153,7 @@ def _ones(typing_context: Any, word: Any) -> Any:
 def _count_bits(
     bits: _Bits, family: Ints, candidates: Ints, offsets: Ints, start: int, end: int, counts: Ints
 ) -> None:
+    """Count each cell of a family against each candidate's states, over some words of bits."""
     cells = len(counts)
     # Common cells go four at a time, and an empty mask at the end makes up their number.
     masks, totals = np.zeros((cells + 1, _WORDS_PER_BLOCK), np.uint64), np.zeros(cells, np.int64)
@@ -176,7 +179,7 @@ def _count_bits(
 def _mask_cells(
     bits: _Bits, family: Ints, first: int, words: int, masks: Words, totals: Ints
 ) -> None:
-    """For one block: which cases lie in each cell, and how many."""
+    """Mark which cases of one block lie in each cell of the family, and count them."""
     cells, totals[0] = 1, 1
     for word in range(words):
         masks[0, word] = ~np.uint64(0)
@@ -259,6 +262,7 @@ def _count_by_cases(
 def _count_cases(
     codes: Any, cell_of: Any, candidates: Ints, offsets: Ints, start: int, end: int, counts: Ints
 ) -> None:
+    """Count each cell of a family against each candidate's states, case by case."""
     for first in range(start, end, _CASES_PER_BLOCK):
         cells = cell_of[first : min(first + _CASES_PER_BLOCK, end)]
         # Two candidates at once, since a run of equal cases makes each count wait for the last.

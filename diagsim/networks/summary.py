@@ -14,7 +14,7 @@ from diagsim.networks.network import Network
 
 
 def arc_table(network: Network) -> pd.DataFrame:
-    """In the order in which the arcs were added."""
+    """A row for each arc, in the order in which they were added."""
     names = network.cases.names
     rows = [
         (
@@ -82,6 +82,7 @@ def sentences(analysis: Analysis) -> list[str]:
 
 
 def _rule_sentence(network: Network) -> str:
+    """Say whether parents had to pass the test against chance."""
     options = network.options
     if not options.needs_significance:
         return (

@@ -22,12 +22,13 @@ FAULT_ROWS = 1 << 16
 
 
 def batch_size(model: Model) -> int:
-    """It depends on the model alone, so that results do not depend on the workers."""
+    """How many histories a batch has. It depends on the model alone, and not on the workers."""
     row_bytes = model.fresh.shelves.nbytes + model.fresh.sites.nbytes + 8 * layout.CURVE_BINS
     return max(1, int(min(EVENTS_PER_BATCH / model.events, BYTES_PER_BATCH / row_bytes)))
 
 
 def batches(runs: range, size: int) -> Iterator[range]:
+    """Cut a range of histories into batches of this size."""
     return (runs[start : start + size] for start in range(0, len(runs), size))
 
 
@@ -41,6 +42,8 @@ class Recorder:
 
 
 class Batch:
+    """Some consecutive histories of one model, which `play` advances step by step."""
+
     def __init__(
         self, model: Model, seed: int, runs: range, recorder: Recorder | None = None
     ) -> None:
@@ -86,6 +89,7 @@ class Batch:
         return status
 
     def drain(self) -> None:
+        """Hand the buffered faults and samples to the recorder."""
         faults, samples = self.clock["fault_rows"], self.clock["sample_rows"]
         if self.recorder.faults:
             self.recorder.faults(self.plant.faults[:faults])
@@ -95,7 +99,7 @@ class Batch:
         self.clock["fault_rows"] = self.clock["sample_rows"] = 0
 
     def make_room(self, units: int) -> None:
-        """For units that the model did not count on."""
+        """Enlarge the queues and the heap of deliveries, for spares that a process adds."""
         deliveries, tickets = self.plant.deliveries, self.plant.tickets
         self.plant = self.plant._replace(
             deliveries=np.concatenate(
@@ -107,6 +111,7 @@ class Batch:
         )
 
     def finish(self) -> Outputs:
+        """Play every history to its end."""
         while self.play() != FINISHED:
             pass
         return self.outputs

@@ -25,6 +25,7 @@ MOST_EVENTS_IN_A_HISTORY = 2e9
 
 
 def build_model(scenario: Scenario) -> Model:
+    """Lay a scenario out as the plant's arrays, or refuse one that is too large."""
     scenario.require_simulable()
     model = _Builder(scenario, scenario.horizon or 0).model().with_stock(stock_of(scenario))
     if model.events > MOST_EVENTS_IN_A_HISTORY:
@@ -40,6 +41,8 @@ def build_model(scenario: Scenario) -> Model:
 
 
 class _Builder:
+    """Fills each of the plant's arrays from a scenario."""
+
     def __init__(self, scenario: Scenario, horizon: float) -> None:
         self.scenario, self.horizon = scenario, horizon
         self.grid = grid = ShelfGrid.of(scenario)
@@ -101,6 +104,7 @@ class _Builder:
         )
 
     def number_of(self, distribution: Distribution | None, stretch: float = 1.0) -> int:
+        """The number of a distribution, stretched in time, which is listed on first use."""
         stretched = distribution or INSTANT
         if stretch != 1:
             stretched = replace(
@@ -156,6 +160,7 @@ class _Builder:
         return nodes, details, repeated(wiring.links, copies, wiring.size)
 
     def calendars(self, positions: Records, links: Any) -> tuple[Records, Any]:
+        """The calendar of each part that has one, and the links extended by their positions."""
         calendars, lists, size = [], [links], len(links)
         for column, part in enumerate(self.parts):
             if part.maintenance and part.maintenance.by == "calendar":
@@ -166,6 +171,7 @@ class _Builder:
         return np.array(calendars, layout.CALENDAR), np.concatenate(lists).astype(Index)
 
     def timers(self, positions: int, calendars: int) -> tuple[Records, Records, Records]:
+        """The clock, the systems and an agenda with no timer set."""
         scenario, count = self.scenario, len(self.site_of)
         own_clocks = scenario.ageing == "system_up"
         slots = np.zeros(layout.TIMER_KINDS, int)
@@ -190,6 +196,7 @@ class _Builder:
         return clock, systems, agenda
 
     def shelves(self) -> Records:
+        """Every shelf with its times, and as yet with no limit on its stock."""
         parts = self.parts
         shelves = np.zeros(self.grid.shape, layout.SHELF)
         shelves["units"] = UNLIMITED

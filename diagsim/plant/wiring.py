@@ -11,6 +11,8 @@ from diagsim.scenario.structure import neighbours_of, places
 
 
 class Wiring:
+    """The nodes of one system, in which each block is followed by all that it holds."""
+
     def __init__(self, structure: Structure, components: int) -> None:
         top = Block("series", 1, (structure,)) if isinstance(structure, int) else structure
         size = _count_nodes(top)
@@ -26,6 +28,7 @@ class Wiring:
         self.active_places[self.first_place == NONE] = 1
 
     def _add(self, structure: Structure, parent: int, resting: int) -> None:
+        """Add a block or a place, inside so many blocks that are `resting`."""
         index, self.size = self.size, self.size + 1
         node = self.nodes[index]
         node["parent"] = parent
@@ -41,6 +44,7 @@ class Wiring:
         node["end"] = self.size
 
     def _add_block(self, block: Block, index: int, resting: int) -> None:
+        """Add a block's members. In a standby block, those after the first k are in reserve."""
         is_standby = block.kind == "standby"
         self.nodes["kind"][index] = STANDBY if is_standby else COUNTING
         self.nodes["tolerance"][index] = len(block.members) - block.k
@@ -60,6 +64,7 @@ class Wiring:
             self.links += members
 
     def _add_network(self, network: Network, index: int, resting: int) -> None:
+        """Add a node for each component in a network, and link it to its neighbours."""
         self.nodes["kind"][index] = NETWORK
         node_of = {IN: index}
         for component in places(network):

@@ -39,6 +39,7 @@ _MOST_ROWS = 15
 
 @styled
 def availability(curve: pd.DataFrame, causes: pd.DataFrame) -> Figure:
+    """Draw the availability over time and, if it is known, why the system is down."""
     figure = Figure(figsize=(10, 4.2) if len(causes) else None)
     axes = figure.subplots(1, 2 if len(causes) else 1, squeeze=False)[0]
     time, time_label = in_time_unit(curve["time"])
@@ -55,6 +56,7 @@ def availability(curve: pd.DataFrame, causes: pd.DataFrame) -> Figure:
 
 
 def _why_down(axes: Axes, causes: pd.DataFrame) -> None:
+    """Draw a bar of downtime for each of the worst components, split by cause."""
     hours = causes.pivot_table("hours", "component", "cause", "sum", fill_value=0)
     hours = hours.loc[hours.sum(axis=1).sort_values(ascending=False).index]
     if len(hours) > _MOST_ROWS:
@@ -75,7 +77,7 @@ def _why_down(axes: Axes, causes: pd.DataFrame) -> None:
 
 
 def advice(found: Advice) -> Figure:
-    """The frontier, with today's stock, if that has a finite cost, and the best one."""
+    """Draw the frontier, with today's stock, if that has a finite cost, and the best one."""
     series = {
         "frontier": found.frontier,
         "today": [found.today],
@@ -93,7 +95,7 @@ def advice(found: Advice) -> Figure:
 
 @styled
 def frontier(points: pd.DataFrame) -> Figure:
-    """From `series`, `cost`, `unavailability`, `low` and `high`."""
+    """Draw designs from the columns `series`, `cost`, `unavailability`, `low` and `high`."""
     figure = Figure(figsize=(7.5, 4.8))
     axes = figure.subplots()
     seen = points[(points["unavailability"] > 0) & (points["cost"] < np.inf)]
@@ -142,7 +144,7 @@ def frontier(points: pd.DataFrame) -> Figure:
 
 @styled
 def ranking(risks: pd.DataFrame) -> Figure:
-    """From `id`, `probability` and perhaps `low` and `high`."""
+    """Draw the riskiest components, from `id`, `probability` and perhaps `low` and `high`."""
     top = risks.head(_MOST_ROWS)
     figure = Figure()
     axes = figure.subplots()
@@ -165,6 +167,7 @@ def ranking(risks: pd.DataFrame) -> Figure:
 
 @styled
 def suspects(probabilities: Mapping[str, float]) -> Figure:
+    """Draw a bar for each of the leading suspects."""
     names = list(probabilities)[:_MOST_ROWS]
     figure = Figure()
     axes = figure.subplots()
@@ -178,6 +181,7 @@ def suspects(probabilities: Mapping[str, float]) -> Figure:
 
 @styled
 def comparison(scores: pd.DataFrame) -> Figure:
+    """Draw each learner's gain, and the faults that it caught, with their intervals."""
     figure = Figure(figsize=(9.5, 1.6 + 0.38 * len(scores)))
     saved, caught = figure.subplots(1, 2, sharey=True)
     colours = [look["color"] for look in learner_looks(scores["learner"]).values()]

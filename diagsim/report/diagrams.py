@@ -29,6 +29,8 @@ def _more(count: int) -> Box:
 
 
 class _BlockDiagram:
+    """Builds the graph of a structure, with a box for each component and junctions between."""
+
     def __init__(self, scenario: Scenario) -> None:
         self.components = scenario.components
         self.graph = graph = Graph("Block diagram", arrows=False)
@@ -81,6 +83,7 @@ class _BlockDiagram:
 
 
 def _signal_paths(scenario: Scenario) -> Graph:
+    """The graph in which each component points to those that it feeds."""
     graph, boxes = Graph("Signal paths"), {}
     uses = Counter(component for path in scenario.signal_paths for component in path)
     probed = {test.probe for test in scenario.tests}
@@ -112,7 +115,7 @@ def _signal_paths(scenario: Scenario) -> Graph:
 
 
 def tree_graph(title: str, outline: Rows) -> Graph:
-    """From the rows of a presumption tree's outline."""
+    """The graph of a presumption tree, from the rows of its outline."""
     rows = list(outline)
     graph = Graph(title + (f" (the first {MOST_BOXES} nodes)" if len(rows) > MOST_BOXES else ""))
     branching = {row["parent"] for row in rows}

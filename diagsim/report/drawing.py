@@ -25,6 +25,7 @@ _LONGEST_SIDE = 14_000  # In points. A larger figure is saved at fewer dots per 
 
 @styled
 def draw_graphs(*graphs: Graph, side_by_side: bool = False) -> Figure:
+    """Lay the graphs out, and draw them in one figure."""
     layouts = [lay_out(graph, _measure) for graph in graphs]
     widths = [
         max(_width(_tidy(graph.title, 120), bold=True) * 1.2, layout.width) + 2 * _MARGIN

@@ -17,6 +17,8 @@ class Box:
 
 @dataclass
 class Graph:
+    """Labelled boxes and the arrows between them, to be drawn or written as DOT."""
+
     title: str = ""
     arrows: bool = True
     boxes: list[Box] = field(default_factory=list)
@@ -30,6 +32,7 @@ class Graph:
         self.links.append((start, end, label))
 
     def as_dot(self) -> str:
+        """The graph in Graphviz's language."""
         shapes = {
             "plain": "",
             "marked": ", penwidth=3",

@@ -21,6 +21,8 @@ ROW_GAP, COLUMN_GAP = 7.0, 20.0  # In points, as all sizes here.
 
 @dataclass(eq=False)
 class Slot:
+    """The room that a box, or an arrow that passes through a layer, takes in the layout."""
+
     column: int
     size: tuple[float, float] = (0.0, 0.0)
     box: Box | None = None
@@ -34,6 +36,8 @@ class Slot:
 
 @dataclass(frozen=True)
 class Layout:
+    """Where every box and arrow of a graph goes."""
+
     slots: list[Slot]
     routes: list[tuple[list[Slot], bool]]  # Left to right, and whether the link runs the other way.
     width: float
@@ -41,6 +45,7 @@ class Layout:
 
 
 def lay_out(graph: Graph, measure: Callable[[Box], tuple[float, float]]) -> Layout:
+    """Place a graph's boxes in layers, so that few arrows cross."""
     step = 2 if any(label for _, _, label in graph.links) else 1
     ranks = _ranks(graph)
     slots = [

@@ -18,7 +18,7 @@ def _plain(text: str, style: str = "") -> Text:
 
 
 def as_text(summary: Summary, width: int = 100, *, bold: bool = False) -> str:
-    """With `bold`, titles carry a terminal's codes for it."""
+    """Lay a summary out as plain text. With `bold`, titles carry a terminal's codes for that."""
     text = StringIO()
     console = Console(
         file=text,

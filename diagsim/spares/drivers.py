@@ -23,7 +23,7 @@ def state_scores(
     first_run: int = 0,
     exclude: Sequence[str] = (),
 ) -> Scores:
-    """Histories are pooled, since one alone often has no long outage to learn from."""
+    """Simulate a state table as cases. Histories are pooled, since one often has no outage."""
     scenario, states = tables.scenario, tables.simulate(seed, runs, first_run)
     left_out = set(map(column_key, exclude))
     shelves = [STOCK_PREFIX + part for part in scenario.parts]
@@ -39,7 +39,7 @@ def stock_columns(scenario: Scenario, cases: Cases) -> list[str]:
 
 
 def levers_of(scores: Scores, columns: Sequence[str]) -> list[Lever]:
-    """Against the system being down. There are none if it never is."""
+    """Rank these columns' states against the system being down. There are none if it never is."""
     cases = scores.cases
     variables = [cases.variable(name) for name in columns if name in cases.names]
     return rank_levers(scores, bad_states(scores, cases.variable(SYSTEM_COLUMN)), variables)

@@ -71,6 +71,8 @@ class Design:
 
 @dataclass(frozen=True)
 class Frontier:
+    """The designs that no cheaper one matches, and how they were found."""
+
     designs: list[Design]
     best: Design | None  # The answer to the budget or the target, if there is one.
     is_exact: bool
@@ -94,6 +96,7 @@ def find_frontier(
     workers: Workers,
     effort: float = 1.0,
 ) -> Frontier:
+    """Search the stocks, with the exact model where it applies and otherwise by simulation."""
     scenario.require_simulable()
     if not searched_parts(scenario):
         raise scenario.error(
@@ -117,6 +120,8 @@ def find_frontier(
 
 @dataclass(frozen=True)
 class _Search:
+    """One scenario and the question that is asked of it."""
+
     scenario: Scenario
     budget: float | None
     target: float | None
@@ -152,6 +157,7 @@ class _Search:
         ]
 
     def by_simulation(self, trials: Trials, events: float) -> Frontier:
+        """Spend so many events on measuring pipelines, choosing designs and reporting on them."""
         if obstacles := SURROGATE.obstacles(self.scenario):
             raise self.scenario.error(
                 "parts", f"their stock cannot be searched. {listing(obstacles)}."

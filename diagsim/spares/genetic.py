@@ -49,6 +49,8 @@ class StockSpace:
         space = self
 
         class Stocking(Problem):  # type: ignore[misc]
+            """The two objectives, cost and log unavailability, in the form that pymoo takes."""
+
             def _evaluate(
                 self, designs: Ints, out: dict[str, Any], *args: Any, **kwargs: Any
             ) -> None:

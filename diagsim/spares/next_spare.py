@@ -53,6 +53,7 @@ class Proposal:
 
 
 def propose(scenario: Scenario, scores: Scores, seed: int, workers: Workers) -> Proposal | None:
+    """One more of the part that is shortest, at every site, if any shelf goes with downtime."""
     part = shortest_part(scenario, scores)
     if part is None:
         return None

@@ -44,6 +44,7 @@ def surrogate_catalogue(
     pipelines: Pipelines,
     workbenches: int | None,
 ) -> Catalogue:
+    """List the ways to stock each part, with what the surrogate expects of each."""
     today, searched, groups = stock_of(scenario), searched_parts(scenario), []
     shelved = np.minimum(grid.units(today), _UNLIMITED).astype(np.int64)
     for at, part in enumerate(grid.parts):
@@ -65,7 +66,7 @@ def surrogate_catalogue(
 
 
 class _Shortages:
-    """Of one part. Arrays run by period, then site, then number of units."""
+    """How short one part runs at each stock. Arrays run by period, site and number of units."""
 
     def __init__(
         self, grid: ShelfGrid, polynomial: Polynomial, pipelines: Pipelines, part: int

@@ -80,6 +80,7 @@ def _without_networks(structure: Structure) -> Structure:
 
 
 def _disjoint_paths(network: Network) -> Iterator[tuple[int, ...]]:
+    """Some short paths from `in` to `out`, no two of which share a component."""
     neighbours, used = neighbours_of(network.edges), set[int]()
     for _ in range(_MOST_PATHS):
         came_from, queue = {IN: IN}, [IN]
@@ -142,6 +143,7 @@ class _Listing:
         return Cuts(np.array(list(self.places), _PLACE), np.array(rows, _BLOCK), members)
 
     def _add(self, structure: Structure, around: _Redundancy | None, failed_starts: float) -> int:
+        """List a place or a block, with the redundancy `around` it, and return its number."""
         if isinstance(structure, int):
             counts = (1, 1, 1) if around is None else self._counts(structure, around)
             place = self.like[structure], *counts, failed_starts
@@ -180,6 +182,7 @@ class _Listing:
 def _fill_blocks(
     blocks: Records, members: Ints, lasting: Floats, covariance: Floats, systems: float
 ) -> None:
+    """Work out each block's rows of both tables from its members', innermost first."""
     for number in range(len(blocks)):
         block, row = blocks[number], len(lasting) - len(blocks) + number
         size = block.cut + 1

@@ -34,7 +34,10 @@ _Counts = tuple[
 
 @dataclass(frozen=True)
 class Polynomial:
-    """A table has a row for each pattern of a group, and a column for each time (and site)."""
+    """The availability as sums and products of the rows of tables, one for each group.
+
+    A table has a row for each pattern of its group, and a column for each time (and site).
+    """
 
     edges: Records
     states: int
@@ -87,6 +90,8 @@ def log_choose(count: Ints | int, chosen: Ints) -> Floats:
 
 
 class _Unfolding:
+    """Turns a decision diagram into a polynomial, with a state for each node and its counts."""
+
     def __init__(self, diagram: DecisionDiagram, group_of: Sequence[int], groups: int) -> None:
         self.diagram = diagram
         self.groups = [group_of[component] for component in diagram.order]
@@ -110,6 +115,7 @@ class _Unfolding:
         )
 
     def _link(self, source: int, node: int, held: dict[int, tuple[int, int]]) -> None:
+        """Add the edges from a state to a node, with a factor for each group that ends there."""
         if node == DOWN:
             return
         rank = self.diagram.nodes[node][0]
@@ -138,6 +144,7 @@ class _Unfolding:
 def _propagate(
     edges: Records, values: Floats, tables: Floats, first_rows: Ints, design: int
 ) -> None:
+    """Work out every state's value, from the start to the end, for one design."""
     columns = values.shape[1]
     for state in range(len(values)):
         for column in range(columns):
@@ -182,6 +189,7 @@ def _backward(
     offsets: Ints,
     slopes: Floats,
 ) -> None:
+    """Carry the derivative of the mean back from the end, to each table entry's slope."""
     for at in range(len(edges) - 1, -1, -1):
         edge = edges[at]
         for column in range(values.shape[1]):

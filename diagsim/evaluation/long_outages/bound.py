@@ -67,6 +67,7 @@ class LongOutages:
         return np.array([site.demand for site in self._sites])
 
     def _store(self, stock: Floats, workbenches: int | None) -> _Store:
+        """Bound how long the shelves that repairs and orders refill can stay short."""
         parts, sites = self._grid.parts, self._sites
         is_limited = np.isfinite(stock[-1])
         demand = np.sum([site.demand * (1 - site.local_share) for site in sites], axis=0)
@@ -119,6 +120,7 @@ class _Kinds:
         return _Rates(*np.transpose(rows))
 
     def _rates(self, component: Component, part: Part, share: float) -> tuple[float, ...]:
+        """The four rates of one kind of component, which operates for a `share` of the time."""
         life, refill = component.life or INSTANT, part.turnaround or part.lead_time
         due = renewed = math.inf
         if part.maintenance:
@@ -177,6 +179,7 @@ class _Site:
         return np.asarray(failures[self.kinds.in_place] + self.kinds.cuts.places["failed_starts"])
 
     def _queue(self, busy: Floats, servers: int | None) -> Waiting:
+        """The wait for a crew or a technician, whom each kind of component keeps so `busy`."""
         kinds, customers = self.kinds, int(self.positions.sum())
         load = np.asarray(self.positions @ np.minimum(busy, 1), float)
         stalled = kinds.lags.stalled(load, servers or customers, customers)
@@ -185,6 +188,7 @@ class _Site:
         return stall(kinds.lags, stalled, demand, 0 * demand, share, kinds.cuts.places["in_cut"])
 
     def unavailability(self, store: _Store, stock: Floats, troubleshooting: bool) -> Tail:
+        """The tail of this site's unavailability."""
         kinds, places, fleet = self.kinds, self.kinds.cuts.places, store.systems
         own, part, failures = (
             self.worked_on,
@@ -206,7 +210,7 @@ class _Site:
         return Tail(kinds.lags.hours, mean, covariance, 1 / self.systems, kinds.horizon)
 
     def backorders(self, store: _Store, stock: Floats) -> Waiting:
-        """By part, summed over its positions."""
+        """The waits for a spare at this site, summed over the positions of each part."""
         part = self.kinds.part
         each = self._for_spare(store, stock, part, self.burst, np.ones_like(part))
         by_part = np.zeros((2, len(stock), len(self.kinds.lags.hours)))

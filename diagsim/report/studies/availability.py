@@ -1,3 +1,5 @@
+"""The figures of the `availability` experiment."""
+
 from diagsim.report import charts
 from diagsim.report.studies import Figures, Tables
 

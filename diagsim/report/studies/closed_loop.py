@@ -1,3 +1,5 @@
+"""The figures of the `closed_loop` experiment."""
+
 from diagsim.report.axes import band, dots, in_time_unit, label, learner_looks, percents
 from diagsim.report.studies import Figures, Tables
 from diagsim.report.style import GREY, Figure

@@ -1,3 +1,5 @@
+"""The figures of the `complexity_surface` experiment."""
+
 from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm
 from matplotlib.ticker import LogLocator

@@ -1,3 +1,5 @@
+"""The figures of the `description_length` experiment."""
+
 from diagsim.report.axes import label
 from diagsim.report.diagrams import tree_graph
 from diagsim.report.drawing import draw_graphs

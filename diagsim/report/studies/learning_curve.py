@@ -1,3 +1,5 @@
+"""The figures of the `learning_curve` experiment."""
+
 from matplotlib.axes import Axes
 
 from diagsim.report.axes import band, learner_looks, percents, plain_numbers

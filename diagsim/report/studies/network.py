@@ -1,3 +1,5 @@
+"""The figures of the `network` experiment."""
+
 from diagsim.report.diagrams import network_graph
 from diagsim.report.drawing import draw_graphs
 from diagsim.report.studies import Figures, Tables

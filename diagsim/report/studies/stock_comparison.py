@@ -1,3 +1,5 @@
+"""The figures of the `stock_comparison` experiment."""
+
 import numpy as np
 
 from diagsim.report.axes import dots, label, percents

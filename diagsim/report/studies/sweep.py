@@ -1,3 +1,5 @@
+"""The figures of the `sweep` experiment."""
+
 from typing import Any
 
 import numpy as np

@@ -16,6 +16,7 @@ _ROWS_SHOWN, _MOST_COLUMNS = 15, 6
 
 
 def summary(advice: Advice) -> Summary:
+    """Today's stock, the answer to the question, and some of the frontier."""
     source = (
         "the exact model" if advice.method == "exact" else f"fresh histories, seed {advice.seed}"
     )
@@ -38,6 +39,7 @@ def summary(advice: Advice) -> Summary:
 
 
 def _answer(advice: Advice) -> Iterator[str | Grid]:
+    """The best stock and its shopping list, or else why there is none."""
     target = f"{100 * (advice.target or 0):.10g}%"
     if advice.best:
         question = f"to reach {target}" if advice.budget is None else f"for {advice.budget:,.0f}"
@@ -79,6 +81,7 @@ def _shopping(advice: Advice, best: Design) -> str | Grid:
 
 
 def _frontier(advice: Advice) -> Grid:
+    """Some stocks along the frontier, with a column for each shelf if those are few."""
     shown = np.unique(np.linspace(0, len(advice.frontier) - 1, _ROWS_SHOWN).round().astype(int))
     designs = [advice.frontier[at] for at in shown]
     items = pd.DataFrame(design.quantities for design in designs)

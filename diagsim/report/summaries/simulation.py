@@ -20,6 +20,7 @@ def summary(
     learner: str | None,
     assumptions: list[str],
 ) -> Summary:
+    """The estimates for the system, its sites and its parts, and why it is down."""
     method = (
         "solved exactly."
         if found.stopped_by == "exact"
@@ -52,6 +53,7 @@ def summary(
 
 
 def _parts(found: Performance) -> Iterator[Grid]:
+    """The tables of failures and of maintenance, without the parts that can have none."""
     tables = {
         "Parts": {
             "failures": "Failures",
