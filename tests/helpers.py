@@ -40,10 +40,20 @@ def fixed(value):
     return {"distribution": "fixed", "value": value}
 
 
-def agrees(estimate, truth):
+def holds(estimate, truth):
     """Within twice the 95% interval's reach, so that a right answer all but never fails."""
     low, high = 2 * estimate.low - estimate.mean, 2 * estimate.high - estimate.mean
     return low - 1e-12 <= truth <= high + 1e-12
+
+
+def agrees(estimate, truth, rel=0.02, floor=0.0):
+    """The mean is within a tolerance that the test sets, and the interval is narrow and `holds`.
+
+    The tolerance of a number near 1, such as an availability, is a share of its distance from 1.
+    """
+    tolerance = max(rel * (1 - truth if 0.5 < truth <= 1 else truth), floor)
+    is_narrow = estimate.high - estimate.low <= 2 * tolerance
+    return abs(estimate.mean - truth) <= tolerance and is_narrow and holds(estimate, truth)
 
 
 def inventory_of(columns, exposure=None, sizes=None):

@@ -25,7 +25,7 @@ def test_known_equals_the_plan_and_the_renewal_formula(strategy):
     result = diagsim.simulate(system, learner="known", strategy=strategy, runs=60)
     rate = sum(1 / component.life.mean for component in system.components)
     assert agrees(result.tests_per_fault, tests)
-    assert agrees(result.availability, 1 / (1 + rate * (1 + tests / 2)))
+    assert agrees(result.availability, 1 / (1 + rate * (1 + tests / 2)), rel=0.06)
 
 
 @pytest.mark.parametrize("name", ["radio_link_benchmark", "pumping_station", "radio_fleet"])

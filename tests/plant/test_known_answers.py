@@ -51,7 +51,7 @@ def test_radio_link_equals_its_markov_chain(lines, expected):
     assert diagsim.simulate(link, stock=stock, exact=True).availability.mean == pytest.approx(
         expected, abs=5e-7
     )
-    assert agrees(diagsim.simulate(link, stock=stock, runs=100_000).availability, expected)
+    assert agrees(diagsim.simulate(link, stock=stock, runs=100_000).availability, expected, 0.06)
 
 
 def test_benchmark_unavailabilities_equal_repyability():
@@ -114,7 +114,7 @@ def test_warm_up_leaves_the_steady_state():
     system = one_part(horizon=5, mttf=20, replace_time=exponential(10), top={"warm_up": 500})
     result = diagsim.simulate(system, runs=100_000)
     assert agrees(result.availability, 2 / 3)
-    assert agrees(result.parts["p"].failures, 5 / 30)
+    assert agrees(result.parts["p"].failures, 5 / 30, rel=0.03)
     assert agrees(result.outages, 1 / 3 + 5 / 30)
     assert diagsim.simulate(system, exact=True).availability.mean == pytest.approx(2 / 3)
 
@@ -157,7 +157,7 @@ def test_workbenches_equal_the_machine_repair_queue():
     chances = repair_queue(6, 2, 2, 10 / 40)
     simulated, exact = diagsim.simulate(system, runs=1000), diagsim.simulate(system, exact=True)
     assert agrees(simulated.availability, chances[:3].sum())
-    assert agrees(simulated.parts["p"].backorders, chances[2:] @ range(7))
+    assert agrees(simulated.parts["p"].backorders, chances[2:] @ range(7), floor=0.02)
     assert exact.availability.mean == pytest.approx(chances[:3].sum())
 
 
@@ -188,6 +188,28 @@ def test_utilisation_stretches_lives_and_not_delays():
         horizon=5000, mttf=10, replace_time=10, top={"utilisation": 0.25, "warm_up": 500}
     )
     assert agrees(diagsim.simulate(system, runs=1000).availability, 40 / 50)
+
+
+def test_a_sites_utilisation_overrides_the_scenarios_and_a_components_overrides_both():
+    """Lives of 10 h last 20 h at the first site and 40 h at the second, and b's last 100 h."""
+    fleet = scenario_of(
+        horizon=210,
+        utilisation=0.5,
+        parts={name: {"life": fixed(10), "stock": 99, "discard": True} for name in "pq"},
+        components=[{"id": "a", "part": "p"}, {"id": "b", "part": "q", "utilisation": 0.1}],
+        sites=[{"name": "usual"}, {"name": "quiet", "utilisation": 0.25}],
+    )
+    parts = diagsim.simulate(fleet).parts
+    assert (parts["p"].failures.mean, parts["q"].failures.mean) == (10 + 5, 2 + 2)
+
+
+def test_the_exact_model_takes_a_components_utilisation():
+    part = {"mttf": 10, "replace_time": exponential(10)}
+    component = {"id": "a", "part": "p", "utilisation": 0.25}
+    system = scenario_of(
+        horizon=10, warm_up=500, utilisation=0.5, parts={"p": part}, components=[component]
+    )
+    assert diagsim.simulate(system, exact=True).availability.mean == pytest.approx(40 / 50)
 
 
 def poisson_backorders(mean, stock):

@@ -200,10 +200,12 @@ def test_simulation_and_exact_equal_the_full_markov_chain(structure, stock):
     expected = full_chain_availability(structure, stock, 40)
     exact, simulated = diagsim.simulate(system, exact=True), diagsim.simulate(system, runs=20_000)
     assert exact.availability.mean == pytest.approx(expected, abs=1e-8)
-    assert agrees(simulated.availability, expected)
+    assert agrees(simulated.availability, expected, rel=0.05, floor=1e-3)
     for measure in "failures", "backorders", "stockouts":
         assert agrees(
-            getattr(simulated.parts["p"], measure), getattr(exact.parts["p"], measure).mean
+            getattr(simulated.parts["p"], measure),
+            getattr(exact.parts["p"], measure).mean,
+            floor=0.02,
         )
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import diagsim
 from diagsim.spares import search
-from tests.helpers import EXPONENTIAL_TURNAROUNDS, agrees, bundled, exponential, scenario_of
+from tests.helpers import EXPONENTIAL_TURNAROUNDS, agrees, bundled, exponential, holds, scenario_of
 
 LINK = bundled("radio_link", EXPONENTIAL_TURNAROUNDS)
 
@@ -84,7 +84,8 @@ def test_simulation_finds_nearly_the_exact_frontier_and_reports_fresh_histories(
     for design in simulated.frontier:
         truth = diagsim.simulate(LINK, stock=design.stock, exact=True).availability.mean
         losses.append((1 - truth) / (1 - best_within(exact, design.cost).availability.mean))
-        covered.append(agrees(design.availability, truth))
+        covered.append(holds(design.availability, truth))
+        assert truth > 0.99 or agrees(design.availability, truth, rel=0.2)
     assert np.median(losses) < 1.001
     assert np.quantile(losses, 0.9) < 1.1
     assert all(covered)
@@ -151,7 +152,7 @@ def test_workbenches_are_bought_when_they_are_the_bottleneck():
     exact = diagsim.simulate(
         replace(system, workbenches=best.workbenches), stock=best.stock, exact=True
     )
-    assert agrees(best.availability, exact.availability.mean)
+    assert agrees(best.availability, exact.availability.mean, rel=0.1)
 
 
 def test_a_frontier_too_long_to_simulate_still_answers_the_question():
