@@ -21,8 +21,9 @@ from diagsim.common.errors import Place as Place
 from diagsim.scenario import limits
 
 CHANGED = 0  # Stands for the line of a value that a change put in.
-FREE_TEXT = ("id", "name", "description", "instruction")
-_NUMBER_SIGN = re.compile(r" (#\d.*)")
+_PROSE = ("description", "instruction")
+FREE_TEXT = ("id", "name", *_PROSE)
+_NUMBER_SIGN = re.compile(r" #\d.*")
 _COLON = re.compile(r"\s*:")
 _TOO_DEEP = f"nested more than {limits.NESTING} levels deep. Flatten it."
 
@@ -176,14 +177,11 @@ class _Builder:
             if lacks_colon and (message := _stray_text(key, before)):
                 self.slips.append((line, message))
                 continue
-            if key in FREE_TEXT and _is_unquoted(event):
+            if key in _PROSE and value and _is_unquoted(event):
+                # YAML would take the end of `Pull fuse #2` for a comment.
                 end = event.end_mark
-                if cut := _NUMBER_SIGN.match(self.text_lines[end.line], end.column):
-                    message = (
-                        f"YAML takes {quote(cut[1])} for a comment, which cuts {quote(value)} "
-                        "short. Put the text in quotes, or a space after the # of a comment."
-                    )
-                    self.slips.append((line, message))
+                if rest := _NUMBER_SIGN.match(self.text_lines[end.line], end.column):
+                    value += unicodedata.normalize("NFC", rest[0]).rstrip()
             before = None if value is None else (key, event)
             if key == "<<" and _is_unquoted(key_event):
                 merged += value if isinstance(value, list) else [value]

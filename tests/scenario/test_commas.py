@@ -50,9 +50,9 @@ def test_a_list_is_read_with_spaces_or_without(scenario, values):
     assert scenario(f"{SWEEP}values: [{values}]}}").experiments[0].values == ["1", "2", "500"]
 
 
-def test_text_cut_at_a_number_sign_is_an_error_and_a_comment_is_none(scenario):
-    text = "components: [a]\ntests:\n- id: t\n  covers: a\n  cost: 1 #2\n  instruction: "
-    with pytest.raises(InputError, match="line 6: YAML takes '#2 first' for a comment"):
-        scenario(text + "Pull fuse #2 first")
+def test_a_number_sign_in_a_sentence_is_text_and_a_comment_is_not(scenario):
+    text = "components:\n- id: a #1 main\ntests:\n"
+    text += "- id: t\n  covers: a\n  cost: 1 #2\n  instruction: "
+    assert scenario(text + "Pull fuse #2 first").tests[0].instruction == "Pull fuse #2 first"
     assert scenario(text + "'Pull fuse #2'").tests[0].instruction == "Pull fuse #2"
     assert scenario(text + "Pull fuse # 2 amps").tests[0].instruction == "Pull fuse"
