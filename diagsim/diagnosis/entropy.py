@@ -12,7 +12,7 @@ from diagsim.common.arrays import Floats, Ints, Record, Records, Words
 from diagsim.common.compiled import entry_point, inlined, outlined
 from diagsim.common.records import record
 from diagsim.diagnosis.coverage import bit_of
-from diagsim.diagnosis.plan import NO_TEST, NODE, Plan, Problem
+from diagsim.diagnosis.plan import NO_TEST, NODE, Plan, SequencingProblem
 from diagsim.diagnosis.spans import Spans, is_in_spans, weight_in_spans
 
 # A suspect of probability 0 must still be found, so all are given this much more.
@@ -26,22 +26,24 @@ _CANDIDATE = record(test=np.int64, weight=np.int64)
 _BRANCH = record(node=np.int64, start=np.int64, end=np.int64, weight=np.int64, candidates=np.int64)
 
 
-def plan(problem: Problem) -> Plan:
+def plan(problem: SequencingProblem) -> Plan:
     """Always run the test with the most expected information for its cost."""
     return Plan(greedy_tree(problem)[0])
 
 
-def greedy_tree(problem: Problem, *, first: int = NO_TEST) -> tuple[Records, int]:
+def greedy_tree(problem: SequencingProblem, *, first: int = NO_TEST) -> tuple[Records, int]:
     """Return the tree, with its first test forced if one is given, and the work that it took."""
     return _tree(problem, np.arange(len(problem.coverage.tests)), first, whole=True)
 
 
-def next_test(problem: Problem, tests: Ints) -> int:
+def next_test(problem: SequencingProblem, tests: Ints) -> int:
     """Return the best of these tests, which may be unreliable, or NO_TEST if none can help."""
     return int(_tree(problem, tests, NO_TEST, whole=False)[0][0]["test"])
 
 
-def _tree(problem: Problem, usable: Ints, first: int, *, whole: bool) -> tuple[Records, int]:
+def _tree(
+    problem: SequencingProblem, usable: Ints, first: int, *, whole: bool
+) -> tuple[Records, int]:
     coverage, groups = problem.coverage, problem.groups
     # Given None, Numba leaves out the code for spans, which most systems then never compile.
     spans = coverage.spans if coverage.has_spans else None

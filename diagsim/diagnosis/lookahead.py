@@ -6,7 +6,7 @@ import numpy as np
 
 from diagsim.common.arrays import Ints, Records
 from diagsim.diagnosis.entropy import greedy_tree, next_test
-from diagsim.diagnosis.plan import NO_TEST, Plan, Problem, expected, grow
+from diagsim.diagnosis.plan import NO_TEST, Plan, SequencingProblem, expected, grow
 from diagsim.diagnosis.search import cheaper_plan
 
 # In steps of work, so that the plan does not depend on the machine. A few seconds' worth each.
@@ -17,12 +17,12 @@ _WIDTH = 8
 _CALL = 30_000  # The work that a call from Python is worth.
 
 
-def plan(problem: Problem) -> Plan:
+def plan(problem: SequencingProblem) -> Plan:
     """Return a plan that costs no more than the entropy plan, within a fixed budget of work."""
     return Plan(_polished(problem, _rollout(problem)))
 
 
-def _rollout(problem: Problem) -> Records:
+def _rollout(problem: SequencingProblem) -> Records:
     """At each node, try several first tests with entropy below, and keep the cheapest."""
     tests = np.arange(len(problem.coverage.tests))
     greedy, work = greedy_tree(problem)
@@ -33,7 +33,9 @@ def _rollout(problem: Problem) -> Records:
         return greedy
     left = ROLLOUT_BUDGET
 
-    def decide(part: Problem) -> tuple[int, Problem, Problem] | Records:
+    def decide(
+        part: SequencingProblem,
+    ) -> tuple[int, SequencingProblem, SequencingProblem] | Records:
         nonlocal left
         nodes, work = greedy_tree(part)
         if len(part.groups) <= 8 or left < 0:
@@ -57,11 +59,11 @@ class _Branch(NamedTuple):
     """A node of a plan with its suspects, and tests among which are all that can split them."""
 
     node: int
-    part: Problem
+    part: SequencingProblem
     tests: Ints
 
 
-def _polished(problem: Problem, nodes: Records) -> Records:
+def _polished(problem: SequencingProblem, nodes: Records) -> Records:
     """Replace each largest subtree that is small enough to search, where a cheaper one is found."""
 
     def decide(branch: _Branch) -> tuple[int, _Branch, _Branch] | Records:
@@ -78,7 +80,7 @@ def _polished(problem: Problem, nodes: Records) -> Records:
         better, _ = cheaper_plan(part, cost, width=_WIDTH, budget=share, tests=tests)
         return known if better is None else better
 
-    def below(parent: _Branch, node: int, part: Problem) -> _Branch:
+    def below(parent: _Branch, node: int, part: SequencingProblem) -> _Branch:
         # Sifting the tests only as the suspects pass a power of two keeps a deep plan cheap.
         size, tests = len(part.groups), parent.tests
         if size > _SEARCHED_GROUPS and size.bit_length() < len(parent.part.groups).bit_length():
@@ -88,7 +90,7 @@ def _polished(problem: Problem, nodes: Records) -> Records:
     return grow(_Branch(0, problem, np.arange(len(problem.coverage.tests))), decide)
 
 
-def _cost_of_part(part: Problem, nodes: Records) -> float:
+def _cost_of_part(part: SequencingProblem, nodes: Records) -> float:
     """Return `part.expected_cost(nodes)` in a time that does not grow with the whole problem."""
     renumbered, is_leaf = nodes.copy(), nodes["test"] == NO_TEST
     renumbered["group"] = np.arange(len(nodes))  # Each node gets its own group, and test.

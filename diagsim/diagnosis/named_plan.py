@@ -11,7 +11,7 @@ import numpy as np
 from diagsim.common.arrays import Bools, Floats, Records
 from diagsim.common.options import option
 from diagsim.diagnosis.coverage import Coverage, suspects_of
-from diagsim.diagnosis.plan import NO_TEST, Plan, Problem
+from diagsim.diagnosis.plan import NO_TEST, Plan, SequencingProblem
 from diagsim.diagnosis.search import lower_bound
 from diagsim.diagnosis.strategies import DEFAULT_CONFIDENCE, strategy_named
 from diagsim.diagnosis.testability import Testability, testability
@@ -38,7 +38,7 @@ class Planner:
 
     def __init__(self, scenario: Scenario, strategy: str, symptom: str | None) -> None:
         self.scenario, self.strategy = scenario, strategy
-        self.solve: Callable[[Problem], Plan] = strategy_named(strategy)
+        self.solve: Callable[[SequencingProblem], Plan] = strategy_named(strategy)
         self.coverage, self.suspects = Coverage.of(scenario), suspects_of(scenario, symptom)
         if not scenario.tests:
             raise scenario.error("tests", "a plan needs some. List them, or name a `matrix`.")
@@ -52,7 +52,7 @@ class Planner:
     def plan(self, probabilities: Floats, notes: list[str]) -> NamedPlan:
         """Plan for each component's probability. The notes say where those come from."""
         scenario, coverage, suspects = self.scenario, self.coverage, self.suspects
-        problem = Problem.of(coverage, probabilities, np.flatnonzero(suspects))
+        problem = SequencingProblem.of(coverage, probabilities, np.flatnonzero(suspects))
         found = self.solve(problem)
         cost, bound = problem.expected_cost(found.nodes), lower_bound(problem)
         optimal = found.optimal or cost <= bound * (1 + 1e-12)

@@ -2,7 +2,7 @@
 
 from diagsim.diagnosis import lookahead
 from diagsim.diagnosis.entropy import greedy_tree
-from diagsim.diagnosis.plan import Plan, Problem
+from diagsim.diagnosis.plan import Plan, SequencingProblem
 from diagsim.diagnosis.search import EVERY_TEST, MOST_GROUPS, cheaper_plan
 from diagsim.diagnosis.shapes import solve_by_shape
 
@@ -11,7 +11,7 @@ BUDGET = 10_000_000_000
 AUTO_BUDGET = 2_000_000_000
 
 
-def plan(problem: Problem, budget: int = BUDGET) -> Plan:
+def plan(problem: SequencingProblem, budget: int = BUDGET) -> Plan:
     """Return the cheapest plan or, once the budget of work is spent, the best one found."""
     if len(problem.groups) <= 2:
         return Plan(greedy_tree(problem)[0], optimal=True)
@@ -25,6 +25,6 @@ def plan(problem: Problem, budget: int = BUDGET) -> Plan:
     return Plan(nodes if better is None else better, finished)
 
 
-def auto(problem: Problem) -> Plan:
+def auto(problem: SequencingProblem) -> Plan:
     """Look for the cheapest plan on a budget that is short enough to wait for."""
     return plan(problem, AUTO_BUDGET)

@@ -21,7 +21,7 @@ NODE = record(test=np.int64, on_pass=np.int64, on_fail=np.int64, group=np.int64)
 
 
 @dataclass(frozen=True)
-class Problem:
+class SequencingProblem:
     """The task of finding which one of the ambiguity groups in `groups` holds the fault."""
 
     coverage: Coverage
@@ -29,7 +29,9 @@ class Problem:
     groups: Ints
 
     @classmethod
-    def of(cls, coverage: Coverage, probabilities: Floats, suspects: Ints | None = None) -> Problem:
+    def of(
+        cls, coverage: Coverage, probabilities: Floats, suspects: Ints | None = None
+    ) -> SequencingProblem:
         """Start from each component's weight. Suspects that all have none are equally likely."""
         possible = np.arange(len(probabilities)) if suspects is None else suspects
         weights = np.zeros(len(probabilities))
@@ -37,11 +39,11 @@ class Problem:
         groups = np.flatnonzero(np.bincount(coverage.group_of[possible]))
         return cls(coverage, coverage.by_group(weights / weights.sum()), groups)
 
-    def among(self, groups: Ints) -> Problem:
+    def among(self, groups: Ints) -> SequencingProblem:
         """Return the part of the problem with these suspects. Its costs are shares of the whole."""
-        return Problem(self.coverage, self.probabilities, groups)
+        return SequencingProblem(self.coverage, self.probabilities, groups)
 
-    def split(self, test: int) -> tuple[Problem, Problem]:
+    def split(self, test: int) -> tuple[SequencingProblem, SequencingProblem]:
         """Return what is left to solve if the test passes, and if it fails."""
         fails = self.coverage.covered_by(test, self.groups)
         return self.among(self.groups[~fails]), self.among(self.groups[fails])

@@ -16,7 +16,7 @@ from diagsim.common.arrays import Bools, Floats, Ints, Record, Records, Words
 from diagsim.common.compiled import entry_point, hot_entry_point, inlined, outlined
 from diagsim.common.records import record
 from diagsim.diagnosis.coverage import Coverage
-from diagsim.diagnosis.plan import Problem, grow
+from diagsim.diagnosis.plan import SequencingProblem, grow
 
 MOST_GROUPS = 400
 EVERY_TEST = 2**30
@@ -49,7 +49,12 @@ class _Search(NamedTuple):
 
 
 def cheaper_plan(
-    problem: Problem, known_cost: float, *, width: int, budget: int, tests: Ints | None = None
+    problem: SequencingProblem,
+    known_cost: float,
+    *,
+    width: int,
+    budget: int,
+    tests: Ints | None = None,
 ) -> tuple[Records | None, bool]:
     """Return a plan that beats `known_cost` if one is found, and whether the search finished.
 
@@ -97,7 +102,7 @@ def distinct_tests(
     return tests[kept], covers.take(kept, axis=1)
 
 
-def lower_bound(problem: Problem) -> float:
+def lower_bound(problem: SequencingProblem) -> float:
     """Return an expected cost that no plan can beat."""
     probabilities = np.sort(problem.probabilities[problem.groups])
     costs = np.sort(problem.coverage.tests["cost"][problem.coverage.splitting(problem.groups)])

@@ -4,7 +4,7 @@ import numpy as np
 
 from diagsim.common.arrays import Bools, Floats, Ints, Records
 from diagsim.common.compiled import entry_point
-from diagsim.diagnosis.plan import Problem, grow
+from diagsim.diagnosis.plan import SequencingProblem, grow
 from diagsim.diagnosis.search import distinct_tests
 
 _MOST_PAIRS = 200_000_000
@@ -12,7 +12,7 @@ _LONGEST_PATH = 2500
 _LONGEST_PATH_OF_EQUAL_COSTS = 5000
 
 
-def solve_by_shape(problem: Problem) -> Records | None:
+def solve_by_shape(problem: SequencingProblem) -> Records | None:
     """Return the optimal plan for three or more groups, or None if the tests have no such shape."""
     coverage, groups = problem.coverage, problem.groups
     tests = coverage.splitting(groups)
@@ -28,7 +28,7 @@ def solve_by_shape(problem: Problem) -> Records | None:
     return _along_a_path(problem, *distinct_tests(coverage, groups, tests))
 
 
-def _one_test_each(problem: Problem, tests: Ints, covers_one: Bools) -> Records:
+def _one_test_each(problem: SequencingProblem, tests: Ints, covers_one: Bools) -> Records:
     """Where each test singles out one group, test by falling probability per cost (Smith's rule).
 
     A test covers either that group or all the others. One group is left to be found by
@@ -62,7 +62,7 @@ def _one_test_each(problem: Problem, tests: Ints, covers_one: Bools) -> Records:
     return grow(range(len(groups)), decide)
 
 
-def _along_a_path(problem: Problem, tests: Ints, covers: Bools) -> Records | None:
+def _along_a_path(problem: SequencingProblem, tests: Ints, covers: Bools) -> Records | None:
     """Where tests cut one line of groups, as probes on a path do, the suspects stay a span."""
     count, costs = len(problem.groups), problem.coverage.tests["cost"][tests]
     equal_costs = bool(costs.min() == costs.max())

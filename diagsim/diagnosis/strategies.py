@@ -1,4 +1,4 @@
-"""Test strategies by name. Each is a function from a `Problem` to a `Plan`."""
+"""Test strategies by name. Each is a function from a `SequencingProblem` to a `Plan`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from diagsim.common.errors import InputError, unknown
 from diagsim.common.options import option
 
 if TYPE_CHECKING:
-    from diagsim.diagnosis.plan import Plan, Problem
+    from diagsim.diagnosis.plan import Plan, SequencingProblem
 
 STRATEGIES = {
     "entropy": "diagsim.diagnosis.entropy:plan",
@@ -21,11 +21,11 @@ STRATEGIES = {
 DEFAULT_CONFIDENCE = 0.95
 
 
-def strategy_named(name: str) -> Callable[[Problem], Plan]:
+def strategy_named(name: str) -> Callable[[SequencingProblem], Plan]:
     """Import the strategy with this name."""
     if name not in STRATEGIES:
         raise InputError(unknown("strategy", name, STRATEGIES))
-    strategy: Callable[[Problem], Plan] = resolve_name(STRATEGIES[name])
+    strategy: Callable[[SequencingProblem], Plan] = resolve_name(STRATEGIES[name])
     return strategy
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from diagsim.common.arrays import Bools, Floats, Ints, Records, totals
 from diagsim.diagnosis.coverage import Coverage
 from diagsim.diagnosis.entropy import next_test
-from diagsim.diagnosis.plan import NO_TEST, Problem
+from diagsim.diagnosis.plan import NO_TEST, SequencingProblem
 
 _LIKELIEST_KEPT = 1500  # Of each side of a pair.
 
@@ -84,7 +84,7 @@ class Troubleshooter:
         by_group = totals(groups, probabilities, len(self.likelihood))
         if not len(possible) or (not self.is_reliable and by_group.max() >= self.confidence):
             return None
-        problem = Problem(self.coverage, by_group, np.flatnonzero(np.bincount(groups)))
+        problem = SequencingProblem(self.coverage, by_group, np.flatnonzero(np.bincount(groups)))
         test = next_test(problem, self.usable)
         return None if test == NO_TEST else test
 

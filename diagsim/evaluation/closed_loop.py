@@ -12,7 +12,7 @@ from diagsim.common.arrays import Floats, Records
 from diagsim.common.errors import InputError
 from diagsim.common.options import option
 from diagsim.diagnosis.coverage import Coverage
-from diagsim.diagnosis.plan import Plan, Problem
+from diagsim.diagnosis.plan import Plan, SequencingProblem
 from diagsim.diagnosis.strategies import check_confidence, strategy_named
 from diagsim.diagnosis.troubleshooter import Troubleshooter
 from diagsim.evaluation.field import Field, Process, Steps
@@ -31,7 +31,7 @@ from diagsim.scenario.model import Scenario
 
 FAULT_CAP = 20_000  # Where a run on the field that seeks a precision gives up.
 MOST_FAULTS = 5_000_000
-_CHANCE = Distribution("uniform", 0.5, scale=1.0)
+_UNIFORM = Distribution("uniform", 0.5, scale=1.0)
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,14 @@ class Troubleshooting:
     """How technicians go about finding faults."""
 
     learner: LearnerChoice
-    strategy: Callable[[Problem], Plan] | None  # None chooses each test by entropy, when it is due.
+    strategy: (
+        Callable[[SequencingProblem], Plan] | None
+    )  # None chooses each test by entropy, when it is due.
     confidence: float
     coverage: Coverage
     inventory: Inventory
     truth: Floats
-    distributions: Records  # Each test's duration, and last a uniform chance.
+    distributions: Records  # Each test's duration, and last a uniform draw.
 
     @classmethod
     def of(
@@ -61,7 +63,7 @@ class Troubleshooting:
                 f"unreliable tests have no finite plan. Use {option('strategy', 'entropy')}.",
             )
         distributions = distribution_records(
-            [*(test.duration or INSTANT for test in scenario.tests), _CHANCE]
+            [*(test.duration or INSTANT for test in scenario.tests), _UNIFORM]
         )
         chosen = None if strategy == "entropy" else planner
         return cls(
@@ -141,10 +143,10 @@ class Workshop:
             )
             failed = bool(coverage.covered_by(test, group))
             if not troubleshooter.is_reliable:
-                chance = draw_for_test(
+                luck = draw_for_test(
                     distributions, len(distributions) - 1, stream, job.unit, 2 * job.tests + 1
                 )
-                failed ^= bool(chance < coverage.tests[test]["miss" if failed else "false_alarm"])
+                failed ^= bool(luck < coverage.tests[test]["miss" if failed else "false_alarm"])
             troubleshooter.record(test, failed)
             job.tests += 1
 
@@ -166,7 +168,7 @@ class Workshop:
             before, self.beliefs = self.beliefs, probabilities(self.learner, evidence)
             if troubleshooting.strategy and not np.array_equal(before, self.beliefs):
                 self.plan = troubleshooting.strategy(
-                    Problem.of(troubleshooting.coverage, self.beliefs)
+                    SequencingProblem.of(troubleshooting.coverage, self.beliefs)
                 ).nodes
         return Troubleshooter(
             troubleshooting.coverage,

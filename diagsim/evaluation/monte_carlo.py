@@ -11,6 +11,7 @@ import numpy as np
 
 from diagsim.common import progress
 from diagsim.common.errors import InputError
+from diagsim.common.options import option
 from diagsim.common.workers import Workers
 from diagsim.evaluation.estimation import Estimator
 from diagsim.evaluation.performance import Ending, Performance
@@ -54,10 +55,11 @@ def _tally(
 
 
 def check_runs(runs: int, most: int) -> None:
+    """Refuse a number of histories that is less than 1, or that would take hours."""
     if not 1 <= runs <= most:
+        remedy = " More would take hours. Ask for fewer, or shorten the horizon." * (runs > most)
         raise InputError(
-            f"runs must be from 1 to {most:,} for this scenario, not {runs:,}: more would take "
-            "hours. Ask for fewer, or shorten the horizon."
+            f"{option('runs')} must be from 1 to {most:,} for this scenario, not {runs:,}.{remedy}"
         )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from diagsim.common.arrays import Bools, Floats, Ints
 from diagsim.common.errors import InputError
 from diagsim.diagnosis.coverage import Coverage
-from diagsim.diagnosis.plan import Problem, expected
+from diagsim.diagnosis.plan import SequencingProblem, expected
 from diagsim.diagnosis.strategies import strategy_named
 from diagsim.evaluation.field import first_faults
 from diagsim.learning.evidence import Evidence, Inventory
@@ -109,7 +109,7 @@ class Training:
         return faults
 
     def _tests(self, beliefs: Floats, truth: Floats) -> float:
-        nodes = strategy_named(self.strategy)(Problem.of(self.coverage, beliefs)).nodes
+        nodes = strategy_named(self.strategy)(SequencingProblem.of(self.coverage, beliefs)).nodes
         return expected(nodes, self.coverage.by_group(truth), np.ones(len(self.coverage.tests)))
 
     def _are_true_groups(self, leaves: list[Ints]) -> bool:

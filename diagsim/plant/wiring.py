@@ -6,7 +6,7 @@ import numpy as np
 
 from diagsim.common.records import NONE, Index
 from diagsim.plant.layout import COUNTING, DETAIL, NETWORK, NODE, STANDBY
-from diagsim.scenario.model import IN, OUT, Block, Network, Structure
+from diagsim.scenario.model import IN, OUT, Block, NetworkBlock, Structure
 from diagsim.scenario.structure import neighbours_of, places
 
 
@@ -35,7 +35,7 @@ class Wiring:
         self.details["resting_blocks"][index] = resting
         if isinstance(structure, Block):
             self._add_block(structure, index, resting)
-        elif isinstance(structure, Network):
+        elif isinstance(structure, NetworkBlock):
             self._add_network(structure, index, resting)
         else:
             node["position"], node["next_place"] = structure, self.first_place[structure]
@@ -63,7 +63,7 @@ class Wiring:
             self.details["first_link"][index] = len(self.links)
             self.links += members
 
-    def _add_network(self, network: Network, index: int, resting: int) -> None:
+    def _add_network(self, network: NetworkBlock, index: int, resting: int) -> None:
         """Add a node for each component in a network, and link it to its neighbours."""
         self.nodes["kind"][index] = NETWORK
         node_of = {IN: index}

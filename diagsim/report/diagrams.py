@@ -9,7 +9,7 @@ from typing import Any
 
 from diagsim.common.errors import counted, listing
 from diagsim.report.graph import Box, Graph
-from diagsim.scenario.model import IN, OUT, Block, Network, Scenario, Structure
+from diagsim.scenario.model import IN, OUT, Block, NetworkBlock, Scenario, Structure
 from diagsim.scenario.structure import steps_from_in
 
 MOST_BOXES = 150  # In a picture. DOT files are not cut.
@@ -39,11 +39,11 @@ class _BlockDiagram:
 
     def add(self, structure: Structure | Box, before: int) -> int:
         """Draw it after a box, and return the box at which it ends."""
-        if isinstance(structure, Block | Network) and len(self.graph.boxes) > MOST_BOXES:
+        if isinstance(structure, Block | NetworkBlock) and len(self.graph.boxes) > MOST_BOXES:
             structure = Box(("a block",), "end")
         if isinstance(structure, Block):
             return self.add_block(structure, before)
-        if isinstance(structure, Network):
+        if isinstance(structure, NetworkBlock):
             return self.add_network(structure, before)
         at = self.graph.add(structure if isinstance(structure, Box) else self.box(structure))
         self.graph.link(before, at)
@@ -68,7 +68,7 @@ class _BlockDiagram:
             self.graph.link(end, joint)
         return joint
 
-    def add_network(self, network: Network, before: int) -> int:
+    def add_network(self, network: NetworkBlock, before: int) -> int:
         order = {end: at for at, end in enumerate(steps_from_in(network.edges))}
         if len(order) > MOST_BOXES / 3:
             return self.add(Box((f"a network of {len(order) - 2:,}",), "end"), before)

@@ -36,7 +36,7 @@ def components_in_table(problems: Problems, name: str) -> ComponentEntries:
         if not 0 < len(ids) <= limits.COMPONENTS:
             raise InputError(f"{table.source}: needs from 1 to {limits.COMPONENTS:,} rows.")
     except InputError as error:
-        problems.add(("components",), str(error))
+        problems.include(error, ("components",))
         return
     key_of = {found: key for key in _KEYS if (found := table.find(key))}
     others = [column for column in table.columns if column != id_column]
@@ -45,7 +45,7 @@ def components_in_table(problems: Problems, name: str) -> ComponentEntries:
         try:
             cells[column] = _cells(table, column, key_of.get(column))
         except InputError as error:
-            problems.add(("components",), str(error))
+            problems.include(error, ("components",))
     if len(cells) < len(others):
         return
 

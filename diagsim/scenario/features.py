@@ -43,7 +43,7 @@ FIRST_PLANT = named(
     Maintenance="by=age by=calendar interval duration shutdown",
     Component="part life utilisation",
     Block="kind=series kind=parallel kind=k_of_n kind=standby k members start_failure",
-    Network="edges",
+    NetworkBlock="edges",
     Test="duration miss false_alarm",
     Site="systems stock shipping local_repair utilisation",
     LocalRepair="share turnaround",

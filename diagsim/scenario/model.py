@@ -98,13 +98,13 @@ NO_COMPONENTS = "the scenario has none. List them, or name a table of them."
 
 
 @dataclass(frozen=True)
-class Network:
+class NetworkBlock:
     """A network is up while a path of working components joins `IN` to `OUT`."""
 
     edges: tuple[tuple[int, int], ...]
 
 
-Structure = int | Block | Network
+Structure = int | Block | NetworkBlock
 
 
 @dataclass(frozen=True)
@@ -228,7 +228,7 @@ class Scenario:
         The kinds of spare, by name.
     components : tuple of Component
         The places in one system that can fail, with every range expanded.
-    structure : int, Block or Network
+    structure : int, Block or NetworkBlock
         Which components the system needs in order to be up.
     signal_paths : tuple of tuple of int
         Chains of components, in which each feeds the next.

@@ -8,7 +8,7 @@ from typing import Any
 from diagsim.scenario import limits
 from diagsim.scenario.document import Place
 from diagsim.scenario.keys import BlockKeys, StandbyKeys
-from diagsim.scenario.model import IN, OUT, Block, Network, Structure
+from diagsim.scenario.model import IN, OUT, Block, NetworkBlock, Structure
 from diagsim.scenario.problems import Problems
 
 _UNREADABLE = Block("series", 0, ())
@@ -33,7 +33,7 @@ def places(structure: Structure) -> Iterator[int]:
     if isinstance(structure, Block):
         for member in structure.members:
             yield from places(member)
-    elif isinstance(structure, Network):
+    elif isinstance(structure, NetworkBlock):
         yield from dict.fromkeys(end for edge in structure.edges for end in edge if end >= 0)
     else:
         yield structure
@@ -79,7 +79,9 @@ def _block(problems: Problems, given: Any, place: Place, index: Mapping[str, int
     return Block(kind, k, tuple(members), start_failure)
 
 
-def _network(problems: Problems, given: Any, place: Place, index: Mapping[str, int]) -> Network:
+def _network(
+    problems: Problems, given: Any, place: Place, index: Mapping[str, int]
+) -> NetworkBlock:
     """Read a network's edges, and check that they can join `in` to `out`."""
     known_problems = len(problems.found)
     ends = {"in": IN, "out": OUT}
@@ -102,7 +104,7 @@ def _network(problems: Problems, given: Any, place: Place, index: Mapping[str, i
         problems.add(place, "an edge joins `in` straight to `out`, so nothing matters. Delete it.")
     if len(problems.found) == known_problems and index and OUT not in steps_from_in(edges):
         problems.add(place, "no path joins `in` to `out`. Add the missing edges.")
-    return Network(tuple(edges))
+    return NetworkBlock(tuple(edges))
 
 
 def neighbours_of(edges: Any) -> defaultdict[int, list[int]]:

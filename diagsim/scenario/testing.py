@@ -174,7 +174,7 @@ def _read_matrix(
                 )
             columns[test] = array("i", covered.astype(np.intc).tobytes())
     except InputError as error:
-        problems.add(("matrix",), str(error))
+        problems.include(error, ("matrix",))
         return {}
     return columns
 

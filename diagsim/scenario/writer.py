@@ -6,7 +6,7 @@ from typing import Any
 
 from diagsim.scenario.distributions import Distribution
 from diagsim.scenario.equipment import fault_shares
-from diagsim.scenario.model import IN, OUT, Block, Network, Part, Scenario, Site, Structure
+from diagsim.scenario.model import IN, OUT, Block, NetworkBlock, Part, Scenario, Site, Structure
 from diagsim.scenario.ranges import escaped
 
 
@@ -109,7 +109,7 @@ def _components(scenario: Scenario) -> list[dict[str, Any]]:
 
 
 def _structure(structure: Structure, ids: list[str]) -> Any:
-    if isinstance(structure, Network):
+    if isinstance(structure, NetworkBlock):
         ends = {IN: "in", OUT: "out"}
         edges = [[ends.get(end) or escaped(ids[end]) for end in edge] for edge in structure.edges]
         return {"network": {"edges": edges}}

@@ -21,7 +21,7 @@ import numpy as np
 from diagsim.common.arrays import Floats, Ints, Records
 from diagsim.common.compiled import entry_point, inlined
 from diagsim.common.records import record
-from diagsim.scenario.model import IN, OUT, Block, Component, Network, Scenario, Structure
+from diagsim.scenario.model import IN, OUT, Block, Component, NetworkBlock, Scenario, Structure
 from diagsim.scenario.structure import neighbours_of, places
 
 _BLOCK = record(cut=np.int64, start_failure=float, first_member=np.int64, end_member=np.int64)
@@ -70,7 +70,7 @@ class Cuts:
 
 def _without_networks(structure: Structure) -> Structure:
     """A network is down only if some paths that share no component are all down."""
-    if isinstance(structure, Network):
+    if isinstance(structure, NetworkBlock):
         paths = tuple(Block("series", len(path), path) for path in _disjoint_paths(structure))
         return Block("parallel", 1, paths)
     if isinstance(structure, Block):
@@ -79,7 +79,7 @@ def _without_networks(structure: Structure) -> Structure:
     return structure
 
 
-def _disjoint_paths(network: Network) -> Iterator[tuple[int, ...]]:
+def _disjoint_paths(network: NetworkBlock) -> Iterator[tuple[int, ...]]:
     """Some short paths from `in` to `out`, no two of which share a component."""
     neighbours, used = neighbours_of(network.edges), set[int]()
     for _ in range(_MOST_PATHS):

@@ -1,6 +1,6 @@
 """A structure as a binary decision diagram, which handles shared components and networks alike."""
 
-from diagsim.scenario.model import IN, OUT, Block, Network, Structure
+from diagsim.scenario.model import IN, OUT, Block, NetworkBlock, Structure
 from diagsim.scenario.structure import neighbours_of, places, steps_from_in
 
 DOWN, UP = 0, 1
@@ -30,7 +30,7 @@ class DecisionDiagram:
             return self._at_least(
                 structure.k, [self._build(member) for member in structure.members]
             )
-        if isinstance(structure, Network):
+        if isinstance(structure, NetworkBlock):
             return self._connected(structure)
         return self._node(self._rank[structure], UP, DOWN)
 
@@ -46,7 +46,7 @@ class DecisionDiagram:
             }
         return needing[k]
 
-    def _connected(self, network: Network) -> int:
+    def _connected(self, network: NetworkBlock) -> int:
         neighbours = neighbours_of(network.edges)
         ends = [end for end in steps_from_in(network.edges) if end != IN]
         reached = {IN: UP} | dict.fromkeys(ends, DOWN)
