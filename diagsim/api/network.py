@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
+from diagsim.api.load import ScenarioSource, duration, load
 from diagsim.api.result import Result
 from diagsim.common.estimates import DEFAULT_SEED
 from diagsim.common.files import (
@@ -186,7 +187,7 @@ class LearnedNetwork(Result):
 
 
 def learn_network(
-    table: TableSource | Scenario,
+    table: TableSource | ScenarioSource,
     *,
     target: str | int | None = None,
     given: Mapping[Any, object] | None = None,
@@ -220,7 +221,7 @@ def learn_network(
 
     Parameters
     ----------
-    table : path, table or Scenario
+    table : path, table, mapping or Scenario
         A file, a table in memory, or a scenario whose states are simulated.
     target : str or int, optional
         The column to explain. The default is `System`, if there is such a column.
@@ -288,7 +289,6 @@ def learn_network(
     levers, left_out, proposal, findings = names_in(controllable), names_in(exclude), None, []
     with start_workers(workers) as pool:
         if isinstance(source, Scenario):
-            from diagsim.api.load import duration
             from diagsim.evaluation.logs import StateTables
             from diagsim.spares import drivers, next_spare
 
@@ -316,11 +316,10 @@ def learn_network(
     return result._written(path) if path else result
 
 
-def _loaded(table: TableSource | Scenario) -> TableSource | Scenario:
-    if not isinstance(table, str | os.PathLike):
-        return table
-    if Path(table).suffix.lower() not in (".yaml", ".yml"):
-        return table
-    from diagsim.api.load import load
-
-    return load(table)
+def _loaded(table: TableSource | ScenarioSource) -> TableSource | Scenario:
+    """A mapping, or the path of a YAML file, is a scenario. Anything else is a table."""
+    if isinstance(table, Mapping):
+        return load(table)
+    if isinstance(table, str | os.PathLike) and Path(table).suffix.lower() in (".yaml", ".yml"):
+        return load(table)
+    return table
