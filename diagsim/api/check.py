@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from diagsim.api.load import ScenarioSource, as_scenario
 from diagsim.api.result import Result
-from diagsim.common.errors import counted, listing
 from diagsim.common.files import PICTURE_SUFFIXES, PathLike, check_output, write_text
-from diagsim.common.summary import Grid, Summary
+from diagsim.common.summary import Summary
 from diagsim.experiments import STUDIES
+from diagsim.report.summaries.description import summary
 from diagsim.scenario.assumptions import flattering_defaults
-from diagsim.scenario.model import Part, Scenario
+from diagsim.scenario.model import Scenario
 from diagsim.scenario.schema import json_schema
-from diagsim.scenario.units import readable
 
 if TYPE_CHECKING:
     from diagsim.diagnosis.testability import Testability
@@ -57,30 +56,7 @@ class Description(Result):
     _scenario: Scenario
 
     def summary(self) -> Summary:
-        scenario = self._scenario
-        counts = {
-            "component": self.components,
-            "part": len(self.parts),
-            "test": self.tests,
-            "site": len(self.sites),
-            "system": sum(site.systems for site in scenario.sites),
-        }
-        facts = [counted(count, noun) for noun, count in counts.items() if count]
-        facts += [f"a horizon of {readable(self.horizon)}"] if self.horizon else []
-        header = "Part", "Mean life", "Replacement", "Stock", "Refill", "Cost"
-        return [
-            f"{scenario.path} is valid. {self.name}: {', '.join(facts) or 'no equipment'}.",
-            *([self.description] if self.description else []),
-            *(
-                [Grid("Parts", header, [_row(part) for part in scenario.parts.values()])]
-                if self.parts
-                else []
-            ),
-            *(self.testability.sentences() if self.testability else []),
-            *([f"Experiments: {listing(self.experiments, most=30)}."] if self.experiments else []),
-            *(f"Not ready to simulate. {problem}" for problem in self.cannot_simulate),
-            *(["Assumed: " + " ".join(self.assumptions)] if self.assumptions else []),
-        ]
+        return summary(self._scenario, self.testability, self.cannot_simulate, self.assumptions)
 
     def plot(self) -> Figure:
         """Draw the block diagram and the signal paths."""
@@ -88,24 +64,6 @@ class Description(Result):
 
         self._scenario.require_components()
         return drawing.draw_graphs(*diagrams.scenario_graphs(self._scenario))
-
-
-def _row(part: Part) -> tuple[str, ...]:
-    """A part's row in the summary's table."""
-    delay = part.turnaround or part.lead_time
-    refill = (
-        f"{'repaired' if part.turnaround else 'ordered'} in {readable(delay.mean)}"
-        if delay
-        else "never"
-    )
-    return (
-        part.name,
-        f"{readable(part.life.mean)}, {part.life.kind}" if part.life else "",
-        readable(part.replace_time.mean),
-        "unlimited" if part.stock is None else f"{part.stock:,}",
-        refill if part.can_be_limited else "",
-        "" if part.cost is None else f"{part.cost:,.10g}",
-    )
 
 
 def check(scenario: ScenarioSource, *, out: PathLike | None = None) -> Description:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagsim.common.arrays import Bools, Floats, Ints, Words
-from diagsim.common.errors import listing
 from diagsim.diagnosis.coverage import Coverage
 from diagsim.diagnosis.spans import first_differences
 from diagsim.scenario.model import Scenario
@@ -43,19 +42,6 @@ class Testability:
     undetected: list[str]
     ambiguity_groups: list[list[str]]
     redundant_tests: list[str]
-
-    def sentences(self) -> list[str]:
-        groups = [f"[{listing(group, most=6)}]" for group in self.ambiguity_groups]
-        named = {
-            "No test sees": self.undetected,
-            "Ambiguity groups": groups,
-            "Tests that add nothing to detection or isolation": self.redundant_tests,
-        }
-        return [
-            f"The tests detect {self.detected:.2%} of faults, "
-            f"and isolate {self.isolated:.2%} to one component.",
-            *(f"{what}: {listing(names, most=8)}." for what, names in named.items() if names),
-        ]
 
 
 def testability(

@@ -4,6 +4,7 @@ from diagsim.common.errors import listing
 from diagsim.common.options import option
 from diagsim.common.summary import Summary
 from diagsim.diagnosis.named_plan import NamedPlan
+from diagsim.report.summaries.description import testability_sentences
 
 _LINES_SHOWN = 31
 
@@ -20,7 +21,7 @@ def summary(plan: NamedPlan) -> Summary:
         "on average, "
         f"at a cost of {plan.expected_cost:,.4g}. {proof}",
         *plan.notes,
-        *plan.testability.sentences(),
+        *testability_sentences(plan.testability),
         "\n" + "\n".join(_outline(plan)),
     ]
 

@@ -1,0 +1,73 @@
+"""What a check of a scenario says to a reader."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from diagsim.common.errors import counted, listing
+from diagsim.common.summary import Grid, Summary
+from diagsim.scenario.model import Part, Scenario
+from diagsim.scenario.units import readable
+
+if TYPE_CHECKING:
+    from diagsim.diagnosis.testability import Testability
+
+
+def summary(
+    scenario: Scenario, testability: Testability | None, lacking: list[str], assumptions: list[str]
+) -> Summary:
+    """Say what the scenario holds, what simulation would find `lacking`, and what it assumes."""
+    counts = {
+        "component": len(scenario.components),
+        "part": len(scenario.parts),
+        "test": len(scenario.tests),
+        "site": len(scenario.sites),
+        "system": sum(site.systems for site in scenario.sites),
+    }
+    facts = [counted(count, noun) for noun, count in counts.items() if count]
+    facts += [f"a horizon of {readable(scenario.horizon)}"] if scenario.horizon else []
+    header = "Part", "Mean life", "Replacement", "Stock", "Refill", "Cost"
+    rows = [_row(part) for part in scenario.parts.values()]
+    experiments = [settings.label for settings in scenario.experiments]
+    return [
+        f"{scenario.path} is valid. {scenario.name}: {', '.join(facts) or 'no equipment'}.",
+        *([scenario.description] if scenario.description else []),
+        *([Grid("Parts", header, rows)] if rows else []),
+        *(testability_sentences(testability) if testability else []),
+        *([f"Experiments: {listing(experiments, most=30)}."] if experiments else []),
+        *(f"Not ready to simulate. {problem}" for problem in lacking),
+        *(["Assumed: " + " ".join(assumptions)] if assumptions else []),
+    ]
+
+
+def _row(part: Part) -> tuple[str, ...]:
+    """A part's row in the summary's table."""
+    delay = part.turnaround or part.lead_time
+    refill = (
+        f"{'repaired' if part.turnaround else 'ordered'} in {readable(delay.mean)}"
+        if delay
+        else "never"
+    )
+    return (
+        part.name,
+        f"{readable(part.life.mean)}, {part.life.kind}" if part.life else "",
+        readable(part.replace_time.mean),
+        "unlimited" if part.stock is None else f"{part.stock:,}",
+        refill if part.can_be_limited else "",
+        "" if part.cost is None else f"{part.cost:,.10g}",
+    )
+
+
+def testability_sentences(found: Testability) -> list[str]:
+    """Say what the tests detect and isolate, and which of them add nothing."""
+    groups = [f"[{listing(group, most=6)}]" for group in found.ambiguity_groups]
+    named = {
+        "No test sees": found.undetected,
+        "Ambiguity groups": groups,
+        "Tests that add nothing to detection or isolation": found.redundant_tests,
+    }
+    return [
+        f"The tests detect {found.detected:.2%} of faults, "
+        f"and isolate {found.isolated:.2%} to one component.",
+        *(f"{what}: {listing(names, most=8)}." for what, names in named.items() if names),
+    ]
