@@ -54,7 +54,10 @@ def _column(text: str) -> Any:
 class SpellingOptions:
     dates: Annotated[
         str | None,
-        Option(metavar="FORM", help="day-first, month-first, serial or hours, where unclear."),
+        Option(
+            metavar="FORM",
+            help="day-first, month-first, year-first, serial or hours, where unclear.",
+        ),
     ]
     decimal: Annotated[
         str | None, Option(metavar="MARK", help="point or comma, where a file is unclear.")
