@@ -10,6 +10,7 @@ import numpy as np
 
 from diagsim.common.arrays import Floats
 from diagsim.common.errors import InputError, listing
+from diagsim.common.options import option
 from diagsim.learning.registry import (
     DEFAULT_LEARNER,
     KNOWN,
@@ -40,7 +41,7 @@ def beliefs(
         if learner not in (None, KNOWN) or reading:
             raise InputError(
                 f"{listing(['learner'] * bool(learner) + list(reading))}: needs a log. "
-                "Give --faults."
+                f"Give {option('faults')}."
             )
         return own if probabilities is None else _by_id(scenario, probabilities), []
     if probabilities is not None:

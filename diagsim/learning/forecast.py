@@ -12,6 +12,7 @@ from scipy import special
 from diagsim.common.arrays import Floats
 from diagsim.common.estimates import Estimate
 from diagsim.common.intervals import TAIL
+from diagsim.common.options import option
 from diagsim.learning.blend import Blend
 from diagsim.learning.evidence import Evidence, Learner
 from diagsim.learning.present_rate import present_rate
@@ -90,9 +91,9 @@ def _faults_a_year(records: Records, weights: Floats) -> tuple[Estimate | None, 
     """`weights` are the components' rates relative to one another, in service or not."""
     inventory, timeline, window = records.inventory, records.timeline, records.window
     if window is None or timeline is None:
-        return None, [_TOO_SHORT] if window else []
+        return None, [_too_short()] if window else []
     if window.opened_by_fault and window.hours <= window.resolution.length <= 24:
-        return None, [_TOO_SHORT]
+        return None, [_too_short()]
     # A learner may rule out a component that has had faults.
     weights = weights / weights.sum() + 1e-6 * inventory.exposure / inventory.exposure.sum()
     weights /= weights[inventory.is_serving].sum()
@@ -113,15 +114,18 @@ def _faults_a_year(records: Records, weights: Floats) -> tuple[Estimate | None, 
         notes.append(
             f"The last {window.resolution.name} has far fewer faults than those before it, so it "
             "is taken as not over, and sets only the low end of faults a year. If it is complete, "
-            f"give --until {window.spell(window.end, closing=True)}."
+            f"give {option('until', window.spell(window.end, closing=True))}."
         )
     return rate, notes
 
 
-_TOO_SHORT = (
-    "The faults all have one date, so there are no faults a year. "
-    "Say what time the log covers with --since and --until."
-)
+def _too_short() -> str:
+    return (
+        "The faults all have one date, so there are no faults a year. "
+        f"Say what time the log covers with {option('since')} and {option('until')}."
+    )
+
+
 _PART_OF_A_YEAR = "The log covers less than a year, so its rate is that of its own season."
 
 

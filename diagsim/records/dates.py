@@ -10,6 +10,7 @@ import numpy as np
 
 from diagsim.common.arrays import Floats
 from diagsim.common.errors import InputError, listing, quote
+from diagsim.common.options import option
 from diagsim.records.reading import Reading
 from diagsim.records.resolution import DAYS, INSTANTS, YEARS, Resolution
 from diagsim.tables.table import Table
@@ -31,21 +32,22 @@ class Limits:
         """A day, a month or a year counts whole: `until` is its end."""
         since = until = None
         if reading.since is not None:
-            since = _moment("--since", str(reading.since), dated)[0]
+            since = _moment(option("since"), str(reading.since), dated)[0]
         if reading.until is not None:
-            moment, resolution = _moment("--until", str(reading.until), dated)
+            moment, resolution = _moment(option("until"), str(reading.until), dated)
             until = float(resolution.end_of(moment))
         if since is not None and until is not None and since >= until:
             raise InputError(
-                f"--since {reading.since} is not before --until {reading.until}. Correct one."
+                f"{option('since')} {reading.since} is not before "
+                f"{option('until')} {reading.until}. Correct one."
             )
         return cls(since, until)
 
 
-def _moment(option: str, text: str, dated: bool) -> tuple[float, Resolution]:
+def _moment(limit: str, text: str, dated: bool) -> tuple[float, Resolution]:
     if not dated:
         if not re.fullmatch(r"\d+(\.\d*)?", text):
-            raise InputError(f"{option} {quote(text)}: write hours, as the log's times are.")
+            raise InputError(f"{limit} {quote(text)}: write hours, as the log's times are.")
         return float(text), INSTANTS
     resolution, whole = DAYS, text
     if _YEAR.fullmatch(text):
@@ -54,7 +56,7 @@ def _moment(option: str, text: str, dated: bool) -> tuple[float, Resolution]:
         resolution, whole = Resolution("month", months=1), f"{text}-01"
     hours = float(dates_in_hours([whole])[0])
     if np.isnan(hours):
-        raise InputError(f"{option} {quote(text)}: write a date such as 2024-01-31.")
+        raise InputError(f"{limit} {quote(text)}: write a date such as 2024-01-31.")
     return hours, INSTANTS if hours % 24 else resolution
 
 
@@ -93,7 +95,7 @@ def time_column(table: Table, reading: Reading, taken: Collection[str | None]) -
     if len(dated) > 1:
         return "", (
             f"{listing(map(quote, dated))} all hold dates. For faults a year, name the one that "
-            "dates the faults with --time."
+            f"dates the faults with {option('time')}."
         )
     if not dated:
         return "", ""

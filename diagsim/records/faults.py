@@ -9,6 +9,7 @@ import numpy as np
 
 from diagsim.common.arrays import Bools, totals
 from diagsim.common.errors import counted, listing
+from diagsim.common.options import option
 from diagsim.records.inventory import Inventory
 from diagsim.records.log import Log
 from diagsim.records.reading import Reading
@@ -118,7 +119,7 @@ def _window(log: Log) -> tuple[Window | None, list[str]]:
             remarks.append(
                 f"{log.table.source} has next to no rows after {window.spell(end, closing=True)}. "
                 "That is taken as a time without faults. If it was not logged, give an earlier "
-                "--until."
+                f"{option('until')}."
             )
     return window, remarks
 
@@ -136,7 +137,7 @@ def _notes_on_rows(log: Log, observation: Observation, isolated: Bools) -> Itera
         yield (
             f"{source}: {counted(len(rows), 'row')} far from the rest did not set the window, and "
             f"counted for the shares only: {_rows(rows)} {named}. "
-            "To set the window yourself, give --since or --until."
+            f"To set the window yourself, give {option('since')} or {option('until')}."
         )
     if rows := observation.undated_rows:
         yield (
@@ -171,4 +172,7 @@ def _notes_on_service(inventory: Inventory, observation: Observation) -> Iterato
     }
     found = [f"{group.sum():,} {what}" for what, group in groups.items() if group.any()]
     if found:
-        yield f"Components as of {observation.now}: {'; '.join(found)}. --until sets that time."
+        yield (
+            f"Components as of {observation.now}: {'; '.join(found)}. "
+            f"{option('until')} sets that time."
+        )

@@ -9,6 +9,7 @@ import pandas as pd
 
 from diagsim.common.arrays import Bools, Floats, Ints
 from diagsim.common.errors import InputError, counted, listing, quote, unknown
+from diagsim.common.options import option
 from diagsim.records.dates import Limits, holds_years, time_column
 from diagsim.records.inventory import Inventory
 from diagsim.records.reading import Reading
@@ -41,7 +42,9 @@ class Log:
         self.table = table = read_table(
             source, role=role, expected=[reading.component], encoding=reading.encoding
         )
-        self.ids = table.require(reading.component, "Name the column of ids with --component.")
+        self.ids = table.require(
+            reading.component, f"Name the column of ids with {option('component')}."
+        )
         self.count_column = reading.column(table, reading.count, "count")
         self.time_column, choice = time_column(table, reading, (self.ids, self.count_column))
         self.choices = [f"{table.source}: {choice}"] if choice else []
@@ -103,8 +106,10 @@ class Log:
         if not self.has_times:
             self.dated = True
             if len(table) and (reading.since is not None or reading.until is not None):
-                option = "--until" if reading.since is None else "--since"
-                raise InputError(f"{table.source}: {option} needs times. Name them with --time.")
+                limit = option("until" if reading.since is None else "since")
+                raise InputError(
+                    f"{table.source}: {limit} needs times. Name them with {option('time')}."
+                )
             return
         known = ~np.isnan(self.start)
         if not self.dated:
@@ -139,12 +144,12 @@ class Log:
                 f"{known_from}, first "
                 f"in row {table.rows[int(strangers.argmax())]}: "
                 f"{listing(map(quote, dict.fromkeys(names)), most=5)}. "
-                "Correct them, or leave them out with --skip-unknown."
+                f"Correct them, or leave them out with {option('skip_unknown', True)}."
             )
         if strangers.all() and len(table):
             raise InputError(
                 f"{table.source}, column {quote(self.ids)}: none of its ids is in {known_from}. "
-                "Name the right columns with --component and --id."
+                f"Name the right columns with {option('component')} and {option('id')}."
             )
         self._drop(strangers, "with unknown ids")
         unexposed = self.inventory.exposure[self.components()] == 0
@@ -171,7 +176,8 @@ class Log:
         """Add the service dates. Rows outside them belong to the component before or after."""
         if len(self.table) and not self.has_times:
             raise InputError(
-                f"{self.table.source}: service dates need the faults' times. Name them with --time."
+                f"{self.table.source}: service dates need the faults' times. "
+                f"Name them with {option('time')}."
             )
         near = self.limits.until
         if near is None and self.has_times:

@@ -8,6 +8,7 @@ import numpy as np
 
 from diagsim.common.arrays import Floats
 from diagsim.common.errors import InputError, quote
+from diagsim.common.options import option
 from diagsim.records.cohorts import with_newcomers_merged
 from diagsim.records.faults import read_faults
 from diagsim.records.inventory import RANGES, Inventory
@@ -31,7 +32,7 @@ def read_records(
         inventory, role="inventory", expected=[reading.id], encoding=reading.encoding
     )
     roles = {
-        "id": table.require(reading.id, "Name the column of ids with --id."),
+        "id": table.require(reading.id, f"Name the column of ids with {option('id')}."),
         "exposure": reading.column(table, reading.exposure, "exposure"),
         "in-service date": reading.column(table, reading.in_service, "in_service"),
         "retirement date": reading.column(table, reading.retired, "retired"),
@@ -83,7 +84,7 @@ def _attributes(
             if found and len(found.states) > 1000:
                 raise InputError(
                     f"{table.source}, column {quote(column)}: {len(found.states):,} values, and an "
-                    "attribute may have 1,000. Leave it out of --attributes."
+                    f"attribute may have 1,000. Leave it out of {option('attributes')}."
                 )
             found = found if found and len(found.states) > 1 else None
             attributes += [found] if found else []
@@ -92,6 +93,6 @@ def _attributes(
     if len(attributes) > MOST_ATTRIBUTES:
         raise InputError(
             f"{table.source}: {len(attributes)} attributes, and the limit is {MOST_ATTRIBUTES}. "
-            "Choose some with --attributes."
+            f"Choose some with {option('attributes')}."
         )
     return tuple(attributes)

@@ -8,6 +8,7 @@ import numpy as np
 
 from diagsim.common.arrays import Floats
 from diagsim.common.errors import InputError, quote
+from diagsim.common.options import option
 from diagsim.records.dates import holds_years
 from diagsim.records.inventory import Inventory
 from diagsim.records.resolution import CALENDAR_YEAR, DAY, YEARS
@@ -78,5 +79,5 @@ class ServiceColumns:
                 return present
         raise InputError(
             f"{self.table.source}, column {quote(self.retired or self.in_service)}: none is in "
-            "service at the end of the log. Check it, or give an earlier --until."
+            f"service at the end of the log. Check it, or give an earlier {option('until')}."
         )

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from diagsim.common.arrays import Bools, Floats, Ints
+from diagsim.common.options import option
 from diagsim.tables.cells import Cell, spelled
 from diagsim.tables.dates import EPOCH, HOUR, Day, midnight_of, moment_of
 from diagsim.tables.marks import is_no_date
@@ -90,7 +91,7 @@ def _order_of(table: Table, column: str, days: Sequence[Day], day_of: Ints) -> s
     """The order that the column's dates show, or an error if they leave it open."""
 
     def refuse(unclear: Bools, problem: str, other_order: str) -> None:
-        remedy = f"Give --dates day-first or --dates {other_order}."
+        remedy = f"Give {option('dates', 'day-first')} or {option('dates', other_order)}."
         table.refuse(
             np.append(np.append(unclear, False)[day_of], False)[table.columns[column].codes],
             column,

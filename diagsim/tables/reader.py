@@ -13,6 +13,7 @@ import pandas as pd
 
 from diagsim.common.errors import InputError, quote
 from diagsim.common.files import PathLike, reading
+from diagsim.common.options import option
 from diagsim.tables.assembly import from_columns
 from diagsim.tables.cells import as_text, tidy_column
 from diagsim.tables.stray_rows import without_stray_rows
@@ -84,8 +85,8 @@ def _read_file(
         return read_text(path, expected, _known_encoding(encoding or "utf-8"))
     except UnicodeError:
         remedy = (
-            "Give its encoding, such as --encoding cp1252 for Excel's plain CSV or --encoding "
-            f"utf-16 for its Unicode text, or {_SAVE_AS_UTF8}"
+            f"Give its encoding, such as {option('encoding', 'cp1252')} for Excel's plain CSV or "
+            f"{option('encoding', 'utf-16')} for its Unicode text, or {_SAVE_AS_UTF8}"
             if has_options
             else f"Open it, and {_SAVE_AS_UTF8}"
         )
@@ -97,7 +98,8 @@ def _known_encoding(name: str) -> str:
         io.TextIOWrapper(io.BytesIO(), name)
     except (LookupError, ValueError):
         raise InputError(
-            f"--encoding: unknown encoding {quote(name)}. Give one such as cp1252 or utf-16."
+            f"{option('encoding')}: unknown encoding {quote(name)}. "
+            "Give one such as cp1252 or utf-16."
         ) from None
     return name
 

@@ -34,7 +34,7 @@ class Table:
     separator: str = ""
     notes: tuple[str, ...] = ()  # What was left out, for the user to know.
     letters: dict[str, str] = field(default_factory=dict)  # Each column's, in a workbook.
-    has_options: bool = True  # Whether options such as --decimal reach this table.
+    has_options: bool = True  # Whether options such as `decimal` reach this table.
 
     def __len__(self) -> int:
         return len(self.rows)

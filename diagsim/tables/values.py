@@ -10,6 +10,7 @@ import numpy as np
 
 from diagsim.common.arrays import Bools, Floats
 from diagsim.common.errors import InputError, quote, unknown
+from diagsim.common.options import option
 from diagsim.tables.date_columns import ORDERS, read_dates, without_placeholders
 from diagsim.tables.dates import midnight_of, moment_of
 from diagsim.tables.durations import duration_hours, is_time_of_day
@@ -38,9 +39,11 @@ class Spelling:
 
     def __post_init__(self) -> None:
         if self.dates not in (None, *DATE_SPELLINGS):
-            raise InputError(f"--dates: {unknown('value', self.dates, DATE_SPELLINGS)}")
+            raise InputError(f"{option('dates')}: {unknown('value', self.dates, DATE_SPELLINGS)}")
         if self.decimal not in (None, "point", "comma"):
-            raise InputError(f"--decimal must be point or comma, not {quote(self.decimal)}.")
+            raise InputError(
+                f"{option('decimal')} must be point or comma, not {quote(self.decimal)}."
+            )
 
 
 def by_row(table: Table, column: str, by_value: Floats) -> Floats:
@@ -86,7 +89,7 @@ def _spelled_numbers(table: Table, column: str, texts: list[str], spelling: Spel
     # A point groups digits only in files from where the comma is the decimal mark.
     has_comma = any("," in text for text in texts)
     if lead == 0 and table.separator != "," and (has_comma or _has_decimal_commas(table)):
-        remedy = "Give --decimal point or --decimal comma."
+        remedy = f"Give {option('decimal', 'point')} or {option('decimal', 'comma')}."
         table.refuse(
             by_row(table, column, np.abs(point - comma)) > 0,
             column,
@@ -172,7 +175,10 @@ def times(
             hours, absent, dated = np.fmax(hours, calendar[0]), absent | calendar[1], True
         elif not has_dates:
             if is_named_so and on_calendar:
-                problem = "{} is not a date. Write it like 2024-01-31, or give --dates hours."
+                problem = (
+                    "{} is not a date. Write it like 2024-01-31, "
+                    f"or give {option('dates', 'hours')}."
+                )
                 table.refuse(~np.isnan(by_row(table, column, numbers)), column, problem)
             hours, dated = _elapsed(table, column, numbers, spelling), False
             absent &= np.isnan(hours)
@@ -236,8 +242,9 @@ def _elapsed(table: Table, column: str, numbers: Floats, spelling: Spelling) -> 
             table.refuse(
                 filled,
                 column,
-                "{} is a time of day with no date. Name the column of dates with --time, or give "
-                "--dates hours if these are hours since a start.",
+                "{} is a time of day with no date. "
+                f"Name the column of dates with {option('time')}, or give "
+                f"{option('dates', 'hours')} if these are hours since a start.",
             )
         return hours
     # Hours counted from 0 rarely all fall where a spreadsheet's recent days do.
@@ -246,7 +253,8 @@ def _elapsed(table: Table, column: str, numbers: Floats, spelling: Spelling) -> 
         table.refuse(
             filled,
             column,
-            "{} could be hours or a spreadsheet's date. Give --dates hours or --dates serial.",
+            "{} could be hours or a spreadsheet's date. "
+            f"Give {option('dates', 'hours')} or {option('dates', 'serial')}.",
         )
     return np.fmax(numbers, duration_values(table, column)) if np.isnan(numbers).any() else numbers
 

@@ -75,7 +75,7 @@ def test_no_faults_in_a_known_window_bound_the_rate():
 def test_one_date_gives_no_rate_and_says_why():
     learned = diagsim.learn(fleet(5), on("2021-05-06", 40, 5))
     assert learned.faults_per_year is None
-    assert "--since and --until" in learned.notes[0]
+    assert "`since` and `until`" in learned.notes[0]
 
 
 def test_the_faults_that_open_and_close_a_window_do_not_inflate_the_rate():
@@ -124,7 +124,7 @@ def test_a_last_year_that_is_not_over_is_no_fall_unless_until_says_so():
     unsure = diagsim.learn(fleet(1), log)
     assert unsure.faults_per_year == pytest.approx(400, rel=0.01)
     assert unsure.faults_per_year_interval.low < 100
-    assert "--until 2023-12-31" in unsure.notes[-1]
+    assert "`until='2023-12-31'`" in unsure.notes[-1]
     assert diagsim.learn(fleet(1), log, until=2023).faults_per_year < 120
 
 

@@ -160,9 +160,9 @@ def test_a_total_that_straddles_a_limit_is_left_out():
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ({"until": "soon"}, "--until 'soon': write a date such as"),
-        ({"since": "2023", "until": "2021"}, "--since 2023 is not before --until 2021"),
-        ({"until": "2023", "exclude": "date"}, "--until needs times"),
+        ({"until": "soon"}, "`until` 'soon': write a date such as"),
+        ({"since": "2023", "until": "2021"}, "`since` 2023 is not before `until` 2021"),
+        ({"until": "2023", "exclude": "date"}, "`until` needs times"),
     ],
 )
 def test_bad_limits_are_named(options, expected):

@@ -165,7 +165,7 @@ def test_never_among_dates_that_are_numbers(real, never):
 
 def test_a_short_year_that_may_come_first_needs_an_option():
     days = ["2023-11-02", "2023-12-28", "2024-01-15", "2024-02-09", "2024-03-21"]
-    with pytest.raises(InputError, match="--dates year-first"):
+    with pytest.raises(InputError, match="`dates='year-first'`"):
         days_of([day[2:] for day in days])
     assert days_of([day[2:] for day in days], dates="year-first") == days
     assert days_of([f"01/01/{year}" for year in range(10, 20)])[0] == "2010-01-01"
@@ -196,7 +196,7 @@ def test_hours_keep_their_zero_and_may_be_unknown():
 
 
 def test_small_numbers_under_the_name_of_a_date_need_an_option():
-    with pytest.raises(InputError, match="--dates hours"):
+    with pytest.raises(InputError, match="`dates='hours'`"):
         hours_of([1, 2, 3], "year")
 
 

@@ -91,7 +91,7 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them(read):
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_is_read_once_it_is_named(read, encoding):
-    with pytest.raises(InputError, match=f"not UTF-8.*--encoding {encoding}"):
+    with pytest.raises(InputError, match=f"not UTF-8.*`encoding='{encoding}'`"):
         read(HEADER + BODY, saved_as=encoding)
     assert contents(read(HEADER + BODY, saved_as=encoding, encoding=encoding)) == CLEAN
 
@@ -99,7 +99,7 @@ def test_another_encoding_is_read_once_it_is_named(read, encoding):
 def test_an_encoding_is_advised_only_where_it_can_be_given(read):
     with pytest.raises(InputError, match="CSV UTF-8") as error:
         read(HEADER + BODY, saved_as="cp1252", has_options=False)
-    assert "--encoding" not in str(error.value)
+    assert "encoding=" not in str(error.value)
     with pytest.raises(InputError, match="unknown encoding 'ansi-ish'"):
         read(HEADER + BODY, encoding="ansi-ish")
 
@@ -183,7 +183,7 @@ def test_numbers_in_any_spelling(read, cells, separator, expected):
 
 def test_an_ambiguous_number_needs_an_option(read):
     table = read("x;n\na;1.234\nb;5\n")
-    with pytest.raises(InputError, match=r"row 2.*--decimal"):
+    with pytest.raises(InputError, match=r"row 2.*`decimal='point'`"):
         amounts(table, "n", Spelling())
     assert amounts(table, "n", Spelling(decimal="comma")).tolist() == [1234, 5]
 
@@ -211,14 +211,14 @@ def test_dates_in_any_spelling(cells):
 
 def test_an_ambiguous_date_needs_an_option():
     table = read_table(pd.DataFrame({"time": ["01/01/2024", "01/02/2024"]}), role="log")
-    with pytest.raises(InputError, match=r"row 2.*--dates day-first"):
+    with pytest.raises(InputError, match=r"row 2.*`dates='day-first'`"):
         times(table, "time", Spelling())
     assert as_date(times(table, "time", Spelling(dates="month-first"))[0][1]) == "2024-01-02"
 
 
 def test_numbers_that_could_be_hours_or_dates_need_an_option():
     table = read_table(pd.DataFrame({"time": [45323, 45322]}), role="log")
-    with pytest.raises(InputError, match="--dates hours or --dates serial"):
+    with pytest.raises(InputError, match="`dates='hours'` or `dates='serial'`"):
         times(table, "time", Spelling())
     assert as_date(times(table, "time", Spelling(dates="serial"))[0][0]) == "2024-02-01"
     assert times(table, "time", Spelling(dates="hours"))[0].tolist() == [45323, 45322]
@@ -226,7 +226,7 @@ def test_numbers_that_could_be_hours_or_dates_need_an_option():
 
 def test_a_point_is_ambiguous_beside_a_decimal_comma():
     table = read_table(pd.DataFrame({"size": ["1.200", "150"], "length": ["3,5", "2"]}), role="t")
-    with pytest.raises(InputError, match="--decimal"):
+    with pytest.raises(InputError, match="`decimal="):
         amounts(table, "size", Spelling())
 
 
