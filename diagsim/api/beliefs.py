@@ -13,8 +13,8 @@ from diagsim.common.errors import InputError, listing
 from diagsim.common.options import option
 from diagsim.learning.registry import (
     DEFAULT_LEARNER,
-    KNOWN,
     LearnerChoice,
+    is_known,
     learner_name,
     new_learner,
 )
@@ -38,9 +38,9 @@ def beliefs(
     reading = {name: it for name, it in reading.items() if it is not None and it is not False}
     own = scenario.probabilities
     if faults is None:
-        if learner not in (None, KNOWN) or reading:
+        if (learner is not None and not is_known(learner)) or reading:
             raise InputError(
-                f"{listing(['learner'] * bool(learner) + list(reading))}: needs a log. "
+                f"{listing(['learner'] * (learner is not None) + list(reading))}: needs a log. "
                 f"Give {option('faults')}."
             )
         return own if probabilities is None else _by_id(scenario, probabilities), []
@@ -51,7 +51,7 @@ def beliefs(
     from diagsim.records.faults import read_faults
     from diagsim.records.reading import Reading
 
-    choice = learner or DEFAULT_LEARNER
+    choice = DEFAULT_LEARNER if learner is None else learner
     fitted = new_learner(choice, own)
     # The scenario's own probabilities serve as exposure, so that the log corrects them.
     inventory = replace(inventory_of(scenario), exposure=own)

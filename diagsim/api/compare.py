@@ -14,7 +14,7 @@ from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, che
 from diagsim.common.summary import Grid, Summary
 from diagsim.common.workers import start_workers
 from diagsim.learning.evidence import Evidence
-from diagsim.learning.registry import LEARNERS, LearnerChoice, learner_name, new_learner
+from diagsim.learning.registry import LEARNERS, LearnerChoice, by_name, new_learner
 from diagsim.learning.scoring import score_learners
 from diagsim.records.read import read_records
 from diagsim.records.reading import Reading
@@ -78,7 +78,7 @@ def compare(
     `out` writes the table or the figure.
     """
     path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=[inventory, faults])
-    choices = {learner_name(choice): choice for choice in (*LEARNERS, *learners)}
+    choices = by_name([*LEARNERS, *learners])
     for choice in choices.values():
         new_learner(choice)
     records = read_records(inventory, faults, Reading.of(reading))
