@@ -3,6 +3,7 @@
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,12 @@ from inputs import as_files, assets
 from timing import DIAGSIM, print_table, process
 
 import diagsim
+from diagsim.common.estimates import Estimate
+from diagsim.learning.evidence import Evidence
 from diagsim.learning.log_linear import LogLinear
+from diagsim.learning.scoring import FOLDS, contenders, cut_points, score_fold
+from diagsim.records.read import read_records
+from diagsim.records.reading import Reading
 
 SCORED = 200
 
@@ -87,7 +93,7 @@ def speeds(folders, scratch):
 
 
 def comparison():
-    """Nearly all of it is the presumption tree, which spends its whole budget on each fold."""
+    """Most of it is the presumption tree, which spends its whole budget on each fold."""
     tables = assets(1000, [2, 3, 4, 6, 10], 5000)
     diagsim.compare(*assets(100, [4], 50))
     start = time.process_time()
@@ -96,10 +102,35 @@ def comparison():
     print_table(("`compare`", "CPU seconds"), [row])
 
 
+def tree_in_folds(folders):
+    """The tree with the work that `compare` gives it, against the tree with that of `learn`."""
+    cases = {"1,000 components, 5,000 faults": assets(1000, [2, 3, 4, 6, 10], 5000)}
+    cases |= {f.name: (f / "components.csv", f / "faults.csv") for f in folders}
+    rows = []
+    for name, tables in cases.items():
+        evidence = Evidence.from_records(read_records(*tables, Reading()))
+        folds = list(pairwise(cut_points(evidence, FOLDS)))
+        (bits, caught), (full_bits, full_caught) = (
+            np.hstack([score_fold(tree, evidence, *fold) for fold in folds])
+            for tree in (contenders([])["presumption-tree"], "presumption-tree")
+        )
+        both = np.isfinite(bits + full_bits)
+        rows.append(
+            (
+                name,
+                f"{Estimate.of(bits[both] - full_bits[both]):.4f}",
+                f"{Estimate.of(caught - full_caught):.2%}",
+                f"{np.isinf(bits).sum()} against {np.isinf(full_bits).sum()}",
+            )
+        )
+    print_table(("With less work", "More bits a fault", "More caught", "Rows ruled out"), rows)
+
+
 if __name__ == "__main__":
     given = list(map(Path, sys.argv[1:]))
     diagsim.learn(*assets(100, [4], 50), learner="presumption-tree")
     real_logs(given)
     comparison()
+    tree_in_folds(given)
     with tempfile.TemporaryDirectory() as temporary:
         speeds(given, Path(temporary))

@@ -14,8 +14,8 @@ from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, che
 from diagsim.common.summary import Grid, Summary
 from diagsim.common.workers import start_workers
 from diagsim.learning.evidence import Evidence
-from diagsim.learning.registry import LEARNERS, LearnerChoice, by_name, new_learner
-from diagsim.learning.scoring import score_learners
+from diagsim.learning.registry import LearnerChoice
+from diagsim.learning.scoring import contenders, score_learners
 from diagsim.records.read import read_records
 from diagsim.records.reading import Reading
 from diagsim.records.records import Observation
@@ -78,9 +78,7 @@ def compare(
     `out` writes the table or the figure.
     """
     path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=[inventory, faults])
-    choices = by_name([*LEARNERS, *learners])
-    for choice in choices.values():
-        new_learner(choice)
+    choices = contenders(learners)
     records = read_records(inventory, faults, Reading.of(reading))
     evidence = Evidence.from_records(records)
     # A user's own learner may not be safe on threads.

@@ -1,6 +1,6 @@
 """Scoring a learner on faults that came after those it was trained on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import pairwise
 
@@ -14,11 +14,22 @@ from diagsim.common.estimates import Estimate
 from diagsim.common.intervals import Moments
 from diagsim.common.workers import Workers
 from diagsim.learning.evidence import Evidence
-from diagsim.learning.registry import LearnerChoice, new_learner, probabilities
+from diagsim.learning.presumption_tree import WORK_BUDGET, PresumptionTree
+from diagsim.learning.registry import LEARNERS, LearnerChoice, by_name, new_learner, probabilities
 
 RISKIEST_SHARE = 0.1
 FOLDS = 4
+# A fifth of the work of one fit. The rest goes on a proof, or on bits that hardly move the score.
+_TREE_IN_A_FOLD = PresumptionTree(work_budget=WORK_BUDGET // 5)
 _FEWEST_ROWS = 10
+
+
+def contenders(own: Iterable[LearnerChoice]) -> dict[str, LearnerChoice]:
+    """The built-in learners and then the user's own, by name. One that is unfit is refused now."""
+    choices = by_name([*LEARNERS, *own]) | {"presumption-tree": _TREE_IN_A_FOLD}
+    for choice in choices.values():
+        new_learner(choice)
+    return choices
 
 
 def score_learners(
