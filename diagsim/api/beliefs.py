@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,14 +10,7 @@ import numpy as np
 from diagsim.common.arrays import Floats
 from diagsim.common.errors import InputError, listing
 from diagsim.common.options import option
-from diagsim.learning.registry import (
-    DEFAULT_LEARNER,
-    LearnerChoice,
-    is_known,
-    learner_name,
-    new_learner,
-)
-from diagsim.learning.registry import probabilities as fitted_probabilities
+from diagsim.learning.registry import DEFAULT_LEARNER, LearnerChoice, is_known
 from diagsim.scenario.model import Scenario
 
 if TYPE_CHECKING:
@@ -36,33 +28,22 @@ def beliefs(
 ) -> tuple[Floats, list[str]]:
     """Each component's share of the next fault, and notes on where it comes from."""
     reading = {name: it for name, it in reading.items() if it is not None and it is not False}
-    own = scenario.probabilities
     if faults is None:
         if (learner is not None and not is_known(learner)) or reading:
             raise InputError(
                 f"{listing(['learner'] * (learner is not None) + list(reading))}: needs a log. "
                 f"Give {option('faults')}."
             )
-        return own if probabilities is None else _by_id(scenario, probabilities), []
+        if probabilities is None:
+            return scenario.probabilities, []
+        return _by_id(scenario, probabilities), []
     if probabilities is not None:
         raise InputError("give either probabilities or faults, not both.")
-    from diagsim.learning.evidence import Evidence
-    from diagsim.learning.from_scenario import inventory_of
-    from diagsim.records.faults import read_faults
+    from diagsim.learning.correction import corrected
     from diagsim.records.reading import Reading
 
     choice = DEFAULT_LEARNER if learner is None else learner
-    fitted = new_learner(choice, own)
-    # The scenario's own probabilities serve as exposure, so that the log corrects them.
-    inventory = replace(inventory_of(scenario), exposure=own)
-    records = read_faults(inventory, str(scenario.path), faults, Reading.of(reading))
-    evidence = Evidence.from_records(records)
-    note = (
-        f"{learner_name(choice)} corrected the scenario's probabilities by "
-        f"{evidence.faults.sum():,.0f} faults."
-    )
-    window = [str(records.observation)] if records.observation else []
-    return fitted_probabilities(fitted, evidence), [*window, *records.notes, note]
+    return corrected(scenario, faults, choice, Reading.of(reading))
 
 
 def _by_id(scenario: Scenario, given: Mapping[str, float] | pd.Series[float]) -> Floats:
