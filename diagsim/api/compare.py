@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
 from diagsim.api.result import Result
-from diagsim.common.estimates import Estimate
 from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, check_output
-from diagsim.common.summary import Grid, Summary
+from diagsim.common.summary import Summary
 from diagsim.common.workers import start_workers
 from diagsim.learning.evidence import Evidence
 from diagsim.learning.registry import LearnerChoice
 from diagsim.learning.scoring import contenders, score_learners
 from diagsim.records.read import read_records
-from diagsim.records.reading import Reading
+from diagsim.records.reading import Column, Columns, Moment, Reading
 from diagsim.records.records import Observation
+from diagsim.report.summaries.comparison import summary
 from diagsim.tables.reader import TableSource
 
 if TYPE_CHECKING:
@@ -27,38 +27,54 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison(Result):
-    """How well each learner predicted a log's later faults from its earlier ones."""
+    """How well each learner predicted a log's later faults from its earlier ones.
+
+    Attributes
+    ----------
+    faults : int
+        How many faults the log has.
+    scored_faults : int
+        How many of them were predicted: about the later half.
+    scores : pandas.DataFrame
+        A row for each `learner`, best first. `bits` is what it took on average to name the
+        component that failed, with a 95% interval from `low` to `high`. `bits_saved` is the gain
+        over no learning, from `saved_low` to `saved_high`. `caught` is the share of faults that
+        fell on the riskiest tenth of the components, from `caught_low` to `caught_high`.
+        `ruled_out` counts the faults that were given probability 0, which make `bits` infinite.
+    window : Observation or None
+        The window of observation. It is None if the log has no times.
+    notes : list of str
+        What was done with doubtful rows, and what else a reader should know.
+
+    Examples
+    --------
+    >>> import diagsim, pandas as pd
+    >>> pumps = pd.DataFrame({"id": ["P1", "P2", "P3"], "make": ["X", "Y", "Y"]})
+    >>> days = pd.date_range("2021-01-01", "2023-12-31", periods=60).normalize()
+    >>> failed = ["P1", "P1", "P2", "P1", "P1", "P3"] * 10
+    >>> faults = pd.DataFrame({"component": failed, "date": days})
+    >>> comparison = diagsim.compare(pumps, faults)
+    >>> comparison.faults, comparison.scored_faults
+    (60, 30)
+    """
 
     faults: int
     scored_faults: int
-    scores: pd.DataFrame  # Best first.
-    window: Observation | None  # None if the log has no times.
+    scores: pd.DataFrame
+    window: Observation | None
     notes: list[str]
 
     def summary(self) -> Summary:
-        rows = [
-            (
-                row["learner"],
-                f"gave probability 0 to {row['ruled_out']:,}"
-                if row["ruled_out"]
-                else f"{Estimate(row['bits'], row['low'], row['high']):.3f}",
-                ""
-                if row["ruled_out"]
-                else f"{Estimate(row['bits_saved'], row['saved_low'], row['saved_high']):.3f}",
-                f"{Estimate(row['caught'], row['caught_low'], row['caught_high']):.1%}",
-            )
-            for row in self.scores.to_dict("records")
-        ]
-        header = "Learner", "Bits per fault", "Gain over no learning", "Caught in the riskiest 10%"
-        return [
-            f"The later {self.scored_faults:,} of {self.faults:,} faults were each "
-            "predicted from earlier ones.",
-            *([str(self.window)] if self.window else []),
-            *self.notes,
-            Grid("Scores with 95% intervals; fewer bits are better", header, rows),
-        ]
+        return summary(
+            self.scores,
+            faults=self.faults,
+            scored_faults=self.scored_faults,
+            window=self.window,
+            notes=self.notes,
+        )
 
     def plot(self) -> Figure:
+        """Each learner's scores, with their intervals."""
         from diagsim.report import charts
 
         return charts.comparison(self.scores)
@@ -71,15 +87,91 @@ def compare(
     learners: Sequence[LearnerChoice] = (),
     out: PathLike | None = None,
     workers: int | None = None,
-    **reading: Any,
+    id: Column = "id",
+    exposure: Column | None = None,
+    attributes: Columns | None = None,
+    exclude: Columns = (),
+    in_service: Column | None = None,
+    retired: Column | None = None,
+    component: Column = "component",
+    time: Column | None = None,
+    count: Column | None = None,
+    where: Mapping[Any, object] | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
+    skip_unknown: bool = False,
+    dates: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    encoding: str | None = None,
 ) -> Comparison:
-    """Score every built-in learner, and any of your own in `learners`, on the log's later faults.
+    """Score every built-in learner, and any of your own, on the log's later faults.
 
-    `out` writes the table or the figure.
+    The later half of the log is cut into four folds, and each is predicted from all before it.
+
+    Parameters
+    ----------
+    inventory : path or table
+        A row for each component, in a file or in a table of pandas, Polars or Arrow.
+    faults : path or table
+        The fault log, with a row for each fault or for each total of faults.
+    learners : sequence of str, class or instance
+        More learners to score. An instance is copied for each fold, and named by its settings.
+    out : path, optional
+        A file for the table of scores, or for the figure.
+    workers : int, optional
+        How many folds run at once. The default is one for each core. With `learners` it is 1.
+    id : str, default "id"
+        The inventory's column of ids.
+    exposure : str, optional
+        Its column of lengths, hours or numbers of units. The default is `exposure`, or else 1 each.
+    attributes : str or sequence of str, optional
+        Its columns to learn from. The default is every column that is of use.
+    exclude : str or sequence of str
+        Columns not to learn from.
+    in_service, retired : str, optional
+        Its columns of the dates on which a component entered and left service. The defaults are
+        the columns of these names.
+    component : str, default "component"
+        The log's column of ids.
+    time : str, optional
+        Its column of dates or hours. The default is `time`, `date`, or its only column of dates.
+    count : str, optional
+        Its column of the faults in each row. The default is `count`, or else 1 each.
+    where : mapping, optional
+        For some columns of the log, the value or values that a row must have to be kept.
+    since, until : str, float or date, optional
+        The ends of the window of observation: a day, a month, a year or hours. Rows beyond them
+        are left out, and `until` is also "now". The defaults are the log's own ends.
+    skip_unknown : bool, default False
+        Leave out faults on ids that the inventory lacks, which are otherwise an error.
+    dates : {"day-first", "month-first", "year-first", "serial", "hours"}, optional
+        How to read dates, where a table leaves that open.
+    decimal : {"point", "comma"}, optional
+        The decimal mark, where a table leaves that open.
+    encoding : str, optional
+        The encoding of text files, such as "cp1252". The default is UTF-8.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> import diagsim, pandas as pd
+    >>> pumps = pd.DataFrame({"id": ["P1", "P2", "P3"], "make": ["X", "Y", "Y"]})
+    >>> days = pd.date_range("2021-01-01", "2023-12-31", periods=60).normalize()
+    >>> failed = ["P1", "P1", "P2", "P1", "P1", "P3"] * 10
+    >>> faults = pd.DataFrame({"component": failed, "date": days})
+    >>> from diagsim.learning.log_linear import LogLinear
+    >>> comparison = diagsim.compare(pumps, faults, learners=[LogLinear(spreads=(0.5,))])
+    >>> bits = comparison.scores.set_index("learner")["bits"]
+    >>> bool(bits["LogLinear(spreads=(0.5,))"] < bits["uniform"])
+    True
     """
+    reading = Reading.among(locals())
     path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=[inventory, faults])
     choices = contenders(learners)
-    records = read_records(inventory, faults, Reading.of(reading))
+    records = read_records(inventory, faults, reading)
     evidence = Evidence.from_records(records)
     # A user's own learner may not be safe on threads.
     with start_workers(1 if learners else workers) as pool:

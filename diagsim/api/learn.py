@@ -2,150 +2,73 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
-import pandas as pd
+from typing import TYPE_CHECKING, Any, Literal
 
 from diagsim.api.result import Result
-from diagsim.common.errors import counted, listing
-from diagsim.common.estimates import Estimate
 from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, check_output
-from diagsim.common.summary import Grid, Summary, shortened
-from diagsim.learning.blend import Blend, Influence
-from diagsim.learning.forecast import Forecast
-from diagsim.learning.presumption_tree import PresumptionTree
-from diagsim.learning.registry import (
-    DEFAULT_LEARNER,
-    LearnerChoice,
-    learner_name,
-    new_learner,
-)
-from diagsim.learning.tree import Group
+from diagsim.common.summary import Summary
+from diagsim.learning.findings import Findings, findings_of
+from diagsim.learning.registry import DEFAULT_LEARNER, LearnerChoice, learner_name, new_learner
 from diagsim.records.read import read_records
-from diagsim.records.reading import Reading
-from diagsim.records.records import Observation
-from diagsim.scenario.units import YEAR
+from diagsim.records.reading import Column, Columns, Moment, Reading
+from diagsim.report.summaries.learned import summary
 from diagsim.tables.reader import TableSource
 
 if TYPE_CHECKING:
     from diagsim.report.style import Figure
 
-_RISKS_SHOWN, _GROUPS_SHOWN = 10, 30
-_CONVINCING = 0.9
-
-
-@dataclass(frozen=True)
-class TreeResult:
-    """A presumption tree: its description length in bits, and the groups that it makes."""
-
-    model_bits: float
-    data_bits: float
-    optimal: bool
-    groups: list[Group]
-    _outline: list[dict[str, object]]
-
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Learned(Result):
-    """Each component's share of the next fault, and how often faults now come."""
+class Learned(Findings, Result):
+    """Each component's share of the next fault, and how often faults now come.
 
-    learner: str
-    faults: int
-    probabilities: pd.Series[float]
-    faults_per_year: float | None  # Of all components together, at present.
-    faults_per_year_interval: Estimate | None  # The same, with its 95% interval.
-    faults_per_exposure_year: Estimate | None  # The same, for each unit of exposure in service.
-    window: Observation | None  # None if the log has no times.
-    tree: TreeResult | None
-    influences: list[Influence]
-    half_life_years: float | None  # If old faults were discounted.
-    columns: dict[str, str]
-    notes: list[str]
-    _ranking: pd.DataFrame
+    Attributes
+    ----------
+    learner : str
+        The learner's name.
+    faults : int
+        How many faults it learned from.
+    probabilities : pandas.Series
+        Each component's share of the next fault, by id. The shares add up to 1.
+    faults_per_year : float or None
+        The present rate of all the components in service together. It is None without a window.
+    faults_per_year_interval : Estimate or None
+        The same rate, with its 95% interval.
+    faults_per_exposure_year : Estimate or None
+        The same rate for each unit of the exposure that is in service.
+    window : Observation or None
+        The window of observation. It is None if the log has no times.
+    tree : TreeResult or None
+        The tree, if the learner is the presumption tree.
+    influences : list of Influence
+        What each attribute does to the rate, most certain first, if the learner is `blend`.
+    half_life_years : float or None
+        The years in which a fault's weight halves, if old faults were discounted.
+    columns : dict of str to str
+        What was done with each column of the inventory.
+    notes : list of str
+        What was done with doubtful rows, and what else a reader should know.
+    ranking : pandas.DataFrame
+        Every component, riskiest first: its `id`, `faults` and `probability`. Where they are known
+        it also has `faults_per_year`, `consequence`, `risk`, and the 95% intervals `low` to `high`
+        and `per_year_low` to `per_year_high`.
 
-    @property
-    def ranking(self) -> pd.DataFrame:
-        """Every component, riskiest first."""
-        return self._ranking
+    Examples
+    --------
+    >>> import diagsim, pandas as pd
+    >>> pumps = pd.DataFrame({"id": ["P1", "P2", "P3"], "make": ["X", "Y", "Y"]})
+    >>> days = pd.date_range("2021-01-01", "2023-12-31", periods=60).normalize()
+    >>> failed = ["P1", "P1", "P2", "P1", "P1", "P3"] * 10
+    >>> faults = pd.DataFrame({"component": failed, "date": days})
+    >>> learned = diagsim.learn(pumps, faults)
+    >>> learned.ranking["id"][0], learned.window.end
+    ('P1', '2023-12-31')
+    """
 
     def summary(self) -> Summary:
-        yearly = self.faults_per_year_interval
-        pace = f" They now come at {_in_figures(yearly)} a year." if yearly else ""
-        summary: Summary = [
-            f"{self.learner} learned from {counted(self.faults, 'fault')} on "
-            f"{counted(len(self.probabilities), 'component')}.{pace}",
-            *([str(self.window)] if self.window else []),
-            *self.notes,
-        ]
-        if self.half_life_years:
-            summary.append(
-                "The pattern drifts, so a fault's weight halves every "
-                f"{self.half_life_years:.2g} years."
-            )
-        summary.append(
-            Grid("Columns of the inventory", ("Column", "Use"), list(self.columns.items()))
-        )
-        summary += self._what_matters()
-        if self.tree:
-            groups = sorted(
-                self.tree.groups, key=lambda group: -group.faults / len(group.components)
-            )
-            rows = [
-                (g.rule, f"{len(g.components):,}", f"{g.faults:,}") for g in groups[:_GROUPS_SHOWN]
-            ]
-            title = (
-                f"{len(groups):,} groups: L1 {self.tree.model_bits:,.3f} + L2 "
-                f"{self.tree.data_bits:,.3f} bits, "
-                + ("proven shortest" if self.tree.optimal else "the shortest found")
-            )
-            summary.append(Grid(title, ("Rule", "Components", "Faults"), rows))
-        return [*summary, self._risks()]
-
-    def _what_matters(self) -> Iterator[str | Grid]:
-        rows = [
-            (
-                i.name,
-                f"{i.probability:.0%}",
-                *(f"{shortened(value)} (x{effect:.2g})" for value, effect in (i.highest, i.lowest)),
-            )
-            for i in self.influences
-            if i.probability >= _CONVINCING
-        ]
-        if rows:
-            yield Grid(
-                "What matters", ("Factor", "Probability", "Riskiest value", "Safest value"), rows
-            )
-        if unclear := [i.name for i in self.influences if i.probability < _CONVINCING]:
-            yield f"No clear effect, given the rest: {listing(unclear, most=30)}."
-
-    def _risks(self) -> Grid:
-        def shown(row: Any, name: str, prefix: str, spec: str) -> str:
-            interval = (
-                f" ({row[f'{prefix}low']:{spec}} to {row[f'{prefix}high']:{spec}})"
-                if "low" in row
-                else ""
-            )
-            return f"{row[name]:{spec}}{interval}"
-
-        rows = [
-            {
-                "Component": row["id"],
-                "Faults": f"{row['faults']:,}",
-                "Share of the next fault": shown(row, "probability", "", ".3%"),
-                **(
-                    {"Faults a year": shown(row, "faults_per_year", "per_year_", ".3g")}
-                    if self.faults_per_year
-                    else {}
-                ),
-                **({"Risk": f"{row['risk']:,.4g}"} if "risk" in row else {}),
-            }
-            for row in self._ranking.head(_RISKS_SHOWN).to_dict("records")
-        ]
-        return Grid("The riskiest components", list(rows[0]), [list(row.values()) for row in rows])
+        return summary(self)
 
     def plot(self) -> Figure:
         """The tree if there is one, and otherwise the riskiest components."""
@@ -153,13 +76,7 @@ class Learned(Result):
 
         if self.tree:
             return drawing.draw_graphs(diagrams.tree_graph("Presumption tree", self.tree._outline))
-        return charts.ranking(self._ranking)
-
-
-def _in_figures(rate: Estimate) -> str:
-    """With enough decimals to show a rare fault's rate as more than 0.0."""
-    least = rate.low or rate.mean or rate.high
-    return f"{rate:,.{min(max(-math.floor(math.log10(least)), 1), 6)}f}"
+        return charts.ranking(self.ranking)
 
 
 def learn(
@@ -167,42 +84,91 @@ def learn(
     faults: TableSource,
     *,
     learner: LearnerChoice = DEFAULT_LEARNER,
-    consequence: str | None = None,
+    consequence: Column | None = None,
     out: PathLike | None = None,
-    **reading: Any,
+    id: Column = "id",
+    exposure: Column | None = None,
+    attributes: Columns | None = None,
+    exclude: Columns = (),
+    in_service: Column | None = None,
+    retired: Column | None = None,
+    component: Column = "component",
+    time: Column | None = None,
+    count: Column | None = None,
+    where: Mapping[Any, object] | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
+    skip_unknown: bool = False,
+    dates: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    encoding: str | None = None,
 ) -> Learned:
-    """Learn each component's share of the next fault.
+    """Learn each component's share of the next fault, and how many faults a year there now are.
 
-    `consequence` names a column of the inventory by which to weight the ranking. `out` writes the
-    ranking, or a picture. The other options say how to read the tables: see `Reading`.
+    Parameters
+    ----------
+    inventory : path or table
+        A row for each component, in a file or in a table of pandas, Polars or Arrow.
+    faults : path or table
+        The fault log, with a row for each fault or for each total of faults.
+    learner : str, class or instance, default "blend"
+        A built-in learner's name, `module:Class`, a class, or a configured instance. An instance
+        is copied, and stays as it is.
+    consequence : str, optional
+        A column of the inventory, such as a fault's cost, by which to weight the ranking.
+    out : path, optional
+        A file for the ranking, or for the figure.
+    id : str, default "id"
+        The inventory's column of ids.
+    exposure : str, optional
+        Its column of lengths, hours or numbers of units. The default is `exposure`, or else 1 each.
+    attributes : str or sequence of str, optional
+        Its columns to learn from. The default is every column that is of use.
+    exclude : str or sequence of str
+        Columns not to learn from.
+    in_service, retired : str, optional
+        Its columns of the dates on which a component entered and left service. The defaults are
+        the columns of these names.
+    component : str, default "component"
+        The log's column of ids.
+    time : str, optional
+        Its column of dates or hours. The default is `time`, `date`, or its only column of dates.
+    count : str, optional
+        Its column of the faults in each row. The default is `count`, or else 1 each.
+    where : mapping, optional
+        For some columns of the log, the value or values that a row must have to be kept.
+    since, until : str, float or date, optional
+        The ends of the window of observation: a day, a month, a year or hours. Rows beyond them
+        are left out, and `until` is also "now". The defaults are the log's own ends.
+    skip_unknown : bool, default False
+        Leave out faults on ids that the inventory lacks, which are otherwise an error.
+    dates : {"day-first", "month-first", "year-first", "serial", "hours"}, optional
+        How to read dates, where a table leaves that open.
+    decimal : {"point", "comma"}, optional
+        The decimal mark, where a table leaves that open.
+    encoding : str, optional
+        The encoding of text files, such as "cp1252". The default is UTF-8.
+
+    Returns
+    -------
+    Learned
+
+    Examples
+    --------
+    >>> import diagsim, pandas as pd
+    >>> pumps = pd.DataFrame({"id": ["P1", "P2", "P3"], "make": ["X", "Y", "Y"]})
+    >>> days = pd.date_range("2021-01-01", "2023-12-31", periods=60).normalize()
+    >>> failed = ["P1", "P1", "P2", "P1", "P1", "P3"] * 10
+    >>> faults = pd.DataFrame({"component": failed, "date": days})
+    >>> learned = diagsim.learn(pumps, faults, learner="frequency")
+    >>> learned.probabilities.round(2).to_dict(), round(learned.faults_per_year)
+    ({'P1': 0.67, 'P2': 0.17, 'P3': 0.17}, 20)
     """
+    reading = Reading.among(locals())
     path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=[inventory, faults])
-    fitted = new_learner(learner)
-    records = read_records(inventory, faults, Reading.of(reading), consequence)
-    forecast = Forecast.of(fitted, records)
-    blend = fitted if isinstance(fitted, Blend) else None
-    tree = fitted.tree if isinstance(fitted, PresumptionTree) else None
-    result = Learned(
-        learner=learner_name(learner),
-        faults=int(forecast.faults.sum()),
-        probabilities=pd.Series(
-            forecast.shares, pd.Index(records.inventory.ids, name="id"), name="probability"
-        ),
-        faults_per_year=forecast.yearly.mean if forecast.yearly else None,
-        faults_per_year_interval=forecast.yearly,
-        faults_per_exposure_year=forecast.yearly_per_exposure,
-        window=records.observation,
-        tree=TreeResult(
-            tree.model_bits, tree.data_bits, tree.optimal, tree.groups(), tree.outline()
-        )
-        if tree
-        else None,
-        influences=blend.influences() if blend else [],
-        half_life_years=blend.half_life / YEAR if blend and blend.half_life < np.inf else None,
-        columns=records.columns,
-        notes=[*records.notes, *forecast.notes],
-        _ranking=forecast.ranking(),
-    )
+    unfitted = new_learner(learner)
+    records = read_records(inventory, faults, reading, consequence)
+    result = Learned(**vars(findings_of(unfitted, learner_name(learner), records)))
     if path:
         result._save(path, lambda: result.ranking)
     return result

@@ -12,7 +12,7 @@ from diagsim.common.options import option
 from diagsim.records.cohorts import with_newcomers_merged
 from diagsim.records.faults import read_faults
 from diagsim.records.inventory import RANGES, Inventory
-from diagsim.records.reading import Reading
+from diagsim.records.reading import Column, Reading
 from diagsim.records.records import Records
 from diagsim.records.service import ServiceColumns
 from diagsim.tables.categories import Categories, categorise
@@ -25,7 +25,7 @@ MOST_ATTRIBUTES = 100
 
 
 def read_records(
-    inventory: TableSource, faults: TableSource, reading: Reading, consequence: str | None = None
+    inventory: TableSource, faults: TableSource, reading: Reading, consequence: Column | None = None
 ) -> Records:
     """Read both tables. `consequence` names a column of the inventory to read as numbers too."""
     table = read_table(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import date
 from typing import Any, Literal, TypeAlias
 
@@ -15,6 +15,9 @@ from diagsim.tables.values import Spelling
 
 # A date, a month, a year or hours: as text, a number, or a date of Python's, NumPy's or pandas'.
 Moment: TypeAlias = str | float | date | np.datetime64
+# A column's name. In a data frame it may be a number.
+Column: TypeAlias = str | int
+Columns: TypeAlias = Column | Iterable[Column]  # Text may hold several names, with commas.
 _COLUMNS = {"id", "exposure", "in_service", "retired", "component", "time", "count"}
 
 
@@ -50,8 +53,14 @@ class Reading:
         where = {as_text(name): _texts(cells) for name, cells in given.pop("where", {}).items()}
         return cls(**given, where=where)
 
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Reading:
+        """From all the arguments of a function that has a keyword for every option."""
+        return cls.of({option.name: arguments[option.name] for option in fields(cls)})
+
     @property
     def spelling(self) -> Spelling:
+        """The options that settle ambiguous dates and numbers."""
         return Spelling(self.dates, self.decimal)
 
     def column(self, table: Table, given: str | None, *usual: str) -> str | None:

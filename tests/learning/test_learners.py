@@ -194,3 +194,9 @@ def test_a_users_learner_by_name(cli, write, tmp_path, monkeypatch):
         "must return 2 finite weights" in cli("learn", *files, "--learner", "my_learners:Bad").err
     )
     assert "Did you mean 'blend'?" in cli("learn", *files, "--learner", "blnd").err
+
+
+@pytest.mark.parametrize("function", [diagsim.learn, diagsim.compare])
+def test_a_misspelt_keyword_is_named(function):
+    with pytest.raises(TypeError, match=f"{function.__name__}.*'untill'"):
+        function("inventory.csv", "faults.csv", untill="2024")

@@ -1,0 +1,92 @@
+"""What a learner's findings say to a reader."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from diagsim.common.errors import counted, listing
+from diagsim.common.estimates import Estimate
+from diagsim.common.summary import Grid, Summary, shortened
+from diagsim.learning.findings import Findings
+
+_RISKS_SHOWN, _GROUPS_SHOWN = 10, 30
+_CONVINCING = 0.9
+
+
+def summary(found: Findings) -> Summary:
+    """How often faults come, what makes them likelier, and the riskiest components."""
+    yearly = found.faults_per_year_interval
+    pace = f" They now come at {_in_figures(yearly)} a year." if yearly else ""
+    parts: Summary = [
+        f"{found.learner} learned from {counted(found.faults, 'fault')} on "
+        f"{counted(len(found.probabilities), 'component')}.{pace}",
+        *([str(found.window)] if found.window else []),
+        *found.notes,
+    ]
+    if found.half_life_years:
+        parts.append(
+            "The pattern drifts, so a fault's weight halves every "
+            f"{found.half_life_years:.2g} years."
+        )
+    parts.append(Grid("Columns of the inventory", ("Column", "Use"), list(found.columns.items())))
+    parts += _what_matters(found)
+    if found.tree:
+        groups = sorted(found.tree.groups, key=lambda group: -group.faults / len(group.components))
+        rows = [(g.rule, f"{len(g.components):,}", f"{g.faults:,}") for g in groups[:_GROUPS_SHOWN]]
+        title = (
+            f"{len(groups):,} groups: L1 {found.tree.model_bits:,.3f} + L2 "
+            f"{found.tree.data_bits:,.3f} bits, "
+            + ("proven shortest" if found.tree.optimal else "the shortest found")
+        )
+        parts.append(Grid(title, ("Rule", "Components", "Faults"), rows))
+    return [*parts, _risks(found)]
+
+
+def _what_matters(found: Findings) -> Iterator[str | Grid]:
+    rows = [
+        (
+            i.name,
+            f"{i.probability:.0%}",
+            *(f"{shortened(value)} (x{effect:.2g})" for value, effect in (i.highest, i.lowest)),
+        )
+        for i in found.influences
+        if i.probability >= _CONVINCING
+    ]
+    if rows:
+        yield Grid(
+            "What matters", ("Factor", "Probability", "Riskiest value", "Safest value"), rows
+        )
+    if unclear := [i.name for i in found.influences if i.probability < _CONVINCING]:
+        yield f"No clear effect, given the rest: {listing(unclear, most=30)}."
+
+
+def _risks(found: Findings) -> Grid:
+    def shown(row: Any, name: str, prefix: str, spec: str) -> str:
+        interval = (
+            f" ({row[f'{prefix}low']:{spec}} to {row[f'{prefix}high']:{spec}})"
+            if "low" in row
+            else ""
+        )
+        return f"{row[name]:{spec}}{interval}"
+
+    rows = [
+        {
+            "Component": row["id"],
+            "Faults": f"{row['faults']:,}",
+            "Share of the next fault": shown(row, "probability", "", ".3%"),
+            **(
+                {"Faults a year": shown(row, "faults_per_year", "per_year_", ".3g")}
+                if found.faults_per_year
+                else {}
+            ),
+            **({"Risk": f"{row['risk']:,.4g}"} if "risk" in row else {}),
+        }
+        for row in found.ranking.head(_RISKS_SHOWN).to_dict("records")
+    ]
+    return Grid("The riskiest components", list(rows[0]), [list(row.values()) for row in rows])
+
+
+def _in_figures(rate: Estimate) -> str:
+    """Spell a rate with enough decimals to show a rare fault's rate as more than 0.0."""
+    least = rate.low or rate.mean or rate.high
+    return f"{rate:,.{min(max(-math.floor(math.log10(least)), 1), 6)}f}"
