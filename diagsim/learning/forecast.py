@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -15,10 +17,12 @@ from diagsim.common.intervals import TAIL
 from diagsim.common.options import option
 from diagsim.learning.blend import Blend
 from diagsim.learning.evidence import Evidence, Learner
-from diagsim.learning.present_rate import present_rate
+from diagsim.learning.present_rate import present_rate, time_of_change
 from diagsim.learning.registry import probabilities
 from diagsim.records.records import Records
 from diagsim.scenario.units import YEAR
+
+_FAR = 2  # A present rate is pointed out if it is so many times the average, or the reverse.
 
 
 @dataclass(frozen=True)
@@ -99,8 +103,8 @@ def _faults_a_year(records: Records, weights: Floats) -> tuple[Estimate | None, 
     weights /= weights[inventory.is_serving].sum()
     if not inventory.hours_served(np.array([window.start, window.end]), weights)[1]:
         return None, []
-    served = partial(inventory.hours_served, weights=weights)
-    found = present_rate(timeline, window, partial(window.observed, served))
+    served = partial(window.observed, partial(inventory.hours_served, weights=weights))
+    found = present_rate(timeline, window, served)
     rate = found.rate.scaled(YEAR / records.histories)
     if timeline.faults:
         # Faults whose dates are missing or doubtful may belong to the window, or to another time.
@@ -110,6 +114,7 @@ def _faults_a_year(records: Records, weights: Floats) -> tuple[Estimate | None, 
             float(rate.mean * (1 + likely)), rate.low, float(rate.high * (1 + possible))
         )
     notes = [] if found.has_all_seasons or not window.dated else [_PART_OF_A_YEAR]
+    notes += _notes_on_change(rate.mean, records, served)
     if found.last_total_is_short:
         notes.append(
             f"The last {window.resolution.name} has far fewer faults than those before it, so it "
@@ -117,6 +122,50 @@ def _faults_a_year(records: Records, weights: Floats) -> tuple[Estimate | None, 
             f"give {option('until', window.spell(window.end, closing=True))}."
         )
     return rate, notes
+
+
+def _notes_on_change(
+    present: float, records: Records, served: Callable[[Floats], Floats]
+) -> list[str]:
+    """Point out faults a year that are far from the window's average.
+
+    Dates alone cannot tell a real fall from a thin tail of planned jobs, so the reader has to.
+    """
+    timeline, window = records.timeline, records.window
+    assert timeline is not None
+    assert window is not None
+    ends = np.array([window.start, window.end])
+    faults = (timeline.faults + timeline.batched + records.undated.sum()) / records.histories
+    average = faults * YEAR / np.diff(window.observed(lambda times: times, ends))[0]
+    same_fleet = faults * YEAR / served(ends)[1]
+
+    def is_far(rate: float) -> bool:
+        return max(present, rate) > _FAR * min(present, rate)
+
+    if not (is_far(average) or is_far(same_fleet)):
+        return []
+    figures = (
+        f"Faults now come at {_figure(present)} a year, against {_figure(average)} on average "
+        "over the window"
+    )
+    if _figure(same_fleet) != _figure(average):
+        figures += f", or {_figure(same_fleet)} with the components that are now in service"
+    if is_far(same_fleet):
+        what, time = "The rate", time_of_change(timeline, window, served)
+    else:
+        what = "What is in service"
+        time = time_of_change(timeline, window, partial(window.observed, lambda t: t - t[0]))
+    when = window.spell(time, closing=True) if window.dated else math.ceil(time)
+    return [
+        f"{figures}. {what} changed, most clearly after {'' if window.dated else 'hour '}{when}. "
+        "If the later rows are not faults that have happened, such as planned jobs, or if the log "
+        f"is incomplete from then on, give {option('until', when)}."
+    ]
+
+
+def _figure(rate: float) -> str:
+    """Spell a rate with two digits, or as a whole number if it has more."""
+    return f"{rate:,.0f}" if rate >= 10 else f"{rate:.2g}"
 
 
 def _too_short() -> str:

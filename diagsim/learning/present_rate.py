@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.common.estimates import Estimate
@@ -42,6 +43,16 @@ def present_rate(
     earlier = _fitted(timeline, whole_periods, served)
     rate = replace(earlier.rate, low=min(earlier.rate.low, found.rate.low))
     return PresentRate(rate, earlier.has_all_seasons, last_total_is_short=True)
+
+
+def time_of_change(timeline: Timeline, window: Window, served: Callable[[Floats], Floats]) -> float:
+    """The likeliest time of the change, if the rate changed in a single step."""
+    times = np.append(timeline.times, window.end)
+    faults, exposure = np.append(timeline.running_total, timeline.faults), served(times)
+    sides = (faults, exposure), (faults[-1] - faults, exposure[-1] - exposure)
+    fit = sum(special.xlogy(seen, seen / hours.clip(1e-100)) for seen, hours in sides)
+    is_inside = (exposure > 0) & (exposure < exposure[-1])
+    return float(times[np.argmax(np.where(is_inside, fit, -np.inf))])
 
 
 def _last_total_is_short(

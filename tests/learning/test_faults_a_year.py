@@ -45,6 +45,36 @@ def test_the_study_in_brief(rates, kind):
     assert components.mean() >= 0.92
 
 
+def test_a_thin_tail_is_pointed_out_with_a_remedy_that_works():
+    body = regular(1200, 20, "2020-01-01", "2022-12-31")
+    log = pd.concat([body, regular(40, 20, "2023-01-20", "2024-12-31")])
+    learned = diagsim.learn(fleet(20), log)
+    note = learned.notes[-1]
+    assert f"now come at {learned.faults_per_year:.0f} a year, against 248 on average" in note
+    assert "The rate changed, most clearly after 2022-12-31" in note
+    assert note.endswith("give `until='2022-12-31'`.")
+    mended = diagsim.learn(fleet(20), log, until="2022-12-31")
+    assert mended.faults_per_year == pytest.approx(400, rel=0.02)
+    assert not any("on average" in note for note in mended.notes)
+
+
+@pytest.mark.parametrize(("later", "is_far"), [(60, False), (400, True)])
+def test_a_rise_is_pointed_out_if_it_doubles_the_average(later, is_far):
+    times = np.append(np.linspace(0, 60_000, 150), np.linspace(60_000, 80_000, later))
+    notes = diagsim.learn(fleet(1), pd.DataFrame({"component": 0, "time": times})).notes
+    assert any("after hour 60000." in note for note in notes) == is_far
+
+
+def test_a_fall_that_retirements_explain_is_put_down_to_them():
+    inventory = fleet(10, retired=[None] + ["2022-12-31"] * 9)
+    log = pd.concat(
+        [regular(1200, 10, "2020-01-01", "2022-12-31"), regular(80, 1, "2023-01-09", "2024-12-31")]
+    )
+    note = diagsim.learn(inventory, log).notes[-1]
+    assert "against 256 on average over the window, or 40 with the components" in note
+    assert "What is in service changed, most clearly after 2022-12-31" in note
+
+
 def test_few_faults_still_follow_a_rise(rates):
     median, total, components = rates.study("rising", "monthly", 100, range(60))
     assert median == pytest.approx(1, abs=0.1)
