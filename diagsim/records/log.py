@@ -13,10 +13,11 @@ from diagsim.common.options import option
 from diagsim.records.dates import Limits, holds_years, time_column
 from diagsim.records.inventory import Inventory
 from diagsim.records.reading import Reading
-from diagsim.records.resolution import INSTANTS, YEARS, periods_of
+from diagsim.records.resolution import DAY, INSTANTS, YEARS, periods_by_local_clock, periods_of
 from diagsim.records.service import ServiceColumns
 from diagsim.tables.categories import named_like_id
 from diagsim.tables.cells import fold
+from diagsim.tables.date_columns import local_times
 from diagsim.tables.reader import TableSource, read_table
 from diagsim.tables.values import amounts, times
 
@@ -117,9 +118,14 @@ class Log:
         elif holds_years(table, column, self.start):
             self.resolution, self.end[known] = YEARS, YEARS.end_of(self.start[known])
         else:
-            self.resolution, self.start[known], self.end[known] = periods_of(
-                self.start[known], counted=self.count_column is not None
-            )
+            dates, has_counts = self.start[known], self.count_column is not None
+            periods = periods_of(dates, counted=has_counts)
+            # Midnight in UTC is a plain date, in whatever zone it is shown.
+            if periods[0].length > DAY and (dates % DAY).any():
+                local = local_times(table, column, self.start)
+                local = None if local is None else local[known]
+                periods = periods_by_local_clock(dates, local, counted=has_counts)
+            self.resolution, self.start[known], self.end[known] = periods
 
     def _keep_within_limits(self) -> None:
         """A total that lies partly outside the limits cannot be split, so it is left out."""

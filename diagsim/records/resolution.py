@@ -15,6 +15,8 @@ CALENDAR_YEAR = 365.25 * DAY
 _IN_MONTHS = {"year": 12, "half-year": 6, "quarter": 3, "two months": 2, "month": 1}
 _IN_DAYS = {"four weeks": 28, "fortnight": 14, "week": 7}
 _A_MONDAY = 4  # In days since 1970.
+_EASTMOST = 10  # The earliest hour in UTC at which the next day begins anywhere.
+_NOON = 12  # Programs stamp a plain date with this hour in UTC, so that no zone moves it.
 _SLACK_DAYS = 4  # A total may be dated on the last working day of its month.
 _MOST_ROWS = 0.9  # The share of rows that must keep to a pattern. The rest may be mistyped.
 # How likely it may be that single faults keep to a pattern by chance. Totals are easier to believe.
@@ -96,6 +98,30 @@ def periods_of(dates: Floats, *, counted: bool) -> tuple[Resolution, Floats, Flo
             return resolution, starts[day_of_row], ends[day_of_row]
     starts = days[day_of_row] * DAY
     return DAYS, starts, starts + DAY
+
+
+def periods_by_local_clock(
+    dates: Floats, local: Floats | None, *, counted: bool
+) -> tuple[Resolution, Floats, Floats]:
+    """`periods_of` for totals, whose periods turn at local midnight, and not at that of UTC.
+
+    `local` is what the clocks of the rows' own zones showed, if the rows name any. Rows that are in
+    UTC, or that move by an hour with summer time, may stand for a midnight further east.
+    """
+    shown = dates if local is None else local
+    clock_times = np.unique(np.round(shown % DAY, 6))
+    is_utc = np.array_equal(local, dates) if local is not None else _are_an_hour_apart(clock_times)
+    is_midnight = (clock_times % 0.25 == 0) & ((clock_times == 0) | (clock_times >= _EASTMOST))
+    if is_utc and is_midnight.all() and clock_times.tolist() != [_NOON]:
+        midnights = np.ceil(shown / DAY) * DAY
+        found = periods_of(midnights, counted=counted)
+        if found[0].length > DAY and (found[1] == midnights).mean() >= _MOST_ROWS:
+            return found
+    return periods_of(shown, counted=counted)
+
+
+def _are_an_hour_apart(clock_times: Floats) -> bool:
+    return len(clock_times) == 2 and clock_times[1] - clock_times[0] in (1, DAY - 1)
 
 
 def _monthly_patterns(days: Floats) -> Iterator[_Pattern]:

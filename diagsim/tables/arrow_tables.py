@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -40,11 +41,13 @@ def from_arrow(table: object, source: str) -> Table:
         for field, cells in zip(whole.schema, whole.columns, strict=True)
         if not _is_unnamed_index(field.name)
     ]
-    return _table(source, _counting_index(whole.schema, len(whole)) + columns)
+    return _zoned(_table(source, _counting_index(whole.schema, len(whole)) + columns), whole.schema)
 
 
 def read_parquet(path: Path) -> Table:
-    return _table(str(path), _parquet_columns(path))
+    """Read one Parquet file."""
+    columns, schema = _parquet_columns(path)
+    return _zoned(_table(str(path), columns), schema)
 
 
 def read_parquet_folder(folder: Path, suffixes: Sequence[str]) -> Table:
@@ -62,7 +65,11 @@ def read_parquet_folder(folder: Path, suffixes: Sequence[str]) -> Table:
     ]
     if not files:
         raise InputError(f"{folder}: this is a folder with no Parquet files. Name a file.")
-    pieces = [_with_partitions(path, folder) for path in files]
+    pieces, zones = [], {}
+    for path in files:
+        table = read_parquet(path)
+        pieces.append(_with_partitions(table, path, folder))
+        zones |= table.zones
     for path, piece in zip(files, pieces, strict=True):
         if differing := piece.keys() ^ pieces[0].keys():
             raise InputError(
@@ -70,11 +77,11 @@ def read_parquet_folder(folder: Path, suffixes: Sequence[str]) -> Table:
                 f"{listing(map(quote, sorted(differing)))}. Keep one table in a folder."
             )
     names = list(pieces[0])
-    return _table(str(folder), [(n, stacked([piece.pop(n) for piece in pieces])) for n in names])
+    columns = [(name, stacked([piece.pop(name) for piece in pieces])) for name in names]
+    return replace(_table(str(folder), columns), zones=zones)
 
 
-def _with_partitions(path: Path, folder: Path) -> dict[str, pd.Categorical]:
-    table = read_parquet(path)
+def _with_partitions(table: Table, path: Path, folder: Path) -> dict[str, pd.Categorical]:
     columns = dict(table.columns)
     for part in path.relative_to(folder).parent.parts:
         name, equals, value = part.partition("=")
@@ -85,7 +92,8 @@ def _with_partitions(path: Path, folder: Path) -> dict[str, pd.Categorical]:
     return columns
 
 
-def _parquet_columns(path: Path) -> _Columns:
+def _parquet_columns(path: Path) -> tuple[_Columns, Any]:
+    """The file's columns, and its schema."""
     import pyarrow.parquet
 
     try:
@@ -104,11 +112,17 @@ def _parquet_columns(path: Path) -> _Columns:
                     columns.append((field.name, _column(field, chunks)))
     except pa.ArrowException as error:
         raise InputError(f"{path}: not a Parquet table ({error}). Export it again.") from None
-    return columns
+    return columns, schema
 
 
 def _table(source: str, columns: _Columns) -> Table:
     return from_columns(source, [as_text(n) for n, _ in columns], [cells for _, cells in columns])
+
+
+def _zoned(table: Table, schema: Any) -> Table:
+    """The table with the time zones that its schema gives."""
+    zones = {as_text(field.name): getattr(field.type, "tz", None) for field in schema}
+    return replace(table, zones={name: zone for name, zone in zones.items() if zone})
 
 
 def _is_unnamed_index(name: str) -> bool:

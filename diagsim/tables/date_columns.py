@@ -7,6 +7,7 @@ from datetime import datetime, time
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from diagsim.common.arrays import Bools, Floats, Ints
 from diagsim.common.options import option
@@ -65,6 +66,24 @@ def read_dates(
         # A spreadsheet shows the date 0 as midnight.
         absent[at] = cells[at] == time() or is_no_date(spelled(cells[at]))
     return in_utc(hours, zones), absent
+
+
+def local_times(table: Table, column: str, hours: Floats) -> Floats | None:
+    """The rows' times, given in UTC, by the clocks of their own zones. None if they have none."""
+    if zone := table.zones.get(column):
+        moments = pd.DatetimeIndex(np.round(hours * 3600).astype("M8[s]"), tz="UTC")
+        shown = moments.tz_convert(zone).tz_localize(None).to_numpy()
+        return np.asarray((shown - np.datetime64(0, "s")) / np.timedelta64(1, "h"))
+    cells = table.columns[column]
+    zones = _taken_apart(cells.categories.tolist())[3]
+    if not any(zones):
+        return None
+    utc = np.full(len(zones) + 1, np.nan)
+    utc[cells.codes] = hours
+    local = utc[:-1]
+    for _ in range(2):  # The second round mends a time close to a change of the clocks.
+        local = utc[:-1] + (local - in_utc(local, zones))
+    return np.asarray(np.append(local, np.nan)[cells.codes])
 
 
 def _taken_apart(cells: Sequence[Cell]) -> tuple[list[Day], Ints, Floats, list[str]]:

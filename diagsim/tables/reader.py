@@ -6,8 +6,9 @@ import io
 import os
 from collections.abc import Collection
 from dataclasses import replace
+from datetime import tzinfo
 from pathlib import Path
-from typing import Protocol, TypeAlias, TypeGuard
+from typing import Any, Protocol, TypeAlias, TypeGuard
 
 import pandas as pd
 
@@ -113,7 +114,16 @@ def _from_frame(frame: pd.DataFrame, source: str) -> Table:
     ]
     columns += frame.items()
     header = [_column_name(label) for label, _ in columns]
-    return from_columns(source, header, [tidy_column(cells) for _, cells in columns])
+    table = from_columns(source, header, [tidy_column(cells) for _, cells in columns])
+    zones = zip(header, (_zone_of(cells) for _, cells in columns), strict=True)
+    return replace(table, zones={name: zone for name, zone in zones if zone})
+
+
+def _zone_of(cells: Any) -> tzinfo | str | None:
+    """The time zone of a frame's column. Where each cell has its own, they are taken in UTC."""
+    if cells.dtype == object:
+        return "UTC" if any(getattr(cell, "tzinfo", None) for cell in cells.array[:100]) else None
+    return getattr(getattr(cells.dtype, "pyarrow_dtype", cells.dtype), "tz", None)
 
 
 def _column_name(label: object) -> str:

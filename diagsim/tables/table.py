@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from functools import cached_property
 
 import numpy as np
@@ -35,6 +36,8 @@ class Table:
     notes: tuple[str, ...] = ()  # What was left out, for the user to know.
     letters: dict[str, str] = field(default_factory=dict)  # Each column's, in a workbook.
     has_options: bool = True  # Whether options such as `decimal` reach this table.
+    # Typed dates are held in UTC. These are the zones of the columns that came with one.
+    zones: dict[str, tzinfo | str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)

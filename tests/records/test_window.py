@@ -234,3 +234,32 @@ def test_plan_and_compare_take_until(cli, write):
     assert "by 366 faults" in notes[-1]
     compared = diagsim.compare(FLEET, log, until="2020")
     assert (compared.window.end, compared.faults) == ("2020-12-31", 366)
+
+
+ZONES = ["Europe/Berlin", "Europe/London", "Asia/Kolkata", "Pacific/Auckland", "America/Denver"]
+
+
+@pytest.mark.parametrize("zone", ZONES)
+@pytest.mark.parametrize("form", ["text", "typed", "parquet", "in UTC"])
+def test_totals_open_at_local_midnight(zone, form, tmp_path):
+    stamps = pd.date_range("2020-01-01", "2022-12-01", freq="MS", tz=zone)
+    log = totals_on(stamps.tz_convert("UTC") if form == "in UTC" else stamps)
+    if form in ("typed", "parquet"):
+        log["date"] = stamps.repeat(len(FLEET))
+    if form == "parquet":
+        log.to_parquet(log := tmp_path / "log.parquet")
+    assert window_of(log) == ("2020-01-01", "2022-12-31", "month")
+
+
+@pytest.mark.parametrize("zone", [None, "Europe/Berlin", "America/Denver"])
+@pytest.mark.parametrize("clock", ["18:00", "23:59:59"])
+def test_totals_stamped_late_on_the_last_day_close_their_month(zone, clock):
+    stamps = pd.DatetimeIndex([f"{day} {clock}" for day in ends(every("M"))], tz=zone)
+    for log in totals_on(stamps), totals_on(stamps).assign(date=stamps.repeat(len(FLEET))):
+        assert window_of(log) == ("2020-01-01", "2022-12-31", "month")
+
+
+def test_midnight_in_utc_opens_a_month_in_whatever_zone_it_is_shown():
+    stamps = pd.date_range("2020-01-01", "2022-12-01", freq="MS", tz="UTC")
+    log = totals_on(stamps.tz_convert("America/Denver"))
+    assert window_of(log) == ("2020-01-01", "2022-12-31", "month")
