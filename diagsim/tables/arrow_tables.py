@@ -65,7 +65,8 @@ def read_parquet_folder(folder: Path, suffixes: Sequence[str]) -> Table:
     ]
     if not files:
         raise InputError(f"{folder}: this is a folder with no Parquet files. Name a file.")
-    pieces, zones = [], {}
+    pieces = []
+    zones: dict[str, Any] = {}
     for path in files:
         table = read_parquet(path)
         pieces.append(_with_partitions(table, path, folder))
