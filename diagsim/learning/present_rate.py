@@ -11,13 +11,13 @@ from scipy import special
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.common.estimates import Estimate
-from diagsim.learning.rate_shapes import Cells, ShapeFit, wave_log_likelihood
+from diagsim.learning.rate_shapes import Bins, ShapeFit, wave_log_likelihood
 from diagsim.records.resolution import CALENDAR_YEAR, DAY
 from diagsim.records.timeline import Timeline
 from diagsim.records.window import Window
 
 _NEARLY = 0.95  # A log of whole years begins and ends a little inside them.
-_MOST_CELLS, _CELLS_IN_A_SHORT_LOG = 96, 24
+_MOST_BINS, _BINS_IN_A_SHORT_LOG = 96, 24
 _WEEK = 7 * DAY
 _SHRINK = 0.7
 _SHORT = 0.85  # Of what was due.
@@ -25,7 +25,7 @@ _SHORT = 0.85  # Of what was due.
 
 @dataclass(frozen=True)
 class PresentRate:
-    """Faults an hour for each unit of exposure."""
+    """The faults an hour, at present, for each unit of exposure."""
 
     rate: Estimate
     has_all_seasons: bool
@@ -35,7 +35,10 @@ class PresentRate:
 def present_rate(
     timeline: Timeline, window: Window, served: Callable[[Floats], Floats]
 ) -> PresentRate:
-    """`served` gives the hours of exposure that have built up by each of some rising times."""
+    """Estimate the rate at the window's end.
+
+    `served` gives the hours of exposure that have built up by each of some rising times.
+    """
     found = _fitted(timeline, window, served)
     if not _last_total_is_short(timeline, window, served):
         return found
@@ -83,44 +86,44 @@ def _fitted(timeline: Timeline, window: Window, served: Callable[[Floats], Float
     older part is dropped until one does, or until only two years are left.
     """
 
-    def cells_of(hours: float, *, seasons: bool) -> Cells:
+    def bins_of(hours: float, *, seasons: bool) -> Bins:
         edges, season = _edges(window, hours)
         faults, exposure = timeline.between(edges), np.diff(served(edges))
         # Faults are spread over the time before them, in some of which nothing may have served.
         exposure = np.maximum(exposure, 1e-6 * exposure.max() * (faults > 0))
-        return Cells(edges, faults, exposure, season * seasons)
+        return Bins(edges, faults, exposure, season * seasons)
 
     years = window.hours / CALENDAR_YEAR
     tells_seasons = years >= 2 * _NEARLY
     hours = window.hours
     shortest = max(2 * CALENDAR_YEAR if tells_seasons else hours / 4, 6 * window.resolution.length)
-    fit = ShapeFit(cells_of(hours, seasons=tells_seasons), timeline.clump)
+    fit = ShapeFit(bins_of(hours, seasons=tells_seasons), timeline.clump)
     if years >= _NEARLY and not tells_seasons:
-        return PresentRate(_within_two_years(fit, cells_of(hours, seasons=True)), True)
+        return PresentRate(_within_two_years(fit, bins_of(hours, seasons=True)), True)
     while fit.misfits and hours > shortest:
         hours = max(_SHRINK * hours, shortest)
-        fit = ShapeFit(cells_of(hours, seasons=tells_seasons), timeline.clump)
+        fit = ShapeFit(bins_of(hours, seasons=tells_seasons), timeline.clump)
     return PresentRate(fit.present(), tells_seasons)
 
 
-def _within_two_years(trend: ShapeFit, by_season: Cells) -> Estimate:
-    """Too few years to compare a season with itself: a change counts if no yearly wave is like it.
+def _within_two_years(trend: ShapeFit, by_season: Bins) -> Estimate:
+    """Estimate the rate where there are too few years to compare a season with itself.
 
-    The interval allows for either.
+    A change counts if no yearly wave is like it. The interval allows for either.
     """
     changed, averaged = trend.present(), ShapeFit(by_season, 1.0)
     averaged.dispersion = trend.dispersion
     steady = averaged.steady()
-    lead = trend.log_likelihood - wave_log_likelihood(trend.cells, CALENDAR_YEAR)
+    lead = trend.log_likelihood - wave_log_likelihood(trend.bins, CALENDAR_YEAR)
     is_change = lead > trend.dispersion and not trend.misfits
     either = Estimate(steady.mean, min(steady.low, changed.low), max(steady.high, changed.high))
     return replace(either, mean=changed.mean) if is_change else either
 
 
 def _edges(window: Window, hours: float) -> tuple[Floats, Ints]:
-    """Cut the window's last so many hours into cells, and number their seasons."""
+    """Cut the window's last so many hours into bins, and number their seasons."""
     resolution, years = window.resolution, hours / CALENDAR_YEAR
-    months = 1 if years <= 12 else 3 if years <= 24 else 12 * math.ceil(years / _MOST_CELLS)
+    months = 1 if years <= 12 else 3 if years <= 24 else 12 * math.ceil(years / _MOST_BINS)
     if resolution.months:
         months = math.lcm(months, resolution.months)
         periods = np.arange(math.ceil(hours / resolution.length) + 1)
@@ -132,7 +135,7 @@ def _edges(window: Window, hours: float) -> tuple[Floats, Ints]:
         width = months * CALENDAR_YEAR / 12
         if years < _NEARLY:
             # Whole weeks hide the working week.
-            weeks = _WEEK * math.ceil(hours / _CELLS_IN_A_SHORT_LOG / _WEEK)
+            weeks = _WEEK * math.ceil(hours / _BINS_IN_A_SHORT_LOG / _WEEK)
             width = max(weeks if hours > 8 * _WEEK else hours / 12, resolution.length)
         edges = window.end - width * np.arange(math.ceil(hours / width) + 1)
     start = max(window.start, edges[edges >= window.end - hours - width / 2].min())
