@@ -13,14 +13,33 @@ from diagsim.learning.rate_model import RateModel, Term
 from diagsim.tables.categories import Categories
 
 _HALF_LIVES = (1 / 2, 1 / 6, 1 / 18, 1 / 54)  # As shares of the window of observation.
-_ORIGINS = (0.6, 0.8, 1.0)  # The log is cut here to try half-lives on what follows.
+_CUTS = (0.6, 0.8, 1.0)  # The log is cut here to try half-lives on what follows.
 _FEWEST_ROWS_FOR_DRIFT = 60
 _EXPOSURE_RANGES = 6
 
 
 @dataclass(frozen=True)
 class Influence:
-    """What an attribute, a pair of them or a component's own record does to the fault rate."""
+    """What an attribute, a pair of them or a component's own record does to the fault rate.
+
+    Attributes
+    ----------
+    name : str
+        The attribute, two of them joined by "with", or "own record".
+    probability : float
+        The probability that it matters at all, from even odds beforehand.
+    highest, lowest : tuple of str and float
+        Its riskiest and its safest value, each with its rate over the average.
+
+    Examples
+    --------
+    >>> import diagsim, pandas as pd
+    >>> pumps = pd.DataFrame({"id": ["P1", "P2", "P3"], "make": ["X", "Y", "Y"]})
+    >>> faults = pd.DataFrame({"component": ["P1", "P2", "P3"], "count": [17, 1, 2]})
+    >>> influence = diagsim.learn(pumps, faults).influences[0]
+    >>> influence.name, influence.highest[0]
+    ('make', 'X')
+    """
 
     name: str
     probability: float  # That it matters at all, from even odds beforehand.
@@ -29,12 +48,33 @@ class Influence:
 
 
 class Blend:
-    """Attributes, their pairs, repeat offenders and drift, each as strong as the faults show."""
+    """The learner `blend`, the default, takes a component's fault rate as a product of effects.
+
+    There is one for each attribute, for some pairs of them, and for the component's own record.
+    Each is as strong as the faults show it to be, so the learner has no settings.
+
+    Attributes
+    ----------
+    half_life : float
+        After `fit`, the hours in which a fault's weight halves. It is infinite if nothing drifts.
+    model : RateModel or None
+        After `fit`, the effects. It is None if there were no faults.
+
+    Examples
+    --------
+    >>> import diagsim, pandas as pd
+    >>> from diagsim.learning.blend import Blend
+    >>> pumps = pd.DataFrame({"id": ["P1", "P2", "P3"], "make": ["X", "Y", "Y"]})
+    >>> faults = pd.DataFrame({"component": ["P1", "P2", "P3"], "count": [17, 1, 2]})
+    >>> diagsim.learn(pumps, faults, learner=Blend()).probabilities.idxmax()
+    'P1'
+    """
 
     half_life = np.inf
     model: RateModel | None = None
 
     def fit(self, evidence: Evidence) -> Floats:
+        """Return each component's weight as the next to fail."""
         self.evidence, self.model, self.half_life = evidence, None, np.inf
         if not evidence.faults.any():
             return evidence.exposure
@@ -68,18 +108,19 @@ class Blend:
         return best
 
     def _forecast_score(self, half_life: float) -> float:
+        """Return the log likelihood of the log's later faults, each predicted from earlier ones."""
         evidence, score = self.evidence, 0.0
-        rows = [round(origin * len(evidence.count)) for origin in _ORIGINS]
+        rows = [round(cut * len(evidence.count)) for cut in _CUTS]
         for start, end in pairwise(evidence.cuts(rows) if evidence.period > 24 else rows):
             earlier = evidence.first(start)
             if earlier.faults.any():
                 rates = self._model(earlier, half_life).rates
-                chances = rates[evidence.component[start:end]] / (rates @ earlier.exposure)
-                score += float(evidence.count[start:end] @ np.log(chances))
+                shares = rates[evidence.component[start:end]] / (rates @ earlier.exposure)
+                score += float(evidence.count[start:end] @ np.log(shares))
         return score
 
     def uncertainty(self) -> Floats:
-        """Each probability's variance over its square."""
+        """Return the variance of each component's share, over the square of that share."""
         if self.model is None:
             return np.ones(len(self.evidence.inventory))
         spread, own = self.model.spread, self.model.own
@@ -89,7 +130,7 @@ class Blend:
         return np.maximum(spread - 1, 1e-12)
 
     def influences(self) -> list[Influence]:
-        """Most certain first."""
+        """Say what each attribute does to the rate, with the most certain first."""
         if self.model is None:
             return []
         by_name: dict[str, list[Term]] = {}
@@ -100,6 +141,7 @@ class Blend:
         return sorted(found, key=lambda i: (-round(i.probability, 2), -i.highest[1] / i.lowest[1]))
 
     def _influence(self, name: str, terms: list[Term]) -> Influence:
+        """Combine the terms that share a name, such as an attribute and its trend."""
         effect = np.prod([term.levels["effect"] for term in terms], axis=0)
         exposure = np.bincount(terms[0].codes, self.evidence.inventory.exposure, len(effect))
         effect = np.where(exposure > 0, effect * exposure.sum() / (effect @ exposure), np.nan)

@@ -1,4 +1,4 @@
-"""A ridge log-linear model, averaged over strengths of the ridge by their evidence."""
+"""A ridge log-linear model, averaged over strengths of the ridge by marginal likelihood."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from scipy.linalg import lapack
 
 from diagsim.common.arrays import Floats, totals
 from diagsim.common.compiled import entry_point
+from diagsim.common.errors import InputError
 from diagsim.learning.evidence import Evidence
 
 # Prior standard deviations of a value's log effect, equally likely beforehand.
@@ -14,12 +15,32 @@ SPREADS = (0.05, 0.15, 0.3, 0.6, 1.2, 2.4)
 
 
 class LogLinear:
-    """Each value of each attribute multiplies the rate. The log effects have normal priors."""
+    """The learner `log-linear` lets each value of each attribute multiply the fault rate.
+
+    Parameters
+    ----------
+    spreads : tuple of float, default (0.05, 0.15, 0.3, 0.6, 1.2, 2.4)
+        The standard deviations to try for the normal prior of a value's log effect. The fits are
+        averaged by how well each explains the faults. A single one gives plain ridge regression.
+
+    Examples
+    --------
+    >>> import diagsim, pandas as pd
+    >>> from diagsim.learning.log_linear import LogLinear
+    >>> pumps = pd.DataFrame({"id": ["P1", "P2", "P3"], "make": ["X", "Y", "Y"]})
+    >>> faults = pd.DataFrame({"component": ["P1", "P2", "P3"], "count": [17, 1, 2]})
+    >>> learned = diagsim.learn(pumps, faults, learner=LogLinear(spreads=(0.5,)))
+    >>> learned.learner, learned.probabilities.idxmax()
+    ('LogLinear(spreads=(0.5,))', 'P1')
+    """
 
     def __init__(self, *, spreads: tuple[float, ...] = SPREADS) -> None:
-        self.spreads = spreads
+        self.spreads = tuple(map(float, np.ravel(spreads)))
+        if not (self.spreads and all(0 < spread < np.inf for spread in self.spreads)):
+            raise InputError(f"spreads: give one or more numbers above 0, not {spreads!r}.")
 
     def fit(self, evidence: Evidence) -> Floats:
+        """Return each component's weight as the next to fail."""
         inventory = evidence.inventory
         if not inventory.attributes or not evidence.faults.any():
             return evidence.exposure
@@ -30,13 +51,13 @@ class LogLinear:
             totals(cell_of, weights)
             for weights in (evidence.faults, evidence.past_exposure, evidence.exposure)
         )
-        effects, rates, log_evidences = np.zeros(inventory.sizes.sum()), [], []
+        effects, rates, log_marginals = np.zeros(inventory.sizes.sum()), [], []
         for spread in self.spreads:
-            effects, log_rates, log_evidence = _mode(terms, faults, past, effects, spread**-2)
+            effects, log_rates, log_marginal = _mode(terms, faults, past, effects, spread**-2)
             rate = np.exp(log_rates - log_rates.max())
             rates.append(rate / (rate @ now))
-            log_evidences.append(log_evidence)
-        weights = np.exp(np.array(log_evidences) - max(log_evidences))
+            log_marginals.append(log_marginal)
+        weights = np.exp(np.array(log_marginals) - max(log_marginals))
         shares: Floats = (weights @ rates)[cell_of] * evidence.exposure
         return shares
 
@@ -44,7 +65,10 @@ class LogLinear:
 def _mode(
     terms: Any, faults: Floats, past: Floats, start: Floats, precision: float
 ) -> tuple[Floats, Floats, float]:
-    """Newton's method: the effects, each cell's log rate, and Laplace's log evidence."""
+    """Find the likeliest effects by Newton's method.
+
+    Return them, each cell's log rate, and Laplace's log marginal likelihood.
+    """
     size = len(start)
     gradient, curvature, log_rates = np.empty(size), np.empty((size, size)), np.empty(len(terms))
     effects, step, best = start, np.zeros(size), -np.inf
@@ -75,7 +99,10 @@ def _log_posterior(
     gradient: Floats,
     curvature: Floats,
 ) -> float:
-    """Given the number of faults. It also fills in the gradient and the curvature's lower half."""
+    """Return the effects' log posterior, given the number of faults.
+
+    It also fills in the log rates, the gradient and the lower half of the curvature.
+    """
     size, total, scale, height = len(effects), 0.0, 0.0, 0.0
     shares = np.zeros(size)
     for row in range(size):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from diagsim.common.arrays import Floats, Ints
+from diagsim.common.errors import InputError
 from diagsim.learning.code_length import branching_bits
 from diagsim.learning.evidence import Evidence
 from diagsim.learning.tree import Split, Tree
@@ -29,20 +30,48 @@ _EFFORTS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 256, 1024, 16_384, _EXHAUSTIVE)
 
 
 class PresumptionTree:
-    """Components in one leaf share a fault rate. After `fit`, `tree` describes the groups."""
+    """The learner `presumption-tree` sorts the components into groups that share a fault rate.
+
+    It looks for the tree of attributes that describes the faults in the fewest bits.
+
+    Parameters
+    ----------
+    work_budget : int, default 1_500_000_000
+        The steps after which the search settles for the best tree so far. The default is a few
+        seconds' worth. Steps are counted, and not time, so every machine finds the same tree.
+
+    Attributes
+    ----------
+    tree : Tree
+        The tree that `fit` found. `diagsim.learn` reports it as `Learned.tree`.
+
+    Examples
+    --------
+    >>> import diagsim, pandas as pd
+    >>> from diagsim.learning.presumption_tree import PresumptionTree
+    >>> pumps = pd.DataFrame({"id": ["P1", "P2", "P3"], "make": ["X", "Y", "Y"]})
+    >>> faults = pd.DataFrame({"component": ["P1", "P2", "P3"], "count": [17, 1, 2]})
+    >>> hasty = PresumptionTree(work_budget=1_000_000)
+    >>> diagsim.learn(pumps, faults, learner=hasty).probabilities.round(3).tolist()
+    [0.85, 0.075, 0.075]
+    """
 
     tree: Tree
 
     def __init__(self, *, work_budget: int = WORK_BUDGET) -> None:
-        self.work_budget = work_budget
+        if not 0 <= work_budget < 2**63:
+            raise InputError(f"work_budget: give a number of steps, not {work_budget!r}.")
+        self.work_budget = int(work_budget)
 
     def fit(self, evidence: Evidence) -> Floats:
+        """Return each component's weight as the next to fail."""
         self.tree = shortest_tree(evidence, self.work_budget)
         weights: Floats = self.tree.rates() * evidence.exposure
         return weights if weights.any() else evidence.exposure
 
 
 def shortest_tree(evidence: Evidence, work_budget: int = WORK_BUDGET) -> Tree:
+    """Search ever more widely, until a tree is proven shortest or the work is spent."""
     inventory = evidence.inventory
     if not inventory.attributes or not evidence.faults.any():
         return Tree(None, evidence, optimal=True)
@@ -77,6 +106,7 @@ def shortest_tree(evidence: Evidence, work_budget: int = WORK_BUDGET) -> Tree:
 
 
 def _cells(evidence: Evidence, cell_of: Ints) -> Any:
+    """Total the faults of each cell, and those that its exposure alone would give it."""
     faults = np.bincount(cell_of, evidence.faults)
     expected = np.bincount(cell_of, evidence.past_exposure)
     expected *= faults.sum() / expected.sum()
@@ -90,11 +120,13 @@ def _cells(evidence: Evidence, cell_of: Ints) -> Any:
 
 @cache
 def _keys(count: int) -> Any:
+    """Give each cell a random number, so that the sum of these identifies a set of cells."""
     return np.random.default_rng(0).integers(2**64, size=count, dtype=np.uint64)
 
 
 @cache
 def _head_bits(sizes: tuple[int, ...]) -> Floats:
+    """Tabulate the cost of a branching node, by attribute and number of values set apart."""
     table = np.full((len(sizes), max(2, *sizes)), np.inf)
     for row, size in zip(table, sizes, strict=True):
         row[1:size] = [branching_bits(1, size, apart) for apart in range(1, size)]

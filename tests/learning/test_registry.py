@@ -11,6 +11,7 @@ import pytest
 
 import diagsim
 from diagsim.learning.log_linear import LogLinear
+from diagsim.learning.presumption_tree import PresumptionTree
 from diagsim.learning.registry import by_name, learner_name, new_learner
 from tests.helpers import bundled
 
@@ -106,3 +107,12 @@ def test_the_current_folder_is_on_the_path_only_for_the_import(write, tmp_path, 
     )
     (tmp_path / "elsewhere").mkdir()
     subprocess.run([sys.executable, worker.rename(tmp_path / "elsewhere/worker.py")], check=True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "setting", "value"),
+    [(LogLinear, "spreads", ()), (LogLinear, "spreads", [0]), (PresumptionTree, "work_budget", -1)],
+)
+def test_a_bad_setting_is_named(kind, setting, value):
+    with pytest.raises(diagsim.InputError, match=setting):
+        kind(**{setting: value})
