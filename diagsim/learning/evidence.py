@@ -21,21 +21,60 @@ __all__ = ["Evidence", "Inventory", "Learner"]
 
 @dataclass(frozen=True)
 class Evidence:
-    """An inventory and its fault log. The log has an entry for each row, oldest first."""
+    """An inventory and its fault log, as a learner's `fit` is given them.
+
+    Attributes
+    ----------
+    inventory : Inventory
+        The components: their `ids`, `attributes`, `exposure` and service dates.
+    component : array of int
+        For each row of the log, oldest first, the position of its component in the inventory.
+    count : array of float
+        The faults in each row.
+    time : array of float or None
+        Each row's time in hours. For a day or a total, it is the start of that period.
+    everything_in_service : bool
+        Whether to predict also for the components that are retired or not yet installed.
+    window : Window or None
+        The window of observation. Without one, it runs from the first row to the last.
+    unplaced : array of float or None
+        Each component's further faults, whose times are unknown or doubtful.
+    faults : array of float
+        How many faults each component has had.
+    exposure : array of float
+        Each component's exposure now, or 0 if it is out of service. Multiply a rate by this.
+    past_exposure : array of float
+        Its exposure times the share of the window that it served. Divide faults by this.
+    span : float
+        The length of the window in hours, or 0 if the log has no times.
+    period : float
+        The hours that each row covers.
+
+    Examples
+    --------
+    >>> import diagsim, pandas as pd
+    >>> pumps = pd.DataFrame({"id": ["P1", "P2", "P3"], "make": ["X", "Y", "Y"]})
+    >>> faults = pd.DataFrame({"component": ["P1", "P2", "P3"], "count": [17, 1, 2]})
+    >>> class AddOne:
+    ...     def fit(self, evidence):
+    ...         return (evidence.faults + 1) / evidence.past_exposure * evidence.exposure
+    >>> diagsim.learn(pumps, faults, learner=AddOne).probabilities.round(2).tolist()
+    [0.78, 0.09, 0.13]
+    """
 
     inventory: Inventory
-    component: Ints  # A position in the inventory.
+    component: Ints
     count: Floats
-    time: Floats | None = None  # In hours. For a day or a total, the start of its period.
-    everything_in_service: bool = False  # Predict also for those retired or not yet installed.
-    window: Window | None = None  # Of observation. Default: from the first row to the last.
-    unplaced: Floats | None = None  # Each component's further faults, at unknown times.
+    time: Floats | None = None
+    everything_in_service: bool = False
+    window: Window | None = None
+    unplaced: Floats | None = None
 
     @classmethod
     def of(
         cls, inventory: Inventory, component: ArrayLike, time: ArrayLike | None = None
     ) -> Evidence:
-        """Evidence from a log with one fault in each row."""
+        """Make evidence from a log with one fault in each row."""
         rows = np.asarray(component, np.int64)
         return cls(
             inventory, rows, np.ones(len(rows)), None if time is None else np.asarray(time, float)
@@ -43,7 +82,7 @@ class Evidence:
 
     @classmethod
     def from_records(cls, records: Records) -> Evidence:
-        """What a user's own tables show."""
+        """Make evidence from a user's own tables."""
         return cls(
             records.inventory,
             records.component,
@@ -69,7 +108,7 @@ class Evidence:
 
     @cached_property
     def past_exposure(self) -> Floats:
-        """Its exposure times the share of the window for which it was in service."""
+        """Each component's exposure times the share of the window for which it was in service."""
         return self.discounted(np.inf)[1]
 
     @property
@@ -138,7 +177,7 @@ class Evidence:
 
 
 class Learner(Protocol):
-    """A class that takes no arguments, and has this one method."""
+    """What a learner has to do. It is given as an instance, or as a class with no arguments."""
 
     def fit(self, evidence: Evidence) -> ArrayLike:
         """Each component's weight as the next to fail. The weights need not add up to 1."""

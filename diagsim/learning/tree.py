@@ -31,18 +31,23 @@ Conditions = tuple[tuple[int, tuple[int, ...]], ...]  # Attributes, and the valu
 
 @dataclass(frozen=True)
 class Leaf:
+    """The end of a branch: the conditions on the way, and the components that meet them."""
+
     conditions: Conditions
     members: Ints
 
 
 @dataclass(frozen=True)
 class Tree:
+    """A presumption tree with the evidence it describes. It is `optimal` if proven shortest."""
+
     root: Split | None
     evidence: Evidence
     optimal: bool = False
 
     @cached_property
     def leaves(self) -> list[Leaf]:
+        """Every leaf, even one that holds no component."""
         inventory = self.evidence.inventory
         return list(_leaves(inventory, self.root, (), np.arange(len(inventory))))
 
@@ -57,7 +62,7 @@ class Tree:
 
     @property
     def model_bits(self) -> float:
-        """L1."""
+        """The bits that it takes to describe the tree, which the paper calls L1."""
         sizes, faults = self.evidence.inventory.sizes, self.evidence.faults
 
         def branchings(split: Split | None, left: int) -> float:
@@ -73,7 +78,7 @@ class Tree:
 
     @property
     def data_bits(self) -> float:
-        """L2."""
+        """The bits by which the tree misfits the faults, which the paper calls L2."""
         faults = self.evidence.faults
         seen = faults > 0
         presumed = (self.rates() * self.evidence.past_exposure)[seen]
@@ -133,6 +138,27 @@ class Tree:
 
 @dataclass(frozen=True)
 class Group:
+    """A leaf of a presumption tree: components that share a fault rate.
+
+    Attributes
+    ----------
+    rule : str
+        The conditions that its components meet, in words.
+    components : list of str
+        Their ids.
+    faults : int
+        How many faults they have had together.
+
+    Examples
+    --------
+    >>> import diagsim, pandas as pd
+    >>> pumps = pd.DataFrame({"id": ["P1", "P2", "P3"], "make": ["X", "Y", "Y"]})
+    >>> faults = pd.DataFrame({"component": ["P1", "P2", "P3"], "count": [17, 1, 2]})
+    >>> tree = diagsim.learn(pumps, faults, learner="presumption-tree").tree
+    >>> max(tree.groups, key=lambda group: group.faults)
+    Group(rule='make = X', components=['P1'], faults=17)
+    """
+
     rule: str
     components: list[str]
     faults: int
@@ -141,6 +167,7 @@ class Group:
 def _leaves(
     inventory: Inventory, split: Split | None, conditions: Conditions, members: Ints
 ) -> Iterator[Leaf]:
+    """Yield the leaves below a node that these components reach."""
     if split is None:
         yield Leaf(conditions, members)
         return

@@ -12,17 +12,47 @@ from diagsim.records.window import Window
 
 @dataclass(frozen=True)
 class Observation:
-    """The window of observation as a result states it: in ISO dates, or in the log's hours."""
+    """The window of observation: the time in which every fault would have been logged.
+
+    Times are ISO dates, or hours if the log's are. Rows are numbered as a spreadsheet shows them.
+
+    Attributes
+    ----------
+    start, end : str or float
+        The first and the last day observed.
+    years : float
+        The window's length.
+    resolution : str
+        What each row covers: an instant, a day, a week, a month and so on.
+    now : str or float
+        The day on which components count as in service or not.
+    gaps : list of tuple
+        The first and last day of each time within the window in which no log was kept.
+    isolated_rows : list of int
+        The rows that are dated far from the rest, and did not set the window.
+    undated_rows : list of int
+        The rows with no date.
+    batch_days : list
+        The days with far more entries than can have come on them.
+
+    Examples
+    --------
+    >>> import diagsim, pandas as pd
+    >>> totals = {"component": "P1", "date": ["2021-12-31", "2022-12-31"], "count": [30, 28]}
+    >>> window = diagsim.learn(pd.DataFrame({"id": ["P1"]}), pd.DataFrame(totals)).window
+    >>> window.start, window.end, window.resolution
+    ('2021-01-01', '2022-12-31', 'year')
+    """
 
     start: str | float
-    end: str | float  # The last day observed.
+    end: str | float
     years: float
-    resolution: str  # What each row covers: an instant, a day, a week, a month and so on.
-    now: str | float  # The day on which components count as in service or not.
-    gaps: list[tuple[str | float, str | float]]  # Times within it in which no log was kept.
-    isolated_rows: list[int]  # Rows far from the rest, numbered as a spreadsheet shows them.
+    resolution: str
+    now: str | float
+    gaps: list[tuple[str | float, str | float]]
+    isolated_rows: list[int]
     undated_rows: list[int]
-    batch_days: list[str | float]  # Days with far more entries than can have come on them.
+    batch_days: list[str | float]
 
     def __str__(self) -> str:
         if isinstance(self.start, str):
