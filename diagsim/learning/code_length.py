@@ -7,7 +7,7 @@ from diagsim.common.compiled import formula
 
 @formula
 def branching_bits(attributes_left: int, values: int, set_apart: int) -> float:
-    """L1 of a branching node: its kind, its attribute, and which values have their own branch."""
+    """Count the bits that state a branching node: its kind, attribute and values set apart."""
     choices = (
         math.lgamma(values + 1) - math.lgamma(set_apart + 1) - math.lgamma(values - set_apart + 1)
     )
@@ -16,7 +16,7 @@ def branching_bits(attributes_left: int, values: int, set_apart: int) -> float:
 
 @formula
 def leaf_bits(faults: float) -> float:
-    """L1 of a leaf: its kind, and its probability if it has any faults."""
+    """Count the bits that state a leaf: its kind, and its probability if it has any faults."""
     return 1 + math.log2(faults) / 2 if faults > 1 else 1.0
 
 

@@ -27,7 +27,7 @@ _FAR = 2  # A present rate is pointed out if it is so many times the average, or
 
 @dataclass(frozen=True)
 class Forecast:
-    """Arrays have an entry for each component."""
+    """A fitted learner's shares and faults a year. Arrays have an entry for each component."""
 
     records: Records
     faults: Floats
@@ -92,7 +92,10 @@ class Forecast:
 
 
 def _faults_a_year(records: Records, weights: Floats) -> tuple[Estimate | None, list[str]]:
-    """`weights` are the components' rates relative to one another, in service or not."""
+    """Return the present faults a year, if the log tells them, and notes on them.
+
+    `weights` are the components' rates relative to one another, in service or not.
+    """
     inventory, timeline, window = records.inventory, records.timeline, records.window
     if window is None or timeline is None:
         return None, [_too_short()] if window else []

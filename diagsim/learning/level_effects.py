@@ -3,7 +3,8 @@
 Under a hypothesis, a level's effect is exactly 1 or, with probability `share`, has a gamma prior.
 So the hypotheses run from "no level differs", through "one stands out", which is a tree with one
 split, to "all differ" by a little or a lot, which is a term of a log-linear model. Faults are
-Poisson, so the evidence has a closed form but for the overall rate, where Laplace's method serves.
+Poisson, so the marginal likelihood has a closed form but for the overall rate, where Laplace's
+method serves.
 """
 
 import math
@@ -30,42 +31,47 @@ _SCALE_STEPS = 4
 _NEGLIGIBLE = 1e-9
 
 
-def hypotheses(levels: int, prior_on: float, breadth: float) -> Records:
-    """The first is "no level differs". `breadth` multiplies the variances where all differ."""
+def hypotheses_for(levels: int, prior_on: float, breadth: float) -> Records:
+    """List the hypotheses about a grouping with so many levels. The first is "no level differs".
+
+    `prior_on` is the probability of all the others. `breadth` multiplies their variances.
+    """
     shapes = [shape / breadth for shape in _SHAPES]
-    table = np.zeros(len(shapes) + 2, HYPOTHESIS)
-    table["share"] = 0, min(1 / levels, 0.5), *[1] * len(shapes)
+    hypotheses = np.zeros(len(shapes) + 2, HYPOTHESIS)
+    hypotheses["share"] = 0, min(1 / levels, 0.5), *[1] * len(shapes)
     # A level that stands out may be near 0 or tens of times the others.
-    table["shape"], table["rate"] = (1, 0.15, *shapes), (1, 0.015, *shapes)
-    table["prior"] = 1 - prior_on, *[prior_on / (len(shapes) + 1)] * (len(shapes) + 1)
-    return table
+    hypotheses["shape"], hypotheses["rate"] = (1, 0.15, *shapes), (1, 0.015, *shapes)
+    hypotheses["prior"] = 1 - prior_on, *[prior_on / (len(shapes) + 1)] * (len(shapes) + 1)
+    return hypotheses
 
 
 @entry_point
-def weigh(levels: Records, table: Records) -> None:
+def weigh(levels: Records, hypotheses: Records) -> None:
     """Fill in the hypotheses' posteriors and the levels' effects.
 
     `expected` adds up to `faults`.
     """
     best, total = -np.inf, 0.0
-    for at in range(len(table)):
-        table[at].posterior = math.log(table[at].prior) + _log_evidence(levels, table[at])
-        best = max(best, table[at].posterior)
-    for at in range(len(table)):
-        table[at].posterior = math.exp(table[at].posterior - best)
-        total += table[at].posterior
+    for at in range(len(hypotheses)):
+        hypotheses[at].posterior = math.log(hypotheses[at].prior) + _log_marginal(
+            levels, hypotheses[at]
+        )
+        best = max(best, hypotheses[at].posterior)
+    for at in range(len(hypotheses)):
+        hypotheses[at].posterior = math.exp(hypotheses[at].posterior - best)
+        total += hypotheses[at].posterior
     for index in range(len(levels)):
         level = levels[index]
         level.effect = level.square = level.telling_faults = level.telling_expected = 0.0
-    for at in range(len(table)):
-        table[at].posterior /= total
-        if table[at].posterior > _NEGLIGIBLE:
-            _add_effects(levels, table[at])
+    for at in range(len(hypotheses)):
+        hypotheses[at].posterior /= total
+        if hypotheses[at].posterior > _NEGLIGIBLE:
+            _add_effects(levels, hypotheses[at])
 
 
 @inlined
 def _log_odds(hypothesis: Record, faults: float, expected: float) -> float:
-    """Of the faults under the gamma prior, against an effect of 1."""
+    """Return the log odds of a level's faults under the gamma prior, against an effect of 1."""
     shape, rate = hypothesis.shape, hypothesis.rate
     odds = expected - shape * math.log(1 + expected / rate)
     if faults > 0:
@@ -88,6 +94,7 @@ def _differs(hypothesis: Record, faults: float, expected: float) -> float:
 def _telling(
     hypothesis: Record, differs: float, faults: float, expected: float
 ) -> tuple[float, float]:
+    """Return the part of a level's faults, seen and expected, that its own effect leaves over."""
     damping = differs / (hypothesis.rate + expected)
     return (
         faults * (1 - differs + damping * hypothesis.rate),
@@ -96,7 +103,8 @@ def _telling(
 
 
 @outlined
-def _log_evidence(levels: Records, hypothesis: Record) -> float:
+def _log_marginal(levels: Records, hypothesis: Record) -> float:
+    """Return the hypothesis's log marginal likelihood, and fit its overall scale on the way."""
     scale = 1.0
     for _ in range(_SCALE_STEPS if hypothesis.share else 1):
         faults = expected = 1e-12
@@ -107,21 +115,22 @@ def _log_evidence(levels: Records, hypothesis: Record) -> float:
         scale *= faults / expected
     hypothesis.scale = scale
     share, log_scale = hypothesis.share, math.log(scale)
-    evidence = -math.log(faults) / 2
+    log_marginal = -math.log(faults) / 2
     for index in range(len(levels)):
         seen, mean = levels[index].faults, scale * levels[index].expected
-        evidence += seen * log_scale - mean
+        log_marginal += seen * log_scale - mean
         if share > 0:
             odds = _log_odds(hypothesis, seen, mean)
             if share == 1 or odds > 50:
-                evidence += odds + math.log(share)
+                log_marginal += odds + math.log(share)
             else:
-                evidence += math.log(1 - share + share * math.exp(odds))
-    return evidence
+                log_marginal += math.log(1 - share + share * math.exp(odds))
+    return log_marginal
 
 
 @outlined
 def _add_effects(levels: Records, hypothesis: Record) -> None:
+    """Add each level's effect under this hypothesis, weighted by the hypothesis's posterior."""
     weight, scale = hypothesis.posterior, hypothesis.scale
     for index in range(len(levels)):
         level = levels[index]
@@ -137,7 +146,10 @@ def _add_effects(levels: Records, hypothesis: Record) -> None:
 
 
 def weigh_trends(levels: Records, ordered: int, prior_on: float) -> float:
-    """For levels in order: average over a slope, and a step at each cut. Returns P(any of them)."""
+    """Average the effects of ordered levels over a slope, and a step at each cut.
+
+    Return the probability that there is any such trend.
+    """
     place = np.full(len(levels), (ordered - 1) / 2)
     place[:ordered] = np.arange(ordered)
     steps = place > np.arange(ordered - 1)[:, None]

@@ -12,14 +12,14 @@ from itertools import combinations
 import numpy as np
 
 from diagsim.common.arrays import Floats
-from diagsim.learning.level_effects import LEVEL, hypotheses, weigh, weigh_trends
+from diagsim.learning.level_effects import LEVEL, hypotheses_for, weigh, weigh_trends
 from diagsim.tables.categories import Categories
 
 # Prior probabilities that an attribute, its order, and a component's own record tell anything.
 _PRIOR_ON, _PRIOR_TREND, _PRIOR_OWN = 0.9, 0.3, 0.5
 _FINE_BREADTH = 0.5  # Pairs and single components are expected to differ less than attributes.
 MOST_PAIRS = 8
-_MOST_SWEEPS = 40
+_MOST_ROUNDS = 40
 _SETTLED = 0.01
 # Attributes share what they show about how large effects are here. The prior counts for this many
 # attributes divided by their number, since one or two others are little to go by.
@@ -40,13 +40,14 @@ class Term:
         )
         self.levels = np.zeros(math.prod(sizes), LEVEL)
         self.effect = np.ones(len(self.levels))
-        self.table = hypotheses(len(self.levels), prior_on, breadth)
-        self.first_prior = self.table["prior"].copy()
+        self.hypotheses = hypotheses_for(len(self.levels), prior_on, breadth)
+        self.first_prior = self.hypotheses["prior"].copy()
         self.matters = 0.0
 
     def weigh(self) -> None:
-        weigh(self.levels, self.table)
-        self.matters = 1 - self.table["posterior"][0]
+        """Update the levels' effects, and the probability that the term matters."""
+        weigh(self.levels, self.hypotheses)
+        self.matters = 1 - self.hypotheses["posterior"][0]
 
     def observe(self, faults: Floats, expected: Floats) -> None:
         """Weigh the term by faults and expectations that still include its present effect."""
@@ -59,7 +60,7 @@ class Term:
     @property
     def odds(self) -> float:
         """The Bayes factor for its having an effect, whatever the prior."""
-        prior = self.table["prior"]
+        prior = self.hypotheses["prior"]
         return float(self.matters / max(1 - self.matters, 1e-15) * prior[0] / prior[1:].sum())
 
     @property
@@ -77,6 +78,11 @@ class Trend(Term):
 
 
 class RateModel:
+    """The effects that explain these faults and past exposures, fitted as it is made.
+
+    `own` says whether each component has an effect of its own too.
+    """
+
     def __init__(
         self, attributes: Sequence[Categories], faults: Floats, past: Floats, *, own: bool
     ) -> None:
@@ -97,6 +103,7 @@ class RateModel:
 
     @property
     def rates(self) -> Floats:
+        """Each component's fault rate, relative to the others."""
         return self.shared * self.own.levels["effect"] if self.own else self.shared
 
     @property
@@ -116,7 +123,8 @@ class RateModel:
         return max(variance, 0.0)
 
     def _settle(self) -> None:
-        for _ in range(_MOST_SWEEPS):
+        """Weigh each term in turn, until the rates hardly change."""
+        for _ in range(_MOST_ROUNDS):
             before = self.shared.copy()
             self._weigh_own()
             faults, exposure = self.telling
@@ -138,13 +146,14 @@ class RateModel:
             self.telling = levels["telling_faults"].copy(), levels["telling_expected"] / self.shared
 
     def _share_priors(self) -> None:
+        """Let each attribute expect effects of the sizes that the others have shown."""
         if len(self.singles) < 2:
             return
-        posteriors = np.array([term.table["posterior"] for term in self.singles])
+        posteriors = np.array([term.hypotheses["posterior"] for term in self.singles])
         base = _PRIOR_WEIGHT / len(self.singles) * self.singles[0].first_prior
         priors = base + posteriors.sum(axis=0) - posteriors
         for term, prior in zip(self.singles, priors, strict=True):
-            term.table["prior"] = prior
+            term.hypotheses["prior"] = prior
 
     def _likely_pairs(self, attributes: Sequence[Categories]) -> list[Term]:
         """The pairs of attributes whose joint values explain what the model still misses."""
@@ -156,7 +165,7 @@ class RateModel:
                 term = Term(pair, len(faults), 0.5 / len(pairs), _FINE_BREADTH)
                 term.observe(faults, expected)
                 if term.matters > 0.5:
-                    likely = sorted([*likely, term], key=lambda t: t.table["posterior"][0])[
+                    likely = sorted([*likely, term], key=lambda t: t.hypotheses["posterior"][0])[
                         :MOST_PAIRS
                     ]
         return likely

@@ -63,6 +63,8 @@ def score_learners(
 def _scores(
     name: str, bits: Floats, unlearned: Floats, caught: Floats, counts: Floats
 ) -> dict[str, object]:
+    """Make one learner's row of the table from its scores on each row of the log."""
+
     def mean(values: Floats) -> Estimate:
         """Rows are the samples, since faults that share one are not independent."""
         if not np.isfinite(values).all():
@@ -116,13 +118,17 @@ def score_fold(
 
 
 def _sum_before(dates: Floats, weights: Floats, times: Floats, side: str) -> Floats:
+    """For each time, add up the weights whose dates come before it."""
     order = np.argsort(dates)
     passed: Ints = np.searchsorted(dates[order], times, side=side)  # type: ignore[call-overload]
     return np.append(0.0, np.cumsum(weights[order]))[passed]
 
 
 def _caught(all_weights: Floats, weights: Floats) -> Floats:
-    """Components that tie for the last places share them, so the order of the rows cannot help."""
+    """For each of `weights`, say whether it is among the riskiest of `all_weights`.
+
+    Components that tie for the last places share them, so the order of the rows cannot help.
+    """
     rising = np.sort(all_weights)
     lower = np.searchsorted(rising, weights * (1 - 1e-9))
     higher = len(rising) - np.searchsorted(rising, weights * (1 + 1e-9), side="right")

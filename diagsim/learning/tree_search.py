@@ -67,7 +67,7 @@ class Scratch(NamedTuple):
 
     @classmethod
     def of(cls, sizes: Ints, cells: int) -> "Scratch":
-        """For attributes of these sizes."""
+        """Make room for attributes of these sizes."""
         depths, widest = len(sizes) + 1, int(sizes.max())
         enumerated = min(widest, _WIDEST_ENUMERATED)
         subsets = max(1 << enumerated, widest, len(sizes))
@@ -219,6 +219,7 @@ def _slot(search: Search, key: Any) -> int:
 
 @inlined
 def _remember(search: Search, key: Any, bits: float, tree: int, effort: int, proven: bool) -> None:
+    """Store a subproblem's answer, and the effort that went into it."""
     at = _slot(search, key)
     if not search.slots[at]:
         search.usage[0].answers += 1
@@ -309,6 +310,7 @@ def _fill_heads(search: Search, attribute: int, heads: Floats, attributes_left: 
 
 @inlined
 def _attribute_floor(values: Records, heads: Floats) -> float:
+    """Return a floor under the cost of any tree that branches on this attribute."""
     cheapest, saturated = np.inf, 0.0
     for count in range(len(values)):
         cheapest = min(cheapest, heads[count] + count + 1)
@@ -412,11 +414,13 @@ def _split_floor(
 
 @inlined
 def _is_open(value: Record, effort: int) -> bool:
+    """Whether this much effort might still shorten the value's subtree."""
     return bool(not value.proven and value.effort < effort)
 
 
 @inlined
 def _note(value: Record, bits: float, tree: int, proven: bool, effort: int) -> None:
+    """Record the best subtree found for one value."""
     value.bits, value.tree, value.proven, value.effort = bits, tree, proven, effort
 
 
@@ -443,6 +447,7 @@ def _choose(
 
 @inlined
 def _store(search: Search, attribute: int, values: Records, apart: Bools, rest: int) -> int:
+    """Store a branching node's branches, and return the position of the first."""
     usage = search.usage[0]
     first: int = usage.branches
     for at in range(len(values) + 1):

@@ -24,7 +24,7 @@ _FEW = 17
 
 
 class Workspace(NamedTuple):
-    """Room to work in, and for the answer."""
+    """The arrays that the search works in, and leaves its answer in."""
 
     best_order: Ints
     order: Ints
@@ -34,7 +34,7 @@ class Workspace(NamedTuple):
 
     @classmethod
     def of(cls, values: int) -> "Workspace":
-        """For attributes of up to so many values."""
+        """Make room for attributes of up to so many values."""
         orders = np.empty((2, values), np.int64)
         return cls(orders[0], orders[1], np.empty(values), np.empty(1, _BEST), np.empty(256, _BOX))
 
@@ -77,7 +77,10 @@ def order_of_setting_apart(
 def _bound(
     values: Records, heads: Floats, box: Record, keys: Floats, order: Ints, kept: Ints, best: Record
 ) -> float:
-    """The curve (x, e^x) lies in the triangle of its ends and their tangents' meeting point."""
+    """Return a floor under the cost of any subset whose rest lies in this box.
+
+    The curve (x, e^x) lies in the triangle of its ends and their tangents' meeting point.
+    """
     slope = (leaf_bits(box.most) - leaf_bits(box.fewest)) / (box.most - box.fewest)
     intercept = leaf_bits(box.fewest) - slope * box.fewest
     low, width = box.low_log_rate, box.high_log_rate - box.low_log_rate
