@@ -248,3 +248,8 @@ def test_clock_times_are_grouped_into_ordered_ranges(spell, kind):
 )
 def test_whether_a_column_holds_dates(name, cells, expected):
     assert holds_dates(column(cells, name), name, Spelling()) is expected
+
+
+def test_a_typed_time_keeps_its_seconds():
+    hours, dated = hours_of([time(1, 30, 36), time(0, 0, 1, 800_000)], dates="hours")
+    assert (hours.tolist(), dated) == (pytest.approx([1.51, 0.0005]), False)

@@ -280,3 +280,8 @@ def test_written_text_is_no_formula_and_reads_back(tmp_path_factory, texts):
         assert not pd.read_csv(path)["id"].str.match("[=+@-]").any()
         table = read_table(path, role="table", expected=["id"])
         assert (table.texts("id"), table.values("n")) == (texts, ["-1"])
+
+
+@pytest.mark.parametrize(("last", "rows"), [("3,Total,9", 3), (",Total,9", 2)])
+def test_a_full_row_of_numbers_with_a_total_loss_is_a_record(read, last, rows):
+    assert len(read(f"id,loss,cost\n1,Partial,4\n2,Slight,5\n{last}\n")) == rows
