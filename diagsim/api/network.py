@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
-from diagsim.api.load import ScenarioSource, duration, load
 from diagsim.api.result import Result
 from diagsim.common.estimates import DEFAULT_SEED
 from diagsim.common.files import (
@@ -37,6 +36,7 @@ from diagsim.tables.table import names_in
 from diagsim.tables.values import Spelling
 
 if TYPE_CHECKING:
+    from diagsim.api.load import ScenarioSource
     from diagsim.report.graph import Graph
     from diagsim.report.style import Figure
     from diagsim.spares.next_spare import Proposal
@@ -289,6 +289,7 @@ def learn_network(
     levers, left_out, proposal, findings = names_in(controllable), names_in(exclude), None, []
     with start_workers(workers) as pool:
         if isinstance(source, Scenario):
+            from diagsim.api.load import duration
             from diagsim.evaluation.logs import StateTables
             from diagsim.spares import drivers, next_spare
 
@@ -318,8 +319,10 @@ def learn_network(
 
 def _loaded(table: TableSource | ScenarioSource) -> TableSource | Scenario:
     """A mapping, or the path of a YAML file, is a scenario. Anything else is a table."""
-    if isinstance(table, Mapping):
-        return load(table)
-    if isinstance(table, str | os.PathLike) and Path(table).suffix.lower() in (".yaml", ".yml"):
+    if isinstance(table, Mapping) or (
+        isinstance(table, str | os.PathLike) and Path(table).suffix.lower() in (".yaml", ".yml")
+    ):
+        from diagsim.api.load import load
+
         return load(table)
     return table
