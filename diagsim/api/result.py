@@ -27,19 +27,20 @@ class Result(ABC):
     """
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints: plain numbers, text, lists and dictionaries."""
+        """Return the attributes as plain numbers, text, lists and dictionaries."""
         return dict(_plain(self))
 
     def to_json(self) -> str:
+        """Return `to_dict` as one JSON document."""
         return json.dumps(self.to_dict(), allow_nan=False) + "\n"
 
     @abstractmethod
     def summary(self) -> Summary:
-        """What the terminal, `repr` and a notebook show."""
+        """Return what the terminal, `repr` and a notebook show."""
 
     @abstractmethod
     def plot(self) -> Figure:
-        """The result as a matplotlib figure."""
+        """Draw the result as a matplotlib figure."""
 
     def _save(self, path: Path, table: Callable[[], pd.DataFrame] | None = None) -> None:
         """Write the figure, the JSON or a table, as the file's ending says."""

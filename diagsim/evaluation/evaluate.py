@@ -50,17 +50,28 @@ def evaluate(
 ) -> Performance:
     """Find how a scenario performs.
 
-    Args:
-        scenario: The equipment, with the stock to evaluate.
-        method: Whether to sample histories or to solve Markov chains. The rest is for sampling.
-        runs: How many histories. The default is until the unavailability is precise.
-        first_run: The number of the first history. Other numbers give other histories.
-        seed: The seed of every draw.
-        workers: Where the histories run.
-        troubleshooting: How tests locate each fault. Without it, faults are located at once.
-        processes: A user's SimPy processes, which act on each history.
-        logs: The files to which faults and sampled states are written.
-        keep: The measures of a `Tally` to keep for each history, in the result's `sample`.
+    Parameters
+    ----------
+    scenario
+        The equipment, with the stock to evaluate.
+    method
+        Whether to sample histories or to solve Markov chains. The rest is for sampling.
+    runs
+        How many histories. The default is until the unavailability is precise.
+    first_run
+        The number of the first history. Other numbers give other histories.
+    seed
+        The seed of every draw.
+    workers
+        Where the histories run.
+    troubleshooting
+        How tests locate each fault. Without it, faults are located at once.
+    processes
+        A user's SimPy processes, which act on each history.
+    logs
+        The files to which faults and sampled states are written.
+    keep
+        The measures of a `Tally` to keep for each history, in the result's `sample`.
     """
     if method != "sampled":
         from diagsim.evaluation.exact import ExactModel, NotExact

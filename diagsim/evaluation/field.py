@@ -26,10 +26,30 @@ Process: TypeAlias = Callable[["Field"], Steps]
 
 
 class Field:
-    """One history. A process is a generator function that is given the field.
+    """One history, as each of the `processes` of `diagsim.simulate` is given it.
 
-    `env` is the SimPy environment, in hours from the start of the warm-up. `technicians` has a
-    SimPy resource for each site. Systems are numbered from 0, site after site.
+    A process is a generator function that takes the field, and yields SimPy events. Systems are
+    numbered from 0, site after site.
+
+    Attributes
+    ----------
+    env : simpy.Environment
+        The clock, in hours from the start of the warm-up.
+    run : int
+        The history's number.
+    technicians : list of simpy.Resource
+        The technicians of each site.
+
+    Examples
+    --------
+    >>> import diagsim
+    >>> def storm(field):
+    ...     yield field.env.timeout(5)
+    ...     field.fail("mast")
+    >>> parts = {"steel": {"mttf": 1e12, "replace_time": 3}}
+    >>> site = {"horizon": 24, "parts": parts, "components": [{"id": "mast", "part": "steel"}]}
+    >>> diagsim.simulate(site, processes=[storm], runs=1).downtime_hours.mean
+    3.0
     """
 
     def __init__(self, model: Model, seed: int, run: int, recorder: Recorder | None = None) -> None:
@@ -43,9 +63,11 @@ class Field:
         self._batch.play(0.0, budget=0)
 
     def is_up(self, system: int = 0) -> bool:
+        """Whether a system is up now."""
         return not self._batch.plant.systems["down"][system]
 
     def is_working(self, component: str, system: int = 0) -> bool:
+        """Whether the component with this id works now, in one system."""
         return bool(self.positions["state"][self._position(component, system)] == WORKING)
 
     def spares(self, shelf: str) -> int:
@@ -53,6 +75,7 @@ class Field:
         return int(self._batch.plant.shelves["units"][self._shelf_number(shelf)])
 
     def add_spares(self, shelf: str, units: int) -> None:
+        """Deliver spares now to the shelf called `PART` or `PART@SITE`."""
         if not 0 <= units <= limits.STOCK:
             raise InputError(f"add_spares: units must be from 0 to {limits.STOCK:,}, not {units}.")
         self._batch.make_room(units + 1)
@@ -68,7 +91,7 @@ class Field:
         return self.remove(self._position(component, system))
 
     def remove(self, position: int) -> simpy.Event:
-        """`replace`, by the position's number."""
+        """Do as `replace` does, for a position that is given by its number."""
         if self.positions["state"][position] in (WORKING, UNDIAGNOSED):
             self._command(layout.REMOVE, position)
         self.positions["watched"][position] = True

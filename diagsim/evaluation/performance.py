@@ -23,12 +23,18 @@ _NOTHING = Estimate.exact(0)
 class PartPerformance:
     """What happens to one part in one history, over all systems.
 
-    Attributes:
-        failures: How many units fail.
-        backorders: The mean number of positions that wait for a spare.
-        stockouts: How many failures find the shelf empty.
-        maintained: How many units are replaced as planned.
-        maintenance_skipped: How many planned replacements lapse because no spare can be had.
+    Attributes
+    ----------
+    failures : Estimate
+        How many units fail.
+    backorders : Estimate
+        The mean number of positions that wait for a spare.
+    stockouts : Estimate
+        How many failures find the shelf empty.
+    maintained : Estimate
+        How many units are replaced as planned.
+    maintenance_skipped : Estimate
+        How many planned replacements lapse because no spare can be had.
     """
 
     failures: Estimate
@@ -42,9 +48,12 @@ class PartPerformance:
 class SitePerformance:
     """How the systems at one site perform.
 
-    Attributes:
-        availability: The share of the horizon that one of its systems is up.
-        backorders: By part, the mean number of its positions that wait for a spare.
+    Attributes
+    ----------
+    availability : Estimate
+        The share of the horizon that one of its systems is up.
+    backorders : dict of str to Estimate
+        By part, the mean number of its positions that wait for a spare.
     """
 
     availability: Estimate
@@ -53,7 +62,17 @@ class SitePerformance:
 
 @dataclass(frozen=True)
 class Downtime:
-    """The hours of one system in one history that are put down to one component and cause."""
+    """The downtime that is put down to one component and one cause.
+
+    Attributes
+    ----------
+    component : str
+        The component's id.
+    cause : str
+        What it was waiting for, or what was being done to it.
+    hours : float
+        The downtime of one system in one history.
+    """
 
     component: str
     cause: str
