@@ -10,7 +10,7 @@ from pydantic import Field
 from diagsim.diagnosis.strategies import DEFAULT_CONFIDENCE
 from diagsim.experiments.outcome import Context, Outcome
 from diagsim.experiments.settings import LearnerName, Runs, Simulated, StrategyName
-from diagsim.learning.registry import learner_name
+from diagsim.learning.registry import by_name
 from diagsim.scenario.model import Scenario
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     from diagsim.evaluation.closed_loop import Troubleshooting
     from diagsim.evaluation.evaluate import evaluate
 
-    learners = {learner_name(choice): choice for choice in (*settings.learners, *context.learners)}
+    learners = by_name([*settings.learners, *context.learners])
     rows, periods, hours, tests, curves = [], [], {}, {}, []
     for name, choice in learners.items():
         found = evaluate(

@@ -12,7 +12,7 @@ from diagsim.common import progress
 from diagsim.common.errors import counted
 from diagsim.experiments.outcome import Context, Outcome
 from diagsim.experiments.settings import LearnerName, StrategyName
-from diagsim.learning.registry import learner_name
+from diagsim.learning.registry import by_name
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.settings import ExperimentSettings
 
@@ -52,9 +52,11 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     from diagsim.common.intervals import mean_of, proportion
     from diagsim.evaluation.training import Training
 
-    learners = list(dict.fromkeys([*settings.learners, *context.learners]))
+    learners = by_name([*settings.learners, *context.learners])
     sizes = sorted(set(settings.training_faults))
-    training = Training.of(scenario, learners, sizes, settings.test_faults, settings.strategy)
+    training = Training.of(
+        scenario, list(learners.values()), sizes, settings.test_faults, settings.strategy
+    )
     repeats = []
     with progress.task(settings.label, settings.repeats) as advance:
         for repeat in context.workers.for_python().map(
@@ -65,7 +67,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     tests, found_groups = (np.array(column) for column in zip(*repeats, strict=True))
     curve = pd.DataFrame(
         {
-            "learner": learner_name(learner),
+            "learner": learner,
             "training_faults": size,
             **mean_of(tests[:, row, at]).columns("tests"),
         }
