@@ -31,7 +31,17 @@ from .evaluation.field import Field as Field
 from .evaluation.performance import Downtime as Downtime
 from .evaluation.performance import PartPerformance as PartPerformance
 from .evaluation.performance import SitePerformance as SitePerformance
+from .learning.blend import Blend as Blend
+from .learning.blend import Influence as Influence
 from .learning.evidence import Evidence as Evidence
+from .learning.findings import TreeResult as TreeResult
+from .learning.frequency import Frequency as Frequency
+from .learning.laplace import Laplace as Laplace
+from .learning.log_linear import LogLinear as LogLinear
+from .learning.presumption_tree import PresumptionTree as PresumptionTree
+from .learning.tree import Group as Group
+from .learning.uniform import Uniform as Uniform
+from .records.records import Observation as Observation
 from .scenario.model import Scenario as Scenario
 from .spares.advice import Ceiling as Ceiling
 from .spares.frontier import Design as Design
