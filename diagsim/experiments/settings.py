@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import AfterValidator, Field, WithJsonSchema
 
 from diagsim.common.errors import InputError, quote, unknown
+from diagsim.common.options import option
 from diagsim.diagnosis.strategies import STRATEGIES
 from diagsim.experiments.outcome import Context
 from diagsim.learning.registry import NAMES
@@ -24,7 +25,7 @@ def _built_in_learner(name: str) -> str:
     if ":" in name:
         raise ValueError(
             f"a scenario file never runs code, so it cannot name {quote(name)}. "
-            "Give it on the command line, with --learner."
+            f"Give it to the run itself, with {option('learners')}."
         )
     if name not in NAMES:
         raise ValueError(unknown("learner", name, NAMES))

@@ -21,7 +21,7 @@ from diagsim.scenario.shelves import comparable_costs
 class Settings(Simulated):
     """Availability and cost against one value of the scenario."""
 
-    key: str = Field(description="The value to vary, as --set names it: parts.pump.stock.")
+    key: str = Field(description="The dotted key of the value to vary: parts.pump.stock.")
     values: list[Name] = Field(min_length=2, max_length=100)
     runs: Runs = 2000
 

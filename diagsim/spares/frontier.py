@@ -109,7 +109,7 @@ def find_frontier(
     if catalogue is None:
         return search.by_simulation(Trials(scenario, seed, workers), effort * EVENT_CAP)
     candidates = search.candidates([catalogue], _EXACT_END, most=0)
-    # The search integrates over fewer times than `simulate --exact`, whose figures these must be.
+    # The search integrates over fewer times than an exact `simulate`, whose figures these must be.
     precise = exact_catalogue(scenario, steps_per_bin=16)
     if precise is not None and np.array_equal(precise.sizes, catalogue.sizes):
         catalogue = precise
