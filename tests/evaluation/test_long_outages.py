@@ -108,6 +108,32 @@ def test_a_depot_that_runs_out():
     assert coverage(fleet, exact(beside_a_card(slow))) >= 0.9
 
 
+def test_a_batch_that_comes_late():
+    """Orders of 50 go out at a stock of 2. One in 1,000 takes over 800 h, and then none is left."""
+    lead_time = {"distribution": "lognormal", "mean": 10, "sd": 100}
+    slow = {"mttf": 200, "stock": 2, "discard": True, "lead_time": lead_time}
+    system = beside_a_card(slow | {"reorder": {"at": 2, "quantity": 50}})
+    truth = 1 - diagsim.simulate(system, runs=100_000).availability.mean
+    assert coverage(system, truth, runs=30) >= 0.9
+
+
+def test_a_component_that_stands_in_both_branches():
+    both = {"parallel": [{"series": ["s1", "x"]}, {"series": ["s1", "y"]}]}
+    system = beside_a_card(
+        {"mttf": 1e9, "replace_time": LONG}, 1, both, {"x": {"mttf": 1e15}, "y": {"mttf": 1e15}}
+    )
+    assert coverage(system, exact(system)) >= 0.9
+
+
+def test_a_rare_fault_that_takes_a_long_test():
+    """The cheap test finds the card. Otherwise a test of 1,000 h tells the two others apart."""
+    tests = [{"id": "t1", "covers": "card", "duration": 1e-4}]
+    tests += [{"id": "t2", "covers": "s1", "duration": 1000}]
+    system = beside_a_card({"mttf": 1e7}, 2, {"series": ["s1", "s2"]}, tests=tests)
+    found = diagsim.simulate(system, learner="known", runs=20).availability
+    assert 1 - found.mean < 0.1 * 2e-4 < 2e-4 < 1 - found.low
+
+
 def test_the_stopping_rule_waits_for_the_long_outages(monkeypatch):
     monkeypatch.setattr("diagsim.evaluation.monte_carlo.EVENT_CAP", 2e6)
     assert diagsim.simulate(SOLVABLE["a redundant pair"]()).stopped_by == "cap"

@@ -76,3 +76,16 @@ def test_optimize_gives_what_is_unlimited_today_no_finite_cost(unlimited):
     assert found.today.cost == math.inf
     assert found.to_dict()["today"]["cost"] is None
     assert "today" not in found.plot().axes[0].get_legend_handles_labels()[1]
+
+
+def test_a_shelf_is_empty_for_shares_of_the_downtime_and_of_the_uptime(tmp_path):
+    """The spare goes at 4,000 h, and the system is down from 8,000 h to the end."""
+    system = scenario_of(
+        horizon=10_000,
+        parts={"p": {"life": fixed(4000), "stock": 1, "discard": True}},
+        components=[{"id": "a", "part": "p"}],
+        experiments=[{"kind": "stock_comparison", "stocks": [{}], "runs": 2}],
+    )
+    (done,) = diagsim.run(system, out=tmp_path).scenarios.values()
+    (shelf,) = done.tables["stock_comparison_shelves"].to_dict("records")
+    assert (shelf["empty_when_down"], shelf["empty_when_up"]) == pytest.approx((1, 0.5))

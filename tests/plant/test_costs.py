@@ -55,3 +55,11 @@ def test_a_dear_failure_that_no_history_showed_is_in_the_interval():
     cost = diagsim.simulate(system, runs=100).running_cost
     assert cost.mean == 0
     assert 100 < cost.high < 1000
+
+
+def test_a_good_unit_that_is_thrown_away_costs_its_price_too():
+    def take_out(field):
+        yield field.replace("a")
+
+    system = one_unit(10, life=fixed(99), discard=True, cost=70, failure_cost=5)
+    assert diagsim.simulate(system, processes=[take_out], runs=1).running_cost.mean == 70

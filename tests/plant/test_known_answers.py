@@ -353,3 +353,32 @@ def test_downtime_is_split_by_component_and_cause():
         ("b", "waiting for a crew"): 1.5,
         ("b", "being replaced"): 5,
     }
+
+
+def test_each_site_has_its_own_crews_and_its_own_availability():
+    """All fail at 10. One crew ends the jobs at 14, 18 and 22 at one site, and 14 at the other."""
+    fleet = one_part(
+        horizon=23,
+        life=fixed(10),
+        replace_time=4,
+        stock="unlimited",
+        top={"crews": 1, "sites": [{"name": "small"}, {"name": "large", "systems": 3}]},
+    )
+    result = diagsim.simulate(fleet)
+    assert result.sites["small"].availability.mean == pytest.approx(1 - 4 / 23)
+    assert result.sites["large"].availability.mean == pytest.approx(1 - 8 / 23)
+    assert result.outages.mean == 1
+
+
+def test_stock_outs_in_the_warm_up_are_not_counted():
+    system = one_part(horizon=25, life=fixed(10), stock=0, turnaround=1, top={"warm_up": 25})
+    assert diagsim.simulate(system).parts["p"].stockouts.mean == 2
+
+
+def test_orders_do_not_wait_for_a_workbench():
+    part = {"mttf": 10, "stock": 1, "discard": True, "lead_time": exponential(10)}
+    one, ample = (
+        diagsim.simulate(one_part(3, horizon=99, top={"workbenches": n}, **part), exact=True)
+        for n in (1, None)
+    )
+    assert one.availability == ample.availability

@@ -175,3 +175,9 @@ def test_a_frontier_too_long_to_simulate_still_answers_the_question():
     )
     assert 4900 <= diagsim.optimize(fleet, budget=5000, effort=0.02).best.cost <= 5000
     assert 0.99 <= diagsim.optimize(fleet, target=0.99, effort=0.02).best.availability.mean < 0.993
+
+
+def test_a_part_that_is_ordered_in_batches_keeps_its_stock():
+    batches = {"parts.line.lead_time": 100, "parts.line.reorder": {"at": 1, "quantity": 3}}
+    found = diagsim.optimize(bundled("radio_link", batches), effort=0.002)
+    assert (found.kept, {design.stock["line"] for design in found.frontier}) == (["line"], {7})
