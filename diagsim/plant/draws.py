@@ -12,13 +12,18 @@ from diagsim.common.hashing import keyed
 from diagsim.plant.layout import EXPONENTIAL, FIXED, GAMMA, LOGNORMAL, WEIBULL
 
 LIFE, REPLACEMENT, REFILL, SHIPPING, REPAIR_PLACE, START, TESTING = range(7)
-_PURPOSES = 8
+
+
+@inlined
+def _key(stream: Any, unit: Any, purpose: int) -> Any:
+    """A unit's number takes 32 bits, so purposes can be added without changing any other draw."""
+    return keyed(stream, (np.int64(purpose) << 32) + np.int64(unit))
 
 
 @inlined
 def bits_for(position: Record, purpose: int) -> Any:
     """The random bits for one purpose in the life of a position's present unit."""
-    return keyed(position.stream, np.int64(position.unit) * _PURPOSES + purpose)
+    return _key(position.stream, position.unit, purpose)
 
 
 @inlined
@@ -36,7 +41,7 @@ def draw(distribution: Record, position: Record, purpose: int) -> float:
 @hot_entry_point
 def draw_for_test(distributions: Records, number: int, stream: Any, unit: int, step: int) -> float:
     """The draw at one step of troubleshooting one unit's fault."""
-    return _from_bits(distributions[number], keyed(keyed(stream, unit * _PURPOSES + TESTING), step))
+    return _from_bits(distributions[number], keyed(_key(stream, unit, TESTING), step))
 
 
 @inlined
