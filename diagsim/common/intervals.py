@@ -28,7 +28,7 @@ class Moments:
     @classmethod
     def of(cls, samples: ArrayLike) -> Moments:
         """Samples run along the first axis."""
-        values = np.asarray(samples, dtype=float)
+        values = np.asfortranarray(samples, dtype=float)  # Each sum then runs along memory.
         mean = values.mean(axis=0)
         distances = values - mean
         squares = np.einsum("i...,i...->...", distances, distances)
