@@ -11,20 +11,28 @@ from diagsim.plant.layout import TIMER_KINDS, Plant
 
 
 @inlined
-def set_timer(agenda: Records, first: Any, leaves: Any, slot: Any, time: float) -> None:
+def set_timer(
+    agenda: Records, first: Any, leaves: Any, slot: Any, time: float, soon: bool = False
+) -> None:
     """Set one leaf of the tournament tree at `first`. Of equal times, the lower slot wins.
 
-    Unlike a heap, the tree replays a fixed path with no branch to mispredict.
+    Unlike a heap, the tree replays a fixed path with no branch to mispredict. Only a timer that
+    rings `soon`, and so mostly wins every round, is quicker with a branch.
     """
     one = np.uint64(1)
     root, node = np.uint64(first), np.uint64(leaves) + np.uint64(slot)
-    best, winner = np.float64(time).view(np.int64), np.int64(slot)
+    best = np.float64(time).view(np.int64)
     agenda[root + node].time = best
+    if soon:
+        while node > one and best < agenda[root + (node ^ one)].time:
+            node >>= one
+            parent = agenda[root + node]
+            parent.time, parent.slot = best, slot
     while node > one:
-        rival = agenda[root + (node ^ one)]
-        rival_time, rival_slot = rival.time, rival.slot
-        loses = np.int64(rival_time - np.int64(node & one) < best)
-        winner ^= (winner ^ rival_slot) & -loses
+        rival_time = agenda[root + (node ^ one)].time
+        loses = np.uint64(rival_time - np.int64(node & one) < best)
+        # Choosing the address, and not the value, keeps the compiler from making this a branch.
+        winner = agenda[root + (node ^ loses)].slot
         best = min(best, rival_time)
         node >>= one
         parent = agenda[root + node]
@@ -39,10 +47,12 @@ def earliest(agenda: Records, first: Any) -> tuple[float, Any]:
 
 
 @inlined
-def schedule(plant: Plant, kind: int, number: Any, time: float) -> None:
+def schedule(plant: Plant, kind: int, number: Any, time: float, soon: bool = False) -> None:
     """Set the timer of one position, calendar or system. An infinite time cancels it."""
     clock = plant.clock[0]
-    set_timer(plant.agenda, 0, clock.leaves, clock.first_slots[kind] + np.uint32(number), time)
+    set_timer(
+        plant.agenda, 0, clock.leaves, clock.first_slots[kind] + np.uint32(number), time, soon
+    )
 
 
 @inlined

@@ -53,9 +53,8 @@ def start_fitting(plant: Plant, index: Any) -> None:
     position = plant.positions[index]
     distribution = plant.distributions[plant.shelves[position.shelf].replace_time]
     position.state = BEING_REPLACED
-    schedule(
-        plant, POSITION_TIMER, index, plant.clock[0].now + draw(distribution, position, REPLACEMENT)
-    )
+    done = plant.clock[0].now + draw(distribution, position, REPLACEMENT)
+    schedule(plant, POSITION_TIMER, index, done, soon=True)
 
 
 @outlined
