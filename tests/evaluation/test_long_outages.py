@@ -193,6 +193,12 @@ def test_the_bound_is_above_the_exact_unavailability(structure, stock, mttf):
     assert tail_of(system).mean[0] >= exact(system) - 1e-14
 
 
+def test_the_bound_on_a_bridge_is_that_of_its_two_separate_paths():
+    edges = [["in", "s{1,2}"], ["s1", "s3"], ["s2", "s4"], ["s5", "s{1..4}"], ["s{3,4}", "out"]]
+    system = beside_a_card({"mttf": 1e4, "replace_time": 10}, 5, {"network": {"edges": edges}})
+    assert tail_of(system).mean[0] == pytest.approx(SHORT + (2e-3) ** 2, rel=0.2)
+
+
 def test_the_covariance_of_two_of_three_equals_enumeration():
     rates, repair = [1e-6, 2e-6, 5e-6], 100
     system = scenario_of(
