@@ -48,6 +48,10 @@ class Unreadable(Exception):
         super().__init__(message)
         self.line = line
 
+    def __reduce__(self) -> tuple[type, tuple[int, str]]:
+        """A cluster pickles an error together with the one that led to it."""
+        return type(self), (self.line, str(self))
+
 
 @dataclass
 class _Anchored:

@@ -29,6 +29,10 @@ class Unfit(ValueError):
         super().__init__(message)
         self.place = place
 
+    def __reduce__(self) -> tuple[type, tuple[Place, str]]:
+        """A cluster pickles an error together with the one that led to it."""
+        return type(self), (self.place, str(self))
+
 
 def from_plain(value: object, line: int | None = None, *, limited: bool = True) -> Any:
     """Copy a Python or NumPy value as if it were read from a file, where every scalar is text.
