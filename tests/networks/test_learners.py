@@ -237,7 +237,7 @@ def test_a_network_too_large_for_memory_names_the_option():
     frame.iloc[30_000:, 1:] = frame.iloc[:30_000, 1:].to_numpy() * (
         np.random.default_rng(1).random((30_000, 11)) > 0.1
     )
-    with pytest.raises(diagsim.InputError, match="--max-parents"):
+    with pytest.raises(diagsim.InputError, match="Lower `max_parents`"):
         diagsim.learn_network(frame, target="v0", **EXACT)
 
 
