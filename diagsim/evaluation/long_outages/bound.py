@@ -222,18 +222,26 @@ class _Site:
         self, store: _Store, stock: Floats, part: Ints, failures: Floats, together: Ints
     ) -> Waiting:
         """Planned replacements use up spares too, but only a failure waits for one."""
-        cover, waits = store.stock, []
-        if self.is_in_fleet:
-            in_hand = np.maximum(np.where(np.isinf(stock), 0, stock) - self.due_together, 0)
-            share = _share(failures, self.demand[part])
-            waits.append(shortage(self.on_the_way[part], in_hand[part], share, together))
-            cover = cover + np.floor(np.maximum(in_hand - self.on_the_way[:, 0], 0))
-        demand = store.demand[part]
-        share = _share(failures * (1 - self.local_share[part]), demand)
+        lags, demand = self.kinds.lags, store.demand[part]
+        from_store = failures * (1 - self.local_share[part])
+        in_hand = np.maximum(np.where(np.isinf(stock), 0, stock) - self.due_together, 0)
+        at_site = np.floor(np.maximum(in_hand - self.on_the_way[:, 0], 0)) * self.is_in_fleet
+        cover, share = store.stock + at_site, _share(from_store, demand)
+        waiting = shortage(store.away[part], cover[part], share, together)
         if store.stalled.any():
-            left = np.floor(np.maximum(cover - store.away[:, 0], 0))[part]
-            waits.append(stall(self.kinds.lags, store.stalled[part], demand, left, share, together))
-        return sum(waits, shortage(store.away[part], cover[part], share, together))
+            left, stalled = np.floor(np.maximum(cover - store.away[:, 0], 0)), store.stalled[part]
+            stalls = stall(lags, stalled, demand, left[part], share, together)
+            if self.is_in_fleet:  # The site's own stock goes only to its own demands.
+                own = self.demand[part]
+                own_share = _share(from_store, own)
+                stalls = stalls.at_most(
+                    stall(lags, stalled, own, at_site[part], own_share, together)
+                )
+            waiting += stalls
+        if self.is_in_fleet:
+            share = _share(failures, self.demand[part])
+            waiting += shortage(self.on_the_way[part], in_hand[part], share, together)
+        return waiting
 
 
 def _share(own: Floats, whole: Floats) -> Floats:

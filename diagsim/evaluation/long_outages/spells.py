@@ -18,6 +18,7 @@ from diagsim.scenario.distributions import Distribution
 
 _DOUBLINGS, _STEPS_PER_DOUBLING = 36, 8
 _MOST_TOGETHER = 12
+MIDWAY = 1.5  # A spell that outlasts one lag, and not the next, is about this many times as long.
 
 
 def survival(distribution: Distribution, hours: Floats) -> Floats:
@@ -95,7 +96,7 @@ class Lags:
         if customers <= servers or not load[0]:
             return np.zeros_like(load)
         spare = max(1 - load[0] / servers, 1 / customers)
-        residual = load[:-1] @ np.diff(self.hours) / load[0]
+        residual = np.trapezoid(load, self.hours) / load[0]
         backlog = special.gammainc(servers, load[0]) / spare
         backlog *= np.exp(-self.hours * servers * spare / residual)
         held = special.gammainc(max(servers - int(load[0]), 1), load)
@@ -115,6 +116,11 @@ class Waiting:
     def __add__(self, other: Waiting) -> Waiting:
         return Waiting(self.lasting + other.lasting, self.crowded + other.crowded)
 
+    def at_most(self, other: Waiting) -> Waiting:
+        """The tighter of two bounds on the same wait."""
+        lasting = np.minimum(self.lasting, other.lasting)
+        return Waiting(lasting, np.minimum(self.crowded, other.crowded))
+
 
 def shortage(away: Floats, stock: Floats, share: Floats, together: Ints) -> Waiting:
     """Waiting for a shelf from which a Poisson number of units are `away` beyond each lag.
@@ -130,7 +136,9 @@ def stall(
     lags: Lags, stalled: Floats, demand: Floats, stock: Floats, share: Floats, together: Ints
 ) -> Waiting:
     """Waiting because a supply has `stalled`, and the `demand` an hour has used up the stock."""
-    lasting, excess = _waiting(2 * lags.hours * demand[:, None], stock, share, together, stalled)
+    lasting, excess = _waiting(
+        MIDWAY * lags.hours * demand[:, None], stock, share, together, stalled
+    )
     tables = (
         np.maximum.accumulate(t[:, ::-1], axis=1)[:, ::-1] for t in (lasting, lasting * excess)
     )
@@ -152,7 +160,7 @@ def _waiting(
         log_short = np.minimum(needed * log_away - special.gammaln(needed + 1) + log_tail, 0)
         log_short[away >= needed] = 0
         root = np.exp((log_short + log_given) / count)
-        return np.asarray(root * np.minimum(excess * count * share, 1))
+        return np.asarray(root * np.minimum((excess + count - 1) * share, 1))
 
     lasting = each_of(1)
     if together.max() > 1:

@@ -9,7 +9,7 @@ import numpy as np
 from diagsim.common.arrays import Floats
 from diagsim.common.estimates import Estimate
 from diagsim.common.intervals import Moments
-from diagsim.evaluation.long_outages.spells import Waiting
+from diagsim.evaluation.long_outages.spells import MIDWAY, Waiting
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Tail:
         At each lag it is no more than one such spell adds, since more would seldom be missed, and
         no more than the variance or the mean of all such spells allows.
         """
-        share = np.minimum(1.5 * self.lags / self.window, 1)  # Halfway to the next lag.
+        share = np.minimum(MIDWAY * self.lags / self.window, 1)
         spell = share * np.maximum(self.step, self.covariance / np.maximum(self.mean, 1e-300))
         spread = np.sqrt(runs * 2 * share * self.covariance)
         return float(np.minimum(np.minimum(spell, spread), runs * self.mean).max())
