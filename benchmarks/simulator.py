@@ -79,6 +79,19 @@ def cost_of_an_event(folder):
     )
 
 
+def large_standby(folder):
+    rows = []
+    for size in 10_000, 100_000:
+        ids = f"c{{1..{size}}}"
+        part = {"mttf": "2 years", "replace_time": {"distribution": "exponential", "mean": 24}}
+        keys = {"horizon": "1 year", "parts": {"p": part}, "components": [{"id": ids, "part": "p"}]}
+        structures = {"series": ids}, {"standby": {"k": size * 9 // 10, "of": ids}}
+        paths = (write_scenario(folder / "large.yaml", structure=own, **keys) for own in structures)
+        times = [process(DIAGSIM, "simulate", path, "--runs", 10)[0] for path in paths]
+        rows.append((f"{size:,}", *(f"{time:.1f}" for time in times)))
+    print_table(("Components", "In series (s)", "A tenth on standby (s)"), rows)
+
+
 def coverage():
     """How often the 95% interval holds the exact unavailability, over seeds."""
     link = exponential_link()
@@ -133,4 +146,5 @@ if __name__ == "__main__":
     coverage()
     with tempfile.TemporaryDirectory() as scratch:
         cost_of_an_event(Path(scratch))
+        large_standby(Path(scratch))
         whole_commands(Path(scratch))
