@@ -47,7 +47,7 @@ def earliest(agenda: Records, first: Any) -> tuple[float, Any]:
 
 
 @inlined
-def schedule(plant: Plant, kind: int, number: Any, time: float, soon: bool = False) -> None:
+def schedule(plant: Plant, kind: Any, number: Any, time: float, soon: bool = False) -> None:
     """Set the timer of one position, calendar or system. An infinite time cancels it."""
     clock = plant.clock[0]
     set_timer(

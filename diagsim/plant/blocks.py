@@ -11,7 +11,7 @@ from diagsim.plant.standby import reassign_duty
 
 
 @inlined
-def switch_position(plant: Plant, position: Record, state: int) -> None:
+def switch_position(plant: Plant, position: Record, state: Any) -> None:
     """Take a working position down, or bring one that is down back to work."""
     settle_blame(plant, position)
     position.state = state

@@ -29,7 +29,7 @@ from diagsim.plant.supply import (
 
 
 @inlined
-def take_down(plant: Plant, index: Any, state: int) -> None:
+def take_down(plant: Plant, index: Any, state: Any) -> None:
     """Stop a working position. The caller must set or cancel its timer in the main tree."""
     if not plant.clock[0].ages_while_down:
         set_system_timer(plant, index, np.inf)

@@ -108,7 +108,8 @@ def _start(plant: Plant, fresh: Plant) -> None:
     clock.counts_from = clock.warm_up * (1 - ROUNDING)
     clock.counts_until = (clock.warm_up + clock.horizon) * (1 - ROUNDING)
     clock.deliveries = clock.tickets_issued = clock.samples_taken = clock.bench_queue.length = 0
-    clock.free_ticket, clock.free_benches = NONE, fresh.clock[0].free_benches
+    clock.free_ticket = clock.refilled = NONE
+    clock.free_benches = fresh.clock[0].free_benches
     plant.deliveries[0].time = np.inf
     run_key = keyed(clock.seed_key, clock.run)
     for index in range(len(plant.positions)):

@@ -13,9 +13,12 @@ from diagsim.common.records import Index, record
 CURVE_BINS = 50
 UNLIMITED = 2**62
 
-# What a position is doing. Every state but WORKING is a cause of downtime.
+# What a position is doing. They are typed, or Numba would compile a function anew for each.
+# Every state but WORKING is a cause of downtime.
 STATES = 6
-WORKING, UNDIAGNOSED, AWAITING_SPARE, AWAITING_CREW, BEING_REPLACED, IN_MAINTENANCE = range(STATES)
+WORKING, UNDIAGNOSED, AWAITING_SPARE, AWAITING_CREW, BEING_REPLACED, IN_MAINTENANCE = np.arange(
+    STATES, dtype=np.uint8
+)
 CAUSES = {
     UNDIAGNOSED: "waiting for diagnosis",
     AWAITING_SPARE: "waiting for a spare",
@@ -26,10 +29,10 @@ CAUSES = {
 
 # Whose timer a slot of the agenda is. Of timers that ring together, earlier kinds ring first.
 TIMER_KINDS = 3
-POSITION_TIMER, CALENDAR_TIMER, SYSTEM_TIMER = range(TIMER_KINDS)
+POSITION_TIMER, CALENDAR_TIMER, SYSTEM_TIMER = np.arange(TIMER_KINDS, dtype=np.uint8)
 
 # How far a unit's maintenance has come. It works on all the while.
-NOT_DUE, AWAITS_SPARE, AWAITS_COVER, BOOKED = range(4)
+NOT_DUE, AWAITS_SPARE, AWAITS_COVER, BOOKED = np.arange(4, dtype=np.uint8)
 
 # How a block decides whether it is up.
 COUNTING, STANDBY, NETWORK = range(3)
@@ -76,6 +79,8 @@ CLOCK = record(
     free_ticket=Index,  # The first that can be used again.
     free_benches=np.int64,
     bench_queue=QUEUE,  # Shelves whose units wait for a workbench.
+    due=QUEUE,  # Positions whose maintenance may go ahead once this event is over.
+    refilled=Index,  # A shelf for which maintenance waits, and that this event has refilled.
     subject=Index,  # The position that an ALARM or REPLACED is about.
     started=bool,  # Whether this history has been set up.
     counting=bool,  # Whether an event now would be counted.

@@ -1,9 +1,14 @@
-"""Preventive maintenance: from a unit falling due to a crew coming for it."""
+"""Preventive maintenance: from a unit falling due to a crew coming for it.
+
+An event only notes the units whose maintenance may go ahead, and `attend` sees to them afterwards.
+Each caller of a large function costs compile time, and this way it has one.
+"""
 
 from typing import Any
 
 from diagsim.common.arrays import Record
-from diagsim.common.compiled import inlined, outlined
+from diagsim.common.compiled import inlined, merged, outlined
+from diagsim.common.records import NONE
 from diagsim.plant.ageing import run_for
 from diagsim.plant.agenda import (
     join,
@@ -51,11 +56,28 @@ def date_reached(plant: Plant, number: int) -> None:
 def _fall_due(plant: Plant, index: Any) -> None:
     position = plant.positions[index]
     if position.state == WORKING and position.maintenance == NOT_DUE:
-        _arrange_maintenance(plant, index)
+        join(plant, plant.clock[0].due, index, 0.0)
 
 
 @outlined
-def _arrange_maintenance(plant: Plant, index: Any) -> None:
+def attend(plant: Plant) -> None:
+    """See to the units that are due, and to those that wait for a shelf that has been refilled."""
+    clock = plant.clock[0]
+    while clock.due.length or clock.refilled != NONE:
+        if clock.due.length:
+            _arrange(plant, leave(plant, clock.due)[0])
+            continue
+        shelf = plant.shelves[clock.refilled]
+        if shelf.maintenance_queue.length and shelf.units:
+            index, _ = leave(plant, shelf.maintenance_queue)
+            plant.positions[index].in_maintenance_queue = False
+            _resume(plant, index, AWAITS_SPARE)
+        else:
+            clock.refilled = NONE
+
+
+@merged
+def _arrange(plant: Plant, index: Any) -> None:
     """A unit that is due runs on until cover for it, a spare and a crew are all at hand."""
     position = plant.positions[index]
     shelf = plant.shelves[position.shelf]
@@ -70,7 +92,7 @@ def _arrange_maintenance(plant: Plant, index: Any) -> None:
         crew_arrives(plant, index)
 
 
-@inlined
+@merged
 def _await_spare(plant: Plant, index: Any) -> None:
     """Order a spare for a planned replacement, or skip the replacement if none can be had."""
     position = plant.positions[index]
@@ -106,18 +128,9 @@ def resume_uncovered(plant: Plant, system: Record) -> None:
         _resume(plant, leave(plant, system.uncovered)[0], AWAITS_COVER)
 
 
-@outlined
-def resume_for_spare(plant: Plant, shelf: Record) -> None:
-    """Spares have reached a shelf, and go to the units that are due, in turn."""
-    while shelf.maintenance_queue.length and shelf.units:
-        index, _ = leave(plant, shelf.maintenance_queue)
-        plant.positions[index].in_maintenance_queue = False
-        _resume(plant, index, AWAITS_SPARE)
-
-
 @inlined
-def _resume(plant: Plant, index: Any, stage: int) -> None:
+def _resume(plant: Plant, index: Any, stage: Any) -> None:
     """A unit that has failed while it waited is no longer due."""
     position = plant.positions[index]
     if position.state == WORKING and position.maintenance == stage:
-        _arrange_maintenance(plant, index)
+        join(plant, plant.clock[0].due, index, 0.0)

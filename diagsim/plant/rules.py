@@ -10,6 +10,7 @@ import numpy as np
 
 from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, merged, outlined
+from diagsim.common.records import NONE
 from diagsim.plant.ageing import new_life, next_to_fail, run_for
 from diagsim.plant.agenda import (
     drop_first_delivery,
@@ -43,9 +44,9 @@ from diagsim.plant.layout import (
 )
 from diagsim.plant.maintenance import (
     age_reached,
+    attend,
     date_reached,
     is_covered,
-    resume_for_spare,
     resume_uncovered,
 )
 from diagsim.plant.supply import (
@@ -71,16 +72,16 @@ def advance(plant: Plant, until: float, last_event: int) -> int:
             return BUDGET_SPENT
         clock.events += 1
         _set_clock(clock, min(time, arrival))
+        kind, number = owner(plant, slot)
         if arrival <= time:
             _receive(plant)
-            continue
-        kind, number = owner(plant, slot)
-        if kind == CALENDAR_TIMER:
+        elif kind == CALENDAR_TIMER:
             date_reached(plant, number)
-            continue
-        if kind == SYSTEM_TIMER:
-            number = next_to_fail(plant, number)
-        status = _timer_rings(plant, number)
+        else:
+            position = next_to_fail(plant, number) if kind == SYSTEM_TIMER else number
+            status = _timer_rings(plant, position)
+        if clock.due.length or clock.refilled != NONE:
+            attend(plant)
     return status
 
 
@@ -145,31 +146,30 @@ def _locate(plant: Plant, index: Any) -> None:
         schedule(plant, POSITION_TIMER, index, np.inf)
 
 
-@outlined
+@merged
 def _next_job(plant: Plant, site: Record) -> None:
     """A crew that has finished goes to the position that has waited longest, or is free again."""
-    while site.crew_queue.length:
+    index = NONE
+    while index == NONE and site.crew_queue.length:
         index, _ = leave(plant, site.crew_queue)
         position = plant.positions[index]
-        if position.state != WORKING or is_covered(plant, index):
-            crew_arrives(plant, index)
-            return
-        send(plant, position.shelf, 0.0, 1, False)  # A failed unit may need the spare that it held.
-    site.free_crews += 1
+        if position.state == WORKING and not is_covered(plant, index):
+            send(plant, position.shelf, 0.0, 1, False)  # A failed unit may need the spare it held.
+            index = NONE
+    if index == NONE:
+        site.free_crews += 1
+    else:
+        crew_arrives(plant, index)
 
 
-@inlined
+@merged
 def _finish_replacement(plant: Plant, index: Any) -> None:
     """A new unit starts to work, and its crew moves on."""
     position = plant.positions[index]
     run_for(plant, index, new_life(plant, position))
     switch_position(plant, position, WORKING)
     system = plant.systems[position.system]
-    site = plant.sites[system.site]
-    if site.crew_queue.length:
-        _next_job(plant, site)
-    else:
-        site.free_crews += 1
+    _next_job(plant, plant.sites[system.site])
     if system.uncovered.length:
         resume_uncovered(plant, system)
 
@@ -178,8 +178,8 @@ def _finish_replacement(plant: Plant, index: Any) -> None:
 def _receive(plant: Plant) -> None:
     """The earliest delivery arrives. It fills backorders first, and the rest is shelved."""
     delivery = plant.deliveries[0]
-    shelf, units = plant.shelves[delivery.shelf], delivery.quantity
-    frees_bench = delivery.frees_bench
+    number, units, frees_bench = delivery.shelf, delivery.quantity, delivery.frees_bench
+    shelf = plant.shelves[number]
     drop_first_delivery(plant)
     if frees_bench:
         free_bench(plant)
@@ -188,7 +188,7 @@ def _receive(plant: Plant) -> None:
         _hand_over(plant, shelf)
     change_shelf(plant, shelf, units)
     if shelf.maintenance_queue.length:
-        resume_for_spare(plant, shelf)
+        plant.clock[0].refilled = number
 
 
 @outlined

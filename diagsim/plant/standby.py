@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from diagsim.common.arrays import Record
-from diagsim.common.compiled import inlined, outlined
+from diagsim.common.compiled import inlined, merged, outlined
 from diagsim.common.hashing import keyed
 from diagsim.common.records import NONE
 from diagsim.plant.ageing import ageing_time, run_for
@@ -32,7 +32,7 @@ def reassign_duty(plant: Plant, changed: Any) -> None:
         _add_reserve(plant, duty, changed)
 
 
-@inlined
+@merged
 def _entry(plant: Plant, duty: Record, at: Any) -> Record:
     return plant.details[plant.links[duty.first_link + at]]
 
