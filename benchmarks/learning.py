@@ -12,7 +12,7 @@ from inputs import as_files, assets
 from timing import DIAGSIM, print_table, process
 
 import diagsim
-from diagsim.common.estimates import Estimate
+from diagsim.common.intervals import mean_of
 from diagsim.learning.evidence import Evidence
 from diagsim.learning.log_linear import LogLinear
 from diagsim.learning.scoring import FOLDS, contenders, cut_points, score_fold
@@ -118,8 +118,8 @@ def tree_in_folds(folders):
         rows.append(
             (
                 name,
-                f"{Estimate.of(bits[both] - full_bits[both]):.4f}",
-                f"{Estimate.of(caught - full_caught):.2%}",
+                f"{mean_of(bits[both] - full_bits[both]):.4f}",
+                f"{mean_of(caught - full_caught):.2%}",
                 f"{np.isinf(bits).sum()} against {np.isinf(full_bits).sum()}",
             )
         )

@@ -138,7 +138,8 @@ def whole_commands(frame, folder):
     )
     rows = []
     for beta in 2, 0:
-        experiment = f"experiments=[{{kind: complexity_surface, beta: {beta}}}]"
+        surface = f"kind: complexity_surface, beta: {beta}, beyond_chance: false"
+        experiment = f"experiments=[{{{surface}}}]"
         time, _ = process(
             DIAGSIM, "run", SCENARIOS / "radio_link.yaml", "--set", experiment, "--out", folder
         )
