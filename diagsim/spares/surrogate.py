@@ -59,8 +59,7 @@ def surrogate_catalogue(
             today |= dict.fromkeys(shelves, 0)
         else:
             groups.append(kept(shortages.table(shelved[:, at])))
-    systems = np.array([site.systems for site in grid.sites])
-    weights = np.tile(systems / systems.sum() / PERIODS, PERIODS)
+    weights = np.tile(grid.systems / grid.systems.sum() / PERIODS, PERIODS)
     fixed_cost = stock_cost(scenario, today) + workbenches_cost(scenario, workbenches)
     return Catalogue(polynomial, weights, groups, workbenches, fixed_cost)
 
@@ -83,7 +82,7 @@ class _Shortages:
         self.reach = _reach(*self._site_moments(0))
         self.solved: dict[int, Floats] = {}
         size = int(grid.components[part])
-        positions = np.array([site.systems * max(size, 1) for site in grid.sites])
+        positions = grid.systems * max(size, 1)
         down = _positions_down(size, positions, pipelines.fitting[:, part] / positions, self.reach)
         self.patterns = down @ polynomial.pattern_probabilities(part, size).T
 
