@@ -111,7 +111,7 @@ def _is_alone(table: Table, name: str, row: int) -> bool:
 
 
 def _without(table: Table, rows: Bools, what: str) -> Table:
-    return table.keep(~rows, f"left out {what}.") if rows.any() else table
+    return table.without(rows, what, f"left out {what}.")
 
 
 def _without_row(table: Table, row: int, what: str) -> Table:

@@ -38,6 +38,7 @@ class Table:
     has_options: bool = True  # Whether options such as `decimal` reach this table.
     # Typed dates are held in UTC. These are the zones of the columns that came with one.
     zones: dict[str, tzinfo | str] = field(default_factory=dict)
+    left_out: tuple[tuple[str, pd.Index[int]], ...] = ()  # Each reason, with its rows' numbers.
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -102,6 +103,12 @@ class Table:
         columns = {name: without_unused(column[rows]) for name, column in self.columns.items()}
         notes = (*self.notes, f"{self.source}: {note}") if note else self.notes
         return replace(self, columns=columns, rows=self.rows[rows], notes=notes)
+
+    def without(self, rows: Bools, why: str, note: str) -> Table:
+        """The table less these rows, which it remembers with the reason."""
+        if not rows.any():
+            return self
+        return replace(self.keep(~rows, note), left_out=(*self.left_out, (why, self.rows[rows])))
 
     def refuse(self, bad: Bools, column: str, problem: str) -> None:
         """Raise an error about the first bad row, if there is one. `{}` stands for its cell."""
