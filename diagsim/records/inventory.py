@@ -26,6 +26,7 @@ class Inventory:
     in_service: Floats | None = None  # Given together, with -inf and inf where there is no date.
     retired: Floats | None = None
     today: float = 0.0  # The last date known to have passed. Later service dates are plans.
+    key_values: tuple[list[str], ...] = ()  # Those of each column, if several make up the ids.
 
     def __len__(self) -> int:
         return len(self.ids)
