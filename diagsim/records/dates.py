@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -11,12 +10,12 @@ import numpy as np
 from diagsim.common.arrays import Floats
 from diagsim.common.errors import InputError, listing, quote
 from diagsim.common.options import option
+from diagsim.records.periods import YEAR_ALONE, period_named
 from diagsim.records.reading import Reading
-from diagsim.records.resolution import DAYS, INSTANTS, YEARS, Resolution
+from diagsim.records.resolution import YEARS
 from diagsim.tables.table import Table
-from diagsim.tables.values import dates_in_hours, holds_dates, times
+from diagsim.tables.values import holds_dates, times
 
-_YEAR, _MONTH = re.compile(r"\d{4}"), re.compile(r"\d{4}-\d\d?")
 _ROWS_SAMPLED = 200
 
 
@@ -32,10 +31,9 @@ class Limits:
         """A day, a month or a year counts whole: `until` is its end."""
         since = until = None
         if reading.since is not None:
-            since = _moment(option("since"), str(reading.since), dated)[0]
+            since = period_named(option("since"), str(reading.since), dated=dated)[0]
         if reading.until is not None:
-            moment, resolution = _moment(option("until"), str(reading.until), dated)
-            until = float(resolution.end_of(moment))
+            until = period_named(option("until"), str(reading.until), dated=dated)[1]
         if since is not None and until is not None and since >= until:
             raise InputError(
                 f"{option('since')} {reading.since} is not before "
@@ -44,20 +42,7 @@ class Limits:
         return cls(since, until)
 
 
-def _moment(limit: str, text: str, dated: bool) -> tuple[float, Resolution]:
-    if not dated:
-        if not re.fullmatch(r"\d+(\.\d*)?", text):
-            raise InputError(f"{limit} {quote(text)}: write hours, as the log's times are.")
-        return float(text), INSTANTS
-    resolution, whole = DAYS, text
-    if _YEAR.fullmatch(text):
-        resolution, whole = YEARS, f"{text}-01-01"
-    elif _MONTH.fullmatch(text):
-        resolution, whole = Resolution("month", months=1), f"{text}-01"
-    hours = float(dates_in_hours([whole])[0])
-    if np.isnan(hours):
-        raise InputError(f"{limit} {quote(text)}: write a date such as 2024-01-31.")
-    return hours, INSTANTS if hours % 24 else resolution
+NO_LIMITS = Limits(None, None)
 
 
 def holds_years(table: Table, column: str, dates: Floats) -> bool:
@@ -66,7 +51,7 @@ def holds_years(table: Table, column: str, dates: Floats) -> bool:
     if not len(known) or (YEARS.start_of(known) != known).any():
         return False
     texts = table.keep(~np.isnan(dates)).values(column)
-    return all(map(_YEAR.fullmatch, texts))
+    return all(map(YEAR_ALONE.fullmatch, texts))
 
 
 def time_column(table: Table, reading: Reading, taken: Collection[str | None]) -> tuple[str, str]:
