@@ -2,25 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from diagsim.common.arrays import Bools, totals
-from diagsim.common.errors import counted, listing
+from diagsim.common.errors import InputError, counted, listing
 from diagsim.common.options import option
+from diagsim.records.account import ROWS_NAMED, RowAccount, rows_named
 from diagsim.records.inventory import Inventory
 from diagsim.records.log import Log
 from diagsim.records.reading import Reading
-from diagsim.records.records import Observation, Records
+from diagsim.records.records import Events, Observation, Records
+from diagsim.records.renewals import check_times, extended_by, with_renewals
 from diagsim.records.resolution import CALENDAR_YEAR, DAY
 from diagsim.records.service import ServiceColumns
 from diagsim.records.timeline import Timeline
-from diagsim.records.window import ROWS_MISSED, Window, is_long_silence, observed_span, unlogged
+from diagsim.records.window import (
+    ROWS_MISSED,
+    Window,
+    builds_up,
+    is_long_silence,
+    observed_span,
+    unlogged,
+)
 from diagsim.tables.reader import TableSource
 
-_ROWS_NAMED = 8
+_COUNTED, _NO_FAULTS = "counted as faults", "with a count of 0"
 
 
 def read_faults(
@@ -30,11 +39,43 @@ def read_faults(
     reading: Reading,
     service: ServiceColumns | None = None,
 ) -> Records:
-    """Read the fault log of an inventory, which was read from the file `known_from`."""
-    log = Log(source, "fault log", reading, inventory, known_from)
+    """Read the logs of an inventory, which was read from the file `known_from`."""
+    return records_of(inventory, known_from, logs_of(source, reading), service)
+
+
+def logs_of(faults: TableSource, reading: Reading) -> list[Log]:
+    """The fault log, and then the log of replacements if there is one."""
+    logs = [Log(faults, "fault log", reading)]
+    if reading.replacements is not None:
+        logs.append(Log(reading.replacements, "log of replacements", reading, renewals=True))
+    elif reading.replacements_where:
+        raise InputError(f"{option('replacements_where')} needs {option('replacements')}.")
+    return logs
+
+
+def records_of(
+    inventory: Inventory, known_from: str, logs: Sequence[Log], service: ServiceColumns | None
+) -> Records:
+    """Match the logs to the inventory, and find the window and the faults in it."""
+    log, *others = logs
+    log.match(inventory, known_from)
     if service:
-        log.keep_in_service(service)
+        log.add_service(service)
+    log.keep_in_service()
     window, remarks = _window(log)
+    for renewals in others:
+        renewals.match(log.inventory, known_from)
+        check_times(renewals, log)
+        window = window and extended_by(renewals, log, window)
+    records = _faults_in(log, window, remarks, service)
+    for renewals in others:
+        records = with_renewals(records, renewals)
+    return records
+
+
+def _faults_in(
+    log: Log, window: Window | None, remarks: list[str], service: ServiceColumns | None
+) -> Records:
     inventory, until = log.inventory, log.limits.until
     now = until if until is not None else window.end if window else None
     if service:
@@ -49,7 +90,10 @@ def read_faults(
     histories = max(len(table.values(run)), 1) if run else 1
     if window is None:
         none, rows = np.zeros(len(inventory)), count > 0
-        return Records(inventory, component[rows], count[rows], none, none, notes, histories)
+        account = RowAccount.of(table, {_COUNTED: rows, _NO_FAULTS: ~rows})
+        return Records(
+            inventory, component[rows], count[rows], none, none, notes, histories, rows=[account]
+        )
     undated = np.isnan(log.start)
     isolated = (log.start < window.start) | (log.end > window.end)
     inside = np.flatnonzero(~undated & ~isolated)
@@ -69,6 +113,13 @@ def read_faults(
     notes += _notes_on_rows(log, observation, isolated)
     notes += _notes_on_service(inventory, observation)
     inside = inside[count[inside] > 0]
+    uses = {
+        _COUNTED: ~undated & ~isolated & (count > 0),
+        _NO_FAULTS: ~undated & ~isolated & (count == 0),
+        "with no date": undated,
+        "far from the rest": isolated,
+    }
+    early, before = (log.start < window.start) & (count > 0), log.before_since()
     return Records(
         inventory,
         component[inside],
@@ -81,6 +132,12 @@ def read_faults(
         window=window,
         observation=observation,
         timeline=timeline,
+        earlier=Events(
+            np.append(before.component, component[early]),
+            np.append(before.start, log.start[early]),
+            np.append(before.end, log.end[early]),
+        ),
+        rows=[RowAccount.of(table, uses)],
     )
 
 
@@ -111,8 +168,13 @@ def _window(log: Log) -> tuple[Window | None, list[str]]:
     if log.dated:
         window = replace(window, gaps=unlogged(starts[inside], log.end[order][inside], resolution))
     # `since` may be just a filter. It opens the window only if the log can have been kept then.
-    if since is not None and not is_silent(since, start):
-        window = replace(window, start=since, opened_by_fault=False)
+    if since is not None:
+        window, in_service = replace(window, earliest=since), log.inventory.in_service
+        was_new = in_service is not None and in_service.min() >= since
+        if not is_silent(since, start) or (
+            was_new and builds_up(clock(np.append(since, np.unique(starts)))[1:])
+        ):
+            window = replace(window, start=since, opened_by_fault=False)
     if until is not None:
         window = replace(window, end=max(until, float(log.end[order].max())), end_is_stated=True)
         if is_silent(end, window.end):
@@ -133,32 +195,28 @@ def _notes_on_rows(log: Log, observation: Observation, isolated: Bools) -> Itera
     source = log.table.source
     if rows := observation.isolated_rows:
         dates = log.table.keep(isolated).texts(log.time_column)
-        named = listing(map("{} ({})".format, rows, dates), most=_ROWS_NAMED)
+        named = rows_named(list(map("{} ({})".format, rows, dates)))
         yield (
             f"{source}: {counted(len(rows), 'row')} far from the rest did not set the window, and "
-            f"counted for the shares only: {_rows(rows)} {named}. "
+            f"counted for the shares only: {named}. "
             f"To set the window yourself, give {option('since')} or {option('until')}."
         )
     if rows := observation.undated_rows:
         yield (
             f"{source}: {counted(len(rows), 'row')} with no date counted as from some time in the "
-            f"window: {_rows(rows)} {listing(rows, most=_ROWS_NAMED)}."
+            f"window: {rows_named(rows)}."
         )
     if gaps := observation.gaps:
-        times = listing((f"{start} to {end}" for start, end in gaps), most=_ROWS_NAMED)
+        times = listing((f"{start} to {end}" for start, end in gaps), most=ROWS_NAMED)
         yield (
             f"{source}: there are no rows from {times}, where many were due. That time is taken as "
             "not observed. If it had no faults, say so in rows with a count of 0."
         )
     if days := observation.batch_days:
         yield (
-            f"{source}: far more faults than usual are dated {listing(days, most=_ROWS_NAMED)}. "
+            f"{source}: far more faults than usual are dated {listing(days, most=ROWS_NAMED)}. "
             "They are taken as entered in a batch, and not as a change in the rate."
         )
-
-
-def _rows(rows: list[int]) -> str:
-    return "row" if len(rows) == 1 else "rows"
 
 
 def _notes_on_service(inventory: Inventory, observation: Observation) -> Iterator[str]:

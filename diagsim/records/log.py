@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from diagsim.common.arrays import Bools, Floats, Ints
-from diagsim.common.errors import InputError, counted, listing, quote, unknown
+from diagsim.common.errors import InputError, counted, listing, quote
 from diagsim.common.options import option
-from diagsim.records.dates import Limits, holds_years, time_column
+from diagsim.records.account import rows_named
+from diagsim.records.conditions import Condition, conditions_on
+from diagsim.records.dates import NO_LIMITS, Limits, holds_years, time_column
 from diagsim.records.inventory import Inventory
+from diagsim.records.keys import expected_names, key_columns, spelled_as, with_key
 from diagsim.records.reading import Reading
+from diagsim.records.records import Events
 from diagsim.records.resolution import DAY, INSTANTS, YEARS, periods_by_local_clock, periods_of
 from diagsim.records.service import ServiceColumns
 from diagsim.tables.categories import named_like_id
-from diagsim.tables.cells import fold
 from diagsim.tables.date_columns import local_times
 from diagsim.tables.reader import TableSource, read_table
-from diagsim.tables.values import amounts, times
+from diagsim.tables.table import Table
+from diagsim.tables.values import amounts, by_row, number_values, times
 
 _RECORD_NAME = re.compile(r"(?i)record|order|ticket|incident|job|guid|^wo\b|id$")
 
@@ -28,49 +33,58 @@ class Log:
     """The rows of a log that the user's options keep, each with a component and a period.
 
     `start` and `end` bound each row's period, in hours, and are NaN where it has no date. `role`
-    is what to call a log that has no file name, and `known_from` where its ids should be listed.
+    is what to call a log that has no file name. A log of `renewals` keeps its rows from before
+    `since`, which tell the units' ages. Call `match` before asking for the components.
     """
 
+    inventory: Inventory
+    ids: str  # The column that holds each row's whole key.
+
     def __init__(
-        self,
-        source: TableSource,
-        role: str,
-        reading: Reading,
-        inventory: Inventory,
-        known_from: str,
+        self, source: TableSource, role: str, reading: Reading, *, renewals: bool = False
     ) -> None:
-        self.reading, self.inventory = reading, inventory
+        self.reading, self._holds_renewals = reading, renewals
+        usual = reading.id if reading.component == "component" and reading.id != "id" else ()
+        expected = expected_names(reading.component, usual)
         self.table = table = read_table(
-            source, role=role, expected=[reading.component], encoding=reading.encoding
+            source, role=role, expected=expected, encoding=reading.encoding
         )
-        self.ids = table.require(
-            reading.component, f"Name the column of ids with {option('component')}."
-        )
+        remedy = f"Name the column of ids with {option('component')}."
+        self.key = key_columns(table, reading.component, usual, remedy)
+        if renewals and reading.count and not table.find(reading.count):
+            self.reading = reading = replace(reading, count=None)
         self.count_column = reading.column(table, reading.count, "count")
-        self.time_column, choice = time_column(table, reading, (self.ids, self.count_column))
+        self.time_column, choice = time_column(table, reading, (*self.key, self.count_column))
         self.choices = [f"{table.source}: {choice}"] if choice else []
         self.start, self.end = np.full((2, len(table)), np.nan)
         self.resolution, self.dated = INSTANTS, False
         self._drop_repeats()
-        for column, values in reading.where.items():
-            self._keep_where(table.require(column), list(values) or [""])
+        self.unfiltered = self.table
+        self.conditions = self._conditions()
+        for condition in self.conditions:
+            self.drop(~condition.met_by(self.table, reading.spelling), condition.failure)
         self._read_periods()
-        self.limits = Limits.of(reading, dated=self.dated)
+        self.limits = (
+            Limits.of(reading, dated=self.dated) if len(self.table) or not renewals else NO_LIMITS
+        )
+        self._before = self.table.keep(np.empty(0, np.int64)), np.empty(0), np.empty(0)
         self._keep_within_limits()
-        self._check_ids(known_from)
 
     @property
     def has_times(self) -> bool:
         return not np.isnan(self.start).all()
 
-    def _drop(self, rows: Bools, why: str) -> None:
+    def drop(self, rows: Bools, why: str, *, naming: bool = False) -> None:
+        """Leave out these rows, with a note that gives the reason and may name them."""
         if rows.any():
-            self.table = self.table.keep(~rows, f"left out {counted(rows.sum(), 'row')} {why}.")
+            named = f": {rows_named(self.table.rows[rows].tolist())}" if naming else ""
+            note = f"left out {counted(rows.sum(), 'row')} {why}{named}."
+            self.table = self.table.without(rows, why, note)
             self.start, self.end = self.start[~rows], self.end[~rows]
 
     def _drop_repeats(self) -> None:
         table = self.table
-        others = table.columns.keys() - {self.ids, self.time_column, self.count_column, "run"}
+        others = table.columns.keys() - {*self.key, self.time_column, self.count_column, "run"}
         if not others:
             return
         repeats = (
@@ -86,18 +100,24 @@ class Log:
             is_unique = len(texts) == distinct or (by_name and len(texts) > 0.9 * distinct)
             if is_unique and (by_name or by_form):
                 numbered = repeats & (table.columns[name].codes >= 0)
-                self._drop(numbered, f"repeated in every column, {quote(name)} included")
+                self.drop(numbered, f"repeated in every column, {quote(name)} included")
                 return
 
-    def _keep_where(self, column: str, values: list[str]) -> None:
-        present = {fold(text) for text in self.table.values(column)}
-        wanted = set(map(fold, values))
-        for value in values:
-            if value and len(self.table) and fold(value) not in present:
-                problem = unknown("value", value, self.table.values(column))
-                raise InputError(f"{self.table.source}, column {quote(column)}: {problem}")
-        kept = self.table.matching(column, lambda text: fold(text) in wanted)
-        self._drop(~kept, f"whose {quote(column)} is not {listing(values)}")
+    def _conditions(self) -> list[Condition]:
+        """Those that apply to this log, once they are checked for slips."""
+        table, reading = self.table, self.reading
+        if self._holds_renewals and not reading.replacements_where:
+            # One that picks out faults, such as Job=Breakdown, is not meant for renewals.
+            shared = conditions_on(table, reading.where, lenient=True)
+            return [one for one in shared if one.met_by(table, reading.spelling).any()]
+        given = reading.replacements_where if self._holds_renewals else reading.where
+        conditions = conditions_on(table, given)
+        for condition in conditions:
+            if problem := condition.absent_value(table):
+                if condition.sign == "=":
+                    raise InputError(problem)
+                self.choices.append(problem)
+        return conditions
 
     def _read_periods(self) -> None:
         table, column, reading = self.table, self.time_column, self.reading
@@ -130,20 +150,59 @@ class Log:
     def _keep_within_limits(self) -> None:
         """A total that lies partly outside the limits cannot be split, so it is left out."""
         since, until = self.limits.since, self.limits.until
-        if since is not None:
-            self._drop(~(self.start >= since), f"not dated {self.reading.since} or later")
+        if since is not None and not self._holds_renewals:
+            before = self.end <= since
+            self._before = self.table.keep(before), self.start[before], self.end[before]
+            self.drop(~(self.start >= since), f"not dated {self.reading.since} or later")
         if until is not None:
             # Midnight belongs to the day that it opens.
             is_next_day = (self.start == until) & (self.dated and until % 24 == 0)
             later = ~(self.end <= until) | is_next_day
-            self._drop(later, f"not dated {self.reading.until} or earlier")
+            self.drop(later, f"not dated {self.reading.until} or earlier")
 
-    def _check_ids(self, known_from: str) -> None:
-        self.table = table = self.table.matched_to(
-            self.ids, self.inventory.ids, strict=not self.reading.skip_unknown
-        )
+    def may_be_within_limits(self) -> Bools:
+        """Which of the unfiltered rows are not dated beyond `since` or `until`."""
+        table, since, until = self.unfiltered, self.limits.since, self.limits.until
+        if not self.time_column or (since is None and until is None):
+            return np.ones(len(table), bool)
+        kept = np.isin(table.rows, self.table.rows)
+        try:
+            moments = times(table, self.time_column, self.reading.spelling)[0]
+        except InputError:  # The rows that a condition left out need not have sound dates.
+            return kept
+        early = moments < (-np.inf if since is None else since)
+        return np.asarray(kept | ~(early | (moments >= (np.inf if until is None else until))))
+
+    def _with_ids(self, table: Table, *, strict: bool) -> tuple[Table, str]:
+        """The table with a column of ids in the inventory's spelling, and that column's name."""
+        if len(self.key) == len(self.inventory.key_values):
+            for column, known in zip(self.key, self.inventory.key_values, strict=True):
+                table = spelled_as(table, column, known, strict=strict)
+        table, ids = with_key(table, self.key)
+        return table.matched_to(ids, self.inventory.ids, strict=strict), ids
+
+    def before_since(self) -> Events:
+        """The faults of known components that `since` left out."""
+        table, start, end = self._before
+        if not len(table):
+            return Events()
+        table, ids = self._with_ids(table, strict=False)
+        component = table.positions(ids, self.inventory.ids)
+        known = component >= 0
+        if column := self.count_column:
+            known &= by_row(table, column, number_values(table, column, self.reading.spelling)) > 0
+        return Events(component[known], start[known], end[known])
+
+    def match(self, inventory: Inventory, known_from: str) -> None:
+        """Find each row's component in an inventory, which was read from the file `known_from`."""
+        self.inventory = inventory
+        table, self.ids = self._with_ids(self.table, strict=not self.reading.skip_unknown)
+        self.table = table
         strangers = table.positions(self.ids, self.inventory.ids) < 0
         if strangers.any() and not self.reading.skip_unknown:
+            if known_from == table.source:
+                remedy = f"Fill it in, or leave such rows out with {option('skip_unknown', True)}."
+                table.refuse(table.columns[self.ids].codes < 0, self.ids, f"no id. {remedy}")
             names = table.keep(strangers).texts(self.ids)
             raise InputError(
                 f"{table.source}: the id in {counted(len(names), 'row')} is not in "
@@ -157,10 +216,10 @@ class Log:
                 f"{table.source}, column {quote(self.ids)}: none of its ids is in {known_from}. "
                 f"Name the right columns with {option('component')} and {option('id')}."
             )
-        self._drop(strangers, "with unknown ids")
+        self.drop(strangers, "with unknown ids")
         unexposed = self.inventory.exposure[self.components()] == 0
         self.table.refuse(
-            unexposed & (self.counts() > 0),
+            unexposed & (self.counts() > 0) & (not self._holds_renewals),
             self.ids,
             f"{{}} failed, but its exposure or probability in {known_from} is 0. Correct that.",
         )
@@ -178,8 +237,8 @@ class Log:
         self.table.refuse(bad, self.count_column, "{} is not a whole number of faults up to 10^9.")
         return counts
 
-    def keep_in_service(self, service: ServiceColumns) -> None:
-        """Add the service dates. Rows outside them belong to the component before or after."""
+    def add_service(self, service: ServiceColumns) -> None:
+        """Give the inventory its service dates, which are read in the light of the log's."""
         if len(self.table) and not self.has_times:
             raise InputError(
                 f"{self.table.source}: service dates need the faults' times. "
@@ -188,13 +247,17 @@ class Log:
         near = self.limits.until
         if near is None and self.has_times:
             near = float(np.nanquantile(self.end, 0.95))
-        self.inventory = inventory = service.added_to(self.inventory, dated=self.dated, near=near)
-        assert inventory.in_service is not None
-        assert inventory.retired is not None
+        self.inventory = service.added_to(self.inventory, dated=self.dated, near=near)
+
+    def keep_in_service(self) -> None:
+        """Rows outside a component's service belong to the component before or after it."""
+        inventory = self.inventory
+        if inventory.in_service is None or inventory.retired is None:
+            return
         own = self.components()
         first, last = inventory.in_service[own], inventory.retired[own]
         if self.resolution.length:
             outside = (self.end <= first) | (self.start >= last)
         else:
             outside = (self.end < first) | (self.start > last)
-        self._drop(outside, "outside their component's service")
+        self.drop(outside, "outside their component's service", naming=True)

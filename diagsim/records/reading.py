@@ -1,15 +1,18 @@
-"""The options for reading an inventory and a fault log."""
+"""The options for reading an inventory and its logs."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from datetime import date
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from diagsim.records.conditions import Condition, conditions_given
+from diagsim.records.keys import Key
 from diagsim.tables.cells import as_text
+from diagsim.tables.reader import TableSource
 from diagsim.tables.table import Table, names_in
 from diagsim.tables.values import Spelling
 
@@ -18,23 +21,25 @@ Moment: TypeAlias = str | float | date | np.datetime64
 # A column's name. In a data frame it may be a number.
 Column: TypeAlias = str | int
 Columns: TypeAlias = Column | Iterable[Column]  # Text may hold several names, with commas.
-_COLUMNS = {"id", "exposure", "in_service", "retired", "component", "time", "count"}
+_COLUMNS = {"exposure", "in_service", "retired", "time", "count"}
 
 
 @dataclass(frozen=True)
 class Reading:
     """Which columns mean what, and which rows to keep. Each has an option of the same name."""
 
-    id: str = "id"
+    id: Key = "id"
     exposure: str | None = None
     attributes: Sequence[str] | None = None
     exclude: Sequence[str] = ()
     in_service: str | None = None
     retired: str | None = None
-    component: str = "component"
+    component: Key = "component"
     time: str | None = None
     count: str | None = None
-    where: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    where: Sequence[Condition | str] = ()
+    replacements: TableSource | None = None
+    replacements_where: Sequence[Condition | str] = ()
     since: Moment | None = None
     until: Moment | None = None
     skip_unknown: bool = False
@@ -50,8 +55,12 @@ class Reading:
             given[name] = as_text(given[name])
         for name in given.keys() & {"attributes", "exclude"}:
             given[name] = _texts(given[name])
-        where = {as_text(name): _texts(cells) for name, cells in given.pop("where", {}).items()}
-        return cls(**given, where=where)
+        for name in given.keys() & {"id", "component"}:
+            key = given[name]
+            given[name] = key.strip() if isinstance(key, str) else tuple(_texts(key))
+        for name in given.keys() & {"where", "replacements_where"}:
+            given[name] = conditions_given(given[name])
+        return cls(**given)
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> Reading:

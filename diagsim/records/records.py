@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from diagsim.common.arrays import Floats, Ints
+from diagsim.records.account import RowAccount
 from diagsim.records.inventory import Inventory
 from diagsim.records.timeline import Timeline
 from diagsim.records.window import Window
+from diagsim.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,30 @@ class Observation:
 
 
 @dataclass(frozen=True)
+class Events:
+    """Things that happened to components, each at some time from `start` to `end`."""
+
+    component: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    start: Floats = field(default_factory=lambda: np.empty(0))
+    end: Floats = field(default_factory=lambda: np.empty(0))
+
+    def first_meeting(self, others: Events) -> Ints:
+        """For each event, another of the same component whose period meets its own, or -1."""
+        if not (len(self.start) and len(others.start)):
+            return np.full(len(self.start), -1)
+        # Complex numbers sort by their real part first. A period does not hold its own end.
+        own_last, others_last = (
+            np.maximum(np.nextafter(events.end, -np.inf), events.start) for events in (self, others)
+        )
+        keys = others.component + 1j * others_last
+        order = np.argsort(keys)
+        at = np.searchsorted(keys[order], self.component + 1j * self.start)
+        found = order[np.minimum(at, len(order) - 1)]
+        meets = (others.component[found] == self.component) & (others.start[found] <= own_last)
+        return np.where(meets & (at < len(order)), found, -1)
+
+
+@dataclass(frozen=True)
 class Records:
     """An inventory and the faults of its components.
 
@@ -84,4 +112,9 @@ class Records:
     observation: Observation | None = None
     timeline: Timeline | None = None  # None if the window has no length.
     columns: dict[str, str] = field(default_factory=dict)  # The use of each inventory column.
-    consequence: Floats | None = None
+    consequence: Floats | None = None  # Of one fault of each component.
+    renewals: Events = field(default_factory=Events)  # From the log of replacements, up to now.
+    earlier: Events = field(default_factory=Events)  # The faults from before the window.
+    rows: list[RowAccount] = field(default_factory=list)  # The fault log's, then the replacements'.
+    table: Table | None = None  # The inventory as it was read, or as the log gave it.
+    key: tuple[str, ...] = ()  # Its columns that make up the ids.

@@ -22,6 +22,7 @@ _FEW_SHARE = 0.05
 _SPARSER = 30
 _SHORTEST_GAP = 28 * DAY
 ROWS_MISSED = 15  # A time with no rows was not logged, if so many were due in it.
+_STEEPEST_WEAR = 8
 _THIN_PERIOD = 20  # A total with this many times fewer rows than usual is a stray, and no total.
 
 
@@ -36,6 +37,7 @@ class Window:
     opened_by_fault: bool = True  # Whether only its first row tells when it starts.
     end_is_stated: bool = False  # Whether the user gave its end.
     gaps: tuple[tuple[float, float], ...] = ()  # Times within it in which no log was kept.
+    earliest: float = -math.inf  # The user has ruled out all before this.
 
     @property
     def hours(self) -> float:
@@ -117,6 +119,18 @@ def is_long_silence(silence: float, gaps: Floats) -> bool:
     # The chance that one more exponential gap is so many times the longest of the others.
     log_chance = sum(-math.log1p(ratio / n) for n in range(1, min(len(gaps), 1000) + 1))
     return log_chance < math.log(_CHANCE)
+
+
+def builds_up(ticks: Floats) -> bool:
+    """Whether a log's first dates thicken as those of new units that wear out do.
+
+    `ticks` is the exposure up to each. The measure is the shape of a power law through them, which
+    is far steeper than any wear-out where a log begins abruptly.
+    """
+    first = ticks[:_NEARBY_GAPS]
+    if len(first) < 2 or first[0] <= 0:
+        return True
+    return bool(len(first) - 1 < _STEEPEST_WEAR * np.log(first[-1] / first).sum())
 
 
 def _isolated(dates: Floats, ticks: Floats) -> int:
