@@ -41,6 +41,8 @@ from .learning.log_linear import LogLinear as LogLinear
 from .learning.presumption_tree import PresumptionTree as PresumptionTree
 from .learning.tree import Group as Group
 from .learning.uniform import Uniform as Uniform
+from .records.account import RowAccount as RowAccount
+from .records.account import RowUse as RowUse
 from .records.records import Observation as Observation
 from .scenario.model import Scenario as Scenario
 from .spares.advice import Ceiling as Ceiling

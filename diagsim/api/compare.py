@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
@@ -15,6 +15,8 @@ from diagsim.common.workers import start_workers
 from diagsim.learning.evidence import Evidence
 from diagsim.learning.registry import LearnerChoice
 from diagsim.learning.scoring import contenders, score_learners
+from diagsim.records.account import RowAccount
+from diagsim.records.conditions import Where
 from diagsim.records.read import read_records
 from diagsim.records.reading import Column, Columns, Moment, Reading
 from diagsim.records.records import Observation
@@ -43,6 +45,8 @@ class Comparison(Result):
         `ruled_out` counts the faults that were given probability 0, which make `bits` infinite.
     window : Observation or None
         The window of observation. It is None if the log has no times.
+    rows : list of RowAccount
+        What was done with every row of each log.
     notes : list of str
         What was done with doubtful rows, and what else a reader should know.
 
@@ -63,6 +67,7 @@ class Comparison(Result):
     scores: pd.DataFrame
     window: Observation | None
     notes: list[str]
+    rows: list[RowAccount]
 
     def summary(self) -> Summary:
         return summary(
@@ -70,7 +75,7 @@ class Comparison(Result):
             faults=self.faults,
             scored_faults=self.scored_faults,
             window=self.window,
-            notes=self.notes,
+            notes=[*map(str, self.rows), *self.notes],
         )
 
     def plot(self) -> Figure:
@@ -81,22 +86,24 @@ class Comparison(Result):
 
 
 def compare(
-    inventory: TableSource,
-    faults: TableSource,
+    inventory: TableSource | None = None,
+    faults: TableSource | None = None,
     *,
     learners: Sequence[LearnerChoice] = (),
     out: PathLike | None = None,
     workers: int | None = None,
-    id: Column = "id",
+    id: Columns = "id",
     exposure: Column | None = None,
     attributes: Columns | None = None,
     exclude: Columns = (),
     in_service: Column | None = None,
     retired: Column | None = None,
-    component: Column = "component",
+    component: Columns = "component",
     time: Column | None = None,
     count: Column | None = None,
-    where: Mapping[Any, object] | None = None,
+    where: Where | None = None,
+    replacements: TableSource | None = None,
+    replacements_where: Where | None = None,
     since: Moment | None = None,
     until: Moment | None = None,
     skip_unknown: bool = False,
@@ -110,9 +117,10 @@ def compare(
 
     Parameters
     ----------
-    inventory : path or table
-        A row for each component, in a file or in a table of pandas, Polars or Arrow.
-    faults : path or table
+    inventory : path or table, optional
+        A row for each component, in a file or in a table of pandas, Polars or Arrow. One table
+        alone is the fault log, and the components are those that it names.
+    faults : path or table, optional
         The fault log, with a row for each fault or for each total of faults.
     learners : sequence of str, class or instance
         More learners to score. An instance is copied for each fold, and named by its settings.
@@ -120,8 +128,8 @@ def compare(
         A file for the table of scores, or for the figure.
     workers : int, optional
         How many folds run at once. The default is one for each core. With `learners` it is 1.
-    id : str, default "id"
-        The inventory's column of ids.
+    id : str or sequence of str, default "id"
+        The inventory's column of ids, or the columns that make them up, such as machine and part.
     exposure : str, optional
         Its column of lengths, hours or numbers of units. The default is `exposure`, or else 1 each.
     attributes : str or sequence of str, optional
@@ -131,14 +139,19 @@ def compare(
     in_service, retired : str, optional
         Its columns of the dates on which a component entered and left service. The defaults are
         the columns of these names.
-    component : str, default "component"
-        The log's column of ids.
+    component : str or sequence of str, default "component"
+        The log's column of ids, or the columns that make them up.
     time : str, optional
         Its column of dates or hours. The default is `time`, `date`, or its only column of dates.
     count : str, optional
         Its column of the faults in each row. The default is `count`, or else 1 each.
-    where : mapping, optional
-        For some columns of the log, the value or values that a row must have to be kept.
+    where : str, sequence of str or mapping, optional
+        Conditions that a row of the log must all meet, such as ``["Job=Repair", "Cost>100"]``, with
+        =, !=, <, <=, >, >=, ~ (contains) or !~. A mapping gives the values to keep in each column.
+    replacements : path or table, optional
+        A log of renewals, with the fault log's columns.
+    replacements_where : str, sequence of str or mapping, optional
+        Conditions on its rows. The default is those of `where` that some row of it meets.
     since, until : str, float or date, optional
         The ends of the window of observation: a day, a month, a year or hours. Rows beyond them
         are left out, and `until` is also "now". The defaults are the log's own ends.
@@ -169,7 +182,8 @@ def compare(
     True
     """
     reading = Reading.among(locals())
-    path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=[inventory, faults])
+    inputs = [inventory, faults, replacements]
+    path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=inputs)
     choices = contenders(learners)
     records = read_records(inventory, faults, reading)
     evidence = Evidence.from_records(records)
@@ -179,7 +193,9 @@ def compare(
     notes = list(records.notes)
     if evidence.time is None:
         notes.append("The log has no times, so its rows are taken in order.")
-    result = Comparison(int(evidence.faults.sum()), scored, table, records.observation, notes)
+    result = Comparison(
+        int(evidence.faults.sum()), scored, table, records.observation, notes, records.rows
+    )
     if path:
         result._save(path, lambda: table)
     return result

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
 
 from diagsim.api.result import Result
 from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, check_output
 from diagsim.common.summary import Summary
 from diagsim.learning.findings import Findings, findings_of
 from diagsim.learning.registry import DEFAULT_LEARNER, LearnerChoice, learner_name, new_learner
+from diagsim.records.account import RowAccount
+from diagsim.records.conditions import Where
 from diagsim.records.read import read_records
 from diagsim.records.reading import Column, Columns, Moment, Reading
 from diagsim.report.summaries.learned import summary
@@ -48,6 +49,8 @@ class Learned(Findings, Result):
         The years in which a fault's weight halves, if old faults were discounted.
     columns : dict of str to str
         What was done with each column of the inventory.
+    rows : list of RowAccount
+        What was done with every row of each log.
     notes : list of str
         What was done with doubtful rows, and what else a reader should know.
     ranking : pandas.DataFrame
@@ -67,8 +70,10 @@ class Learned(Findings, Result):
     ('P1', '2023-12-31')
     """
 
+    rows: list[RowAccount]
+
     def summary(self) -> Summary:
-        return summary(self)
+        return summary(replace(self, notes=[*map(str, self.rows), *self.notes]))
 
     def plot(self) -> Figure:
         """The tree if there is one, and otherwise the riskiest components."""
@@ -80,22 +85,24 @@ class Learned(Findings, Result):
 
 
 def learn(
-    inventory: TableSource,
-    faults: TableSource,
+    inventory: TableSource | None = None,
+    faults: TableSource | None = None,
     *,
     learner: LearnerChoice = DEFAULT_LEARNER,
     consequence: Column | None = None,
     out: PathLike | None = None,
-    id: Column = "id",
+    id: Columns = "id",
     exposure: Column | None = None,
     attributes: Columns | None = None,
     exclude: Columns = (),
     in_service: Column | None = None,
     retired: Column | None = None,
-    component: Column = "component",
+    component: Columns = "component",
     time: Column | None = None,
     count: Column | None = None,
-    where: Mapping[Any, object] | None = None,
+    where: Where | None = None,
+    replacements: TableSource | None = None,
+    replacements_where: Where | None = None,
     since: Moment | None = None,
     until: Moment | None = None,
     skip_unknown: bool = False,
@@ -107,19 +114,21 @@ def learn(
 
     Parameters
     ----------
-    inventory : path or table
-        A row for each component, in a file or in a table of pandas, Polars or Arrow.
-    faults : path or table
+    inventory : path or table, optional
+        A row for each component, in a file or in a table of pandas, Polars or Arrow. One table
+        alone is the fault log, and the components are those that it names.
+    faults : path or table, optional
         The fault log, with a row for each fault or for each total of faults.
     learner : str, class or instance, default "blend"
         A built-in learner's name, `module:Class`, a class, or a configured instance. An instance
         is copied, and stays as it is.
     consequence : str, optional
-        A column of the inventory, such as a fault's cost, by which to weight the ranking.
+        A column of the inventory or of the log, such as a fault's cost,
+        by which to weight the ranking.
     out : path, optional
         A file for the ranking, or for the figure.
-    id : str, default "id"
-        The inventory's column of ids.
+    id : str or sequence of str, default "id"
+        The inventory's column of ids, or the columns that make them up, such as machine and part.
     exposure : str, optional
         Its column of lengths, hours or numbers of units. The default is `exposure`, or else 1 each.
     attributes : str or sequence of str, optional
@@ -129,14 +138,19 @@ def learn(
     in_service, retired : str, optional
         Its columns of the dates on which a component entered and left service. The defaults are
         the columns of these names.
-    component : str, default "component"
-        The log's column of ids.
+    component : str or sequence of str, default "component"
+        The log's column of ids, or the columns that make them up.
     time : str, optional
         Its column of dates or hours. The default is `time`, `date`, or its only column of dates.
     count : str, optional
         Its column of the faults in each row. The default is `count`, or else 1 each.
-    where : mapping, optional
-        For some columns of the log, the value or values that a row must have to be kept.
+    where : str, sequence of str or mapping, optional
+        Conditions that a row of the log must all meet, such as ``["Job=Repair", "Cost>100"]``, with
+        =, !=, <, <=, >, >=, ~ (contains) or !~. A mapping gives the values to keep in each column.
+    replacements : path or table, optional
+        A log of renewals, with the fault log's columns.
+    replacements_where : str, sequence of str or mapping, optional
+        Conditions on its rows. The default is those of `where` that some row of it meets.
     since, until : str, float or date, optional
         The ends of the window of observation: a day, a month, a year or hours. Rows beyond them
         are left out, and `until` is also "now". The defaults are the log's own ends.
@@ -165,10 +179,13 @@ def learn(
     ({'P1': 0.67, 'P2': 0.17, 'P3': 0.17}, 20)
     """
     reading = Reading.among(locals())
-    path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=[inventory, faults])
+    inputs = [inventory, faults, replacements]
+    path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=inputs)
     unfitted = new_learner(learner)
     records = read_records(inventory, faults, reading, consequence)
-    result = Learned(**vars(findings_of(unfitted, learner_name(learner), records)))
+    result = Learned(
+        **vars(findings_of(unfitted, learner_name(learner), records)), rows=records.rows
+    )
     if path:
         result._save(path, lambda: result.ranking)
     return result

@@ -8,10 +8,10 @@ from diagsim.cli import options as shared
 from diagsim.cli.output import progress_bars, say, show
 
 
-@shared.taking(shared.InventoryOptions, shared.LogOptions)
+@shared.taking(shared.InventoryOptions, shared.LogOptions, shared.RenewalOptions)
 def command(
     inventory: shared.InventoryFile,
-    faults: shared.FaultsFile,
+    faults: shared.FaultsFile = None,
     learners: shared.OwnLearners = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the figure, or the table.")

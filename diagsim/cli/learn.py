@@ -9,13 +9,14 @@ from diagsim.cli.output import show
 from diagsim.learning.registry import DEFAULT_LEARNER
 
 
-@shared.taking(shared.InventoryOptions, shared.LogOptions)
+@shared.taking(shared.InventoryOptions, shared.LogOptions, shared.RenewalOptions)
 def command(
     inventory: shared.InventoryFile,
-    faults: shared.FaultsFile,
+    faults: shared.FaultsFile = None,
     learner: Annotated[str, Option(metavar="NAME", help=shared.LEARNER_HELP)] = DEFAULT_LEARNER,
     consequence: Annotated[
-        str | None, Option(metavar="COLUMN", help="Weight the ranking by this column.")
+        str | None,
+        Option(metavar="COLUMN", help="Weight the ranking by this column of either table."),
     ] = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the ranked list, or a picture.")

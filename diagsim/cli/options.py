@@ -42,9 +42,14 @@ OwnLearners = Annotated[
     list[str] | None, Option("--learner", metavar="MODULE:CLASS", help="Add a learner of your own.")
 ]
 InventoryFile = Annotated[
-    Path, Argument(metavar="INVENTORY", help="A table with a row for each component.")
+    Path,
+    Argument(
+        metavar="INVENTORY", help="A row for each component. One table alone is the fault log."
+    ),
 ]
-FaultsFile = Annotated[Path, Argument(metavar="FAULTS", help="A table with a row for each fault.")]
+FaultsFile = Annotated[
+    Path | None, Argument(metavar="[FAULTS]", help="A table with a row for each fault.")
+]
 
 
 def _column(text: str) -> Any:
@@ -68,7 +73,9 @@ class SpellingOptions:
 
 
 class InventoryOptions:
-    id: Annotated[str | None, _column("The inventory's ids. Default: id.")]
+    id: Annotated[
+        str | None, _column("The inventory's ids, or A,B for a key of two columns. Default: id.")
+    ]
     exposure: Annotated[str | None, _column("Length, hours or units. Default: exposure.")]
     attributes: Annotated[
         str | None, Option(metavar="A,B", help="The columns to learn from. Default: all of use.")
@@ -79,11 +86,17 @@ class InventoryOptions:
 
 
 class LogOptions(SpellingOptions):
-    component: Annotated[str | None, _column("The log's ids. Default: component.")]
+    component: Annotated[
+        str | None, _column("The log's ids, or A,B for a key of two columns. Default: component.")
+    ]
     time: Annotated[str | None, _column("The log's times. Default: time, date, or its only dates.")]
     count: Annotated[str | None, _column("Faults in each row. Default: count.")]
     where: Annotated[
-        list[str] | None, Option(metavar="COLUMN=A,B", help="Keep only these rows of the log.")
+        list[str] | None,
+        Option(
+            metavar="COLUMN=A,B",
+            help="Keep only these rows. Also !=, <, <=, >, >=, ~ (contains) and !~.",
+        ),
     ]
     since: Annotated[
         str | None,
@@ -95,6 +108,15 @@ class LogOptions(SpellingOptions):
     ]
     skip_unknown: Annotated[
         bool | None, Option("--skip-unknown", help="Leave out faults on unknown ids.")
+    ]
+
+
+class RenewalOptions:
+    replacements: Annotated[
+        Path | None, Option(metavar="FILE", help="A log of renewals, with the fault log's columns.")
+    ]
+    replacements_where: Annotated[
+        list[str] | None, Option(metavar="COLUMN=A,B", help="Keep only these rows of that log.")
     ]
 
 
@@ -113,8 +135,6 @@ def taking(*groups: type) -> Callable[[Callable[..., None]], Callable[..., None]
     def extend(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def extended(**given: Any) -> None:
-            if given.get("where"):
-                given["where"] = pairs("--where", given["where"])
             command(
                 **{
                     name: value
