@@ -3,10 +3,13 @@
 from diagsim.scenario.features import FIRST_PLANT, Shortcut, blocks_of, named
 from diagsim.scenario.model import Block, Scenario
 
-_SPREAD = named(Distribution="kind=exponential kind=weibull kind=lognormal kind=gamma scale")
+_SPREAD = named(
+    Distribution="kind=exponential kind=weibull kind=lognormal kind=normal kind=gamma scale"
+)
 NOT_RANDOM = Shortcut(FIRST_PLANT, dict.fromkeys(_SPREAD, "a time is random"))
 NEVER_DOWN = Shortcut(
-    FIRST_PLANT, dict.fromkeys(named(Scenario="sites", Part="stock"), "a shelf can be empty")
+    FIRST_PLANT | named(Distribution="kind=normal"),
+    dict.fromkeys(named(Scenario="sites", Part="stock"), "a shelf can be empty"),
 )
 
 

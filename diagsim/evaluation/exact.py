@@ -17,13 +17,13 @@ from diagsim.evaluation.chains import MOST_STATES, Pool, Solution, Times, solve
 from diagsim.evaluation.performance import PartPerformance, Performance, curve_of
 from diagsim.plant.layout import UNLIMITED
 from diagsim.scenario.distributions import Distribution
-from diagsim.scenario.features import FIRST_PLANT, Shortcut
+from diagsim.scenario.features import FIRST_PLANT, Shortcut, named
 from diagsim.scenario.model import Scenario
 from diagsim.structure.decision_diagram import TooEntangled
 from diagsim.structure.polynomial import Polynomial
 
 EXACT = Shortcut(
-    FIRST_PLANT,
+    FIRST_PLANT | named(Distribution="kind=normal"),
     {
         "Scenario.sites": "sites: they share the depot",
         "Scenario.ageing=system_up": "ageing: system_up makes every part depend on the others",

@@ -9,7 +9,7 @@ import numpy as np
 from diagsim.common.arrays import Record, Records
 from diagsim.common.compiled import hot_entry_point, inlined, outlined
 from diagsim.common.hashing import keyed
-from diagsim.plant.layout import EXPONENTIAL, FIXED, GAMMA, LOGNORMAL, WEIBULL
+from diagsim.plant.layout import EXPONENTIAL, FIXED, GAMMA, LOGNORMAL, NORMAL, WEIBULL
 
 LIFE, REPLACEMENT, REFILL, SHIPPING, REPAIR_PLACE, START, TESTING = range(7)
 
@@ -60,6 +60,8 @@ def _standard(kind: int, shape: float, bits: Any) -> float:
         return math.exp(math.log(-math.log(uniform(bits))) / shape)
     if kind == LOGNORMAL:
         return math.exp(shape * _normal(bits))
+    if kind == NORMAL:
+        return shape + _normal_above(-shape, bits)
     if kind == GAMMA:
         return _gamma(shape, bits)
     return uniform(bits)
@@ -69,6 +71,22 @@ def _standard(kind: int, shape: float, bits: Any) -> float:
 def _normal(bits: Any) -> float:
     radius = math.sqrt(-2 * math.log(uniform(bits)))
     return radius * math.cos(2 * math.pi * uniform(keyed(bits, 0)))
+
+
+@outlined
+def _normal_above(least: float, bits: Any) -> float:
+    """A standard normal, given that it exceeds `least`. Far out, by Marsaglia's method (1964)."""
+    attempt = 0
+    while True:
+        attempt += 2
+        if least < 0.5:
+            normal = _normal(keyed(bits, attempt))
+            is_accepted = normal > least
+        else:
+            normal = math.sqrt(least * least - 2 * math.log(uniform(keyed(bits, attempt))))
+            is_accepted = normal * uniform(keyed(bits, attempt + 1)) <= least
+        if is_accepted:
+            return normal
 
 
 @inlined

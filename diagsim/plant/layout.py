@@ -44,8 +44,8 @@ NEVER, BY_REPAIR, BY_ORDER = range(3)
 REACHED, FINISHED, BUDGET_SPENT, BUFFER_FULL, ALARM, REPLACED = range(6)
 CARRY_ON, REMOVE, BREAK, DELIVER = range(4)
 
-DISTRIBUTION_KINDS = ("fixed", "exponential", "weibull", "lognormal", "gamma", "uniform")
-FIXED, EXPONENTIAL, WEIBULL, LOGNORMAL, GAMMA, UNIFORM = range(len(DISTRIBUTION_KINDS))
+DISTRIBUTION_KINDS = ("fixed", "exponential", "weibull", "lognormal", "normal", "gamma", "uniform")
+FIXED, EXPONENTIAL, WEIBULL, LOGNORMAL, NORMAL, GAMMA, UNIFORM = range(len(DISTRIBUTION_KINDS))
 # A time is `location + scale * X`, where X is the standard variable of that kind and shape.
 DISTRIBUTION = record(location=float, scale=float, shape=float, kind=Index)
 

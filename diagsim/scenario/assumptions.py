@@ -1,11 +1,11 @@
 """The defaults that make a result look better than the equipment may be."""
 
 from diagsim.common.errors import listing
-from diagsim.scenario.features import FIRST_PLANT, Shortcut
+from diagsim.scenario.features import FIRST_PLANT, Shortcut, named
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.structure import places
 
-FLATTERY = Shortcut(FIRST_PLANT)
+FLATTERY = Shortcut(FIRST_PLANT | named(Distribution="kind=normal"))
 
 
 def flattering_defaults(scenario: Scenario, *, troubleshooting: bool = False) -> list[str]:

@@ -35,6 +35,16 @@ class Distribution:
 INSTANT = Distribution.fixed(0.0)
 
 
+def _one_of(keys: Keys, *names: str) -> tuple[str, float]:
+    """The name and the value of the one key that is given, among keys that say the same thing."""
+    given = [(name, value) for name in names if (value := getattr(keys, name)) is not None]
+    if len(given) > 1:
+        raise ValueError(f"`{given[0][0]}` and `{given[1][0]}` say the same thing. Keep one.")
+    if not given:
+        raise ValueError(f"needs {' or '.join(f'`{name}`' for name in names)}. Add it.")
+    return given[0]
+
+
 class Exponential(Keys):
     """A time with a constant rate of ending, so that age does not matter."""
 
@@ -45,35 +55,74 @@ class Exponential(Keys):
         return Distribution.exponential(self.mean)
 
 
+_WeibullShape = Annotated[float, Field(ge=0.1, le=1000)]
+
+
 class Weibull(Keys):
     """A time whose rate of ending rises with age if `shape` is above 1, and falls if below."""
 
     distribution: Literal["weibull"]
-    shape: float = Field(ge=0.1, le=1000)
+    shape: _WeibullShape | None = None
+    beta: _WeibullShape | None = Field(None, description="Another name for shape.")
     scale: PositiveDuration | None = None
+    eta: PositiveDuration | None = Field(None, description="Another name for scale.")
     mean: PositiveDuration | None = None
+    location: Duration = Field(0.0, description="The time before which it never ends.")
 
     def standard(self) -> Distribution:
-        if (self.scale is None) == (self.mean is None):
-            raise ValueError("a Weibull distribution needs either `scale` or `mean`.")
-        mean_per_scale = math.gamma(1 + 1 / self.shape)
-        scale = self.scale or (self.mean or 0) / mean_per_scale
-        return Distribution("weibull", scale * mean_per_scale, scale=scale, shape=self.shape)
+        _, shape = _one_of(self, "shape", "beta")
+        key, size = _one_of(self, "scale", "eta", "mean")
+        if key == "mean" and size <= self.location:
+            raise ValueError("`mean` includes the `location`, so it must be longer. Check both.")
+        mean_per_scale = math.gamma(1 + 1 / shape)
+        scale = (size - self.location) / mean_per_scale if key == "mean" else size
+        mean = self.location + scale * mean_per_scale
+        return Distribution("weibull", mean, self.location, scale, shape)
 
 
 class Lognormal(Keys):
     """A time whose logarithm is normal. `mean` and `sd` are those of the time itself."""
 
     distribution: Literal["lognormal"]
+    mean: PositiveDuration | None = None
+    sd: Duration | None = None
+    mu: float | None = Field(None, ge=-34, le=34, description="The mean of ln(hours).")
+    median: PositiveDuration | None = None
+    sigma: float | None = Field(None, ge=0, le=10, description="The sd of the natural logarithm.")
+
+    def standard(self) -> Distribution:
+        (centre, size), (spread, width) = (
+            _one_of(self, *keys) for keys in (("mean", "mu", "median"), ("sd", "sigma"))
+        )
+        if (centre == "mean") != (spread == "sd"):
+            raise ValueError(
+                f"`{centre}` does not go with `{spread}`. Give `mean` and `sd`, of the time "
+                "itself, or else `sigma` with `mu` or `median`."
+            )
+        if centre != "mean":
+            median = math.exp(size) if centre == "mu" else size
+            mean = median * math.exp(width**2 / 2)
+            return Distribution("lognormal", mean, scale=median, shape=width)
+        if width > 1000 * size:
+            raise ValueError("`sd` may be at most 1,000 times `mean`. Check their units.")
+        variance = math.log1p((width / size) ** 2)
+        median = size * math.exp(-variance / 2)
+        return Distribution("lognormal", size, scale=median, shape=math.sqrt(variance))
+
+
+class Normal(Keys):
+    """A bell curve with this `mean` and `sd`, of which the part below 0 is cut off."""
+
+    distribution: Literal["normal"]
     mean: PositiveDuration
     sd: Duration
 
     def standard(self) -> Distribution:
-        if self.sd > 1000 * self.mean:
-            raise ValueError("`sd` may be at most 1,000 times `mean`. Check their units.")
-        variance = math.log1p((self.sd / self.mean) ** 2)
-        median = self.mean * math.exp(-variance / 2)
-        return Distribution("lognormal", self.mean, scale=median, shape=math.sqrt(variance))
+        if self.sd < 1e-9 * self.mean:
+            return Distribution.fixed(self.mean)
+        sds = self.mean / self.sd
+        lift = math.sqrt(2 / math.pi) * math.exp(-(sds**2) / 2) / math.erfc(-sds / math.sqrt(2))
+        return Distribution("normal", self.mean + self.sd * lift, scale=self.sd, shape=sds)
 
 
 class Gamma(Keys):
@@ -81,10 +130,13 @@ class Gamma(Keys):
 
     distribution: Literal["gamma"]
     shape: float = Field(ge=0.01, le=1e6)
-    mean: PositiveDuration
+    mean: PositiveDuration | None = None
+    scale: PositiveDuration | None = Field(None, description="The mean of one stage.")
 
     def standard(self) -> Distribution:
-        return Distribution("gamma", self.mean, scale=self.mean / self.shape, shape=self.shape)
+        key, size = _one_of(self, "mean", "scale")
+        mean, scale = (size, size / self.shape) if key == "mean" else (size * self.shape, size)
+        return Distribution("gamma", mean, scale=scale, shape=self.shape)
 
 
 class Uniform(Keys):
@@ -115,6 +167,7 @@ KINDS: dict[str, Any] = {
     "exponential": Exponential,
     "weibull": Weibull,
     "lognormal": Lognormal,
+    "normal": Normal,
     "gamma": Gamma,
     "uniform": Uniform,
     "fixed": Fixed,
@@ -126,11 +179,6 @@ def _distribution(given: dict[str, Any]) -> Distribution:
     if given.get("distribution") is None:
         raise ValueError(f"needs the key `distribution`, one of: {', '.join(KINDS)}.")
     kind = str(given["distribution"]).lower()
-    if kind in ("normal", "gaussian"):  # The nearest spelling is another distribution.
-        raise ValueError(
-            f"a normal time could be negative. Choose from: {', '.join(KINDS)}. "
-            "Of those, `lognormal` takes the same `mean` and `sd`, but is skewed."
-        )
     if kind not in KINDS:
         raise ValueError(unknown("distribution", given["distribution"], KINDS))
     standard: Distribution = KINDS[kind].model_validate({**given, "distribution": kind}).standard()

@@ -33,17 +33,20 @@ _TERMS = {
     "false_alarm": "false_positive false_positives",
     "instruction": "description",
     "id": "name tag",
-    "shape": "beta β slope",
-    "scale": "eta η characteristic_life",
-    "mean": "mttf mtbf mttr mdt average",
-    "sd": "std stdev standard_deviation",
+    "shape": "β slope",
+    "scale": "η characteristic_life",
+    "location": "gamma γ threshold offset t0 minimum_life failure_free_time",  # noqa: RUF001
+    "mu": "μ meanlog log_mean",
+    "sigma": "σ sdlog log_sd",  # noqa: RUF001
+    "mean": "mttf mtbf mttr mdt average mu μ",
+    "sd": "std stdev standard_deviation sigma σ",  # noqa: RUF001
     "low": "min minimum",
     "high": "max maximum",
 }
 # Terms for which no key takes the same value, with a key that shows where each is met.
 _CONVERSIONS = (
     ("repair_rate mu μ", "mttf", "Give a part's `replace_time`, which is 1 over the repair rate."),
-    ("median mu μ sigma σ variance", "sd", "Give the `mean` and `sd` of the time itself."),  # noqa: RUF001
+    ("variance", "sd", "Give `sd`, which is its square root."),
     ("median mode", "mean", "Convert it to the `mean`, which is another number."),
     ("rate lambda λ failure_rate", "mean", "Give the `mean`, which is 1 over a constant rate."),
     ("quantity qty count", "part", 'For several alike, write a range as the id: "pump{1..4}".'),

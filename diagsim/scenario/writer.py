@@ -18,11 +18,11 @@ def _given(**keys: Any) -> dict[str, Any]:
 def _distribution(time: Distribution) -> dict[str, Any]:
     parameters: dict[str, Callable[[], dict[str, float]]] = {
         "exponential": lambda: {"mean": time.mean},
-        "weibull": lambda: {"shape": time.shape, "scale": time.scale},
-        "lognormal": lambda: {
-            "mean": time.mean,
-            "sd": time.mean * math.sqrt(math.expm1(time.shape**2)),
-        },
+        "weibull": lambda: _given(
+            shape=time.shape, scale=time.scale, location=time.location or None
+        ),
+        "lognormal": lambda: {"median": time.scale, "sigma": time.shape},
+        "normal": lambda: {"mean": time.shape * time.scale, "sd": time.scale},
         "gamma": lambda: {"shape": time.shape, "mean": time.mean},
         "uniform": lambda: {"low": time.location, "high": time.location + time.scale},
         "fixed": lambda: {"value": time.mean},

@@ -12,7 +12,7 @@ from scipy.special import xlog1py, xlogy
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.evaluation.pipelines import PERIODS, Pipelines
-from diagsim.scenario.features import FIRST_PLANT, Shortcut
+from diagsim.scenario.features import FIRST_PLANT, Shortcut, named
 from diagsim.scenario.grid import ShelfGrid
 from diagsim.scenario.model import Block, Scenario
 from diagsim.scenario.shelves import stock_cost, stock_of, workbenches_cost
@@ -20,7 +20,7 @@ from diagsim.spares.catalogue import Catalogue, Choices, kept, searched_parts
 from diagsim.structure.decision_diagram import TooEntangled
 from diagsim.structure.polynomial import Polynomial, log_choose
 
-SURROGATE = Shortcut(FIRST_PLANT)
+SURROGATE = Shortcut(FIRST_PLANT | named(Distribution="kind=normal"))
 _AMPLE = 1e-8
 _UNLIMITED = 2.0**40  # More units than are ever away.
 _MOST_DEPOT_LEVELS = 30

@@ -11,9 +11,9 @@ from scipy import stats
 
 import diagsim
 from diagsim.evaluation.long_outages.bound import LongOutages
-from diagsim.evaluation.long_outages.spells import survival
 from diagsim.scenario.distributions import KINDS
 from diagsim.scenario.grid import ShelfGrid
+from diagsim.scenario.survival import survival
 from tests.helpers import exponential, scenario_of, structures
 
 CARD = {"mttf": 1000, "replace_time": exponential(1e-4)}
@@ -231,6 +231,7 @@ def test_survival_follows_scipy(kind):
         "exponential": ({"mean": 5}, stats.expon(scale=5)),
         "weibull": ({"shape": 0.7, "scale": 5}, stats.weibull_min(0.7, scale=5)),
         "lognormal": ({"mean": 5, "sd": 5}, stats.lognorm(math.log(2) ** 0.5, scale=5 / 2**0.5)),
+        "normal": ({"mean": 5, "sd": 4}, stats.truncnorm(-5 / 4, math.inf, 5, 4)),
         "gamma": ({"shape": 2.5, "mean": 5}, stats.gamma(2.5, scale=2)),
         "uniform": ({"low": 2, "high": 8}, stats.uniform(2, 6)),
         "fixed": ({"value": 4}, stats.uniform(4, 1e-9)),

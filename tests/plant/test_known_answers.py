@@ -86,6 +86,11 @@ def test_benchmark_unavailabilities_equal_repyability():
         ),
         ({"distribution": "gamma", "shape": 2.5, "mean": 5}, stats.gamma(2.5, scale=2)),
         ({"distribution": "gamma", "shape": 0.5, "mean": 5}, stats.gamma(0.5, scale=10)),
+        ({"distribution": "normal", "mean": 2, "sd": 4}, stats.truncnorm(-0.5, math.inf, 2, 4)),
+        (
+            {"distribution": "weibull", "beta": 2, "eta": 3, "location": 2},
+            stats.weibull_min(2, loc=2, scale=3),
+        ),
         ({"distribution": "uniform", "low": 2, "high": 8}, stats.uniform(2, 6)),
     ],
 )

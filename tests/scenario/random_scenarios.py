@@ -34,7 +34,11 @@ DISTRIBUTIONS = st.one_of(
     distribution("weibull", shape=st.floats(0.5, 5), scale=HOURS),
     distribution("weibull", shape=COUNTS, mean=HOURS),
     distribution("lognormal", mean=st.integers(5, 99), sd=st.integers(0, 9)),
+    distribution("weibull", beta=COUNTS, eta=HOURS, location=HOURS),
+    distribution("lognormal", mu=st.floats(-2, 9), sigma=st.floats(0, 2)),
+    distribution("normal", mean=HOURS, sd=st.integers(0, 9)),
     distribution("gamma", shape=COUNTS, mean=HOURS),
+    distribution("gamma", shape=COUNTS, scale=HOURS),
     distribution("uniform", low=st.integers(0, 5), high=st.integers(5, 99)),
     distribution("fixed", value=HOURS),
 )

@@ -119,7 +119,7 @@ def test_ordinary_spellings_load_and_are_accepted(text):
         "parts: {p: {discard: perhaps}}",
         "parts: {p: {stock: lots}}",
         "parts: {p: {life: {distribution: normal, mean: 5}}}",
-        "parts: {p: {life: {distribution: weibull, shape: , mean: 5}}}",
+        "parts: {p: {life: {distribution: gamma, shape: , mean: 5}}}",
         "tests: [{id: , covers: a}]",
         "experiments: [{kind: guess}]",
         "experiments: [{kind: availability, name: ../up}]",

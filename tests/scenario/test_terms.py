@@ -6,6 +6,8 @@ PART = "components: [a]\nparts: {p: {%s: 4}}"
 COMPONENT = "components: [{id: a, %s: 4}]"
 TEST = "components: [a]\ntests: [{id: t, covers: a, %s: 0.1}]"
 LOGNORMAL = "components: [{id: a, life: {distribution: lognormal, mean: 5, sd: 1, %s: 4}}]"
+NORMAL = "components: [{id: a, life: {distribution: normal, mean: 5, sd: 1, %s: 4}}]"
+WEIBULL = "components: [{id: a, life: {distribution: weibull, beta: 5, eta: 1, %s: 4}}]"
 
 
 @pytest.mark.parametrize(
@@ -22,7 +24,9 @@ LOGNORMAL = "components: [{id: a, life: {distribution: lognormal, mean: 5, sd: 1
         (PART, "quantity", "Spares are `stock`, and units in use are `components`"),
         (COMPONENT, "quantity", "write a range"),
         (TEST, "false_negative", "Did you mean 'miss'"),
-        (LOGNORMAL, "median sigma", "`mean` and `sd` of the time itself"),
+        (LOGNORMAL, "variance", "Give `sd`, which is its square root"),
+        (WEIBULL, "gamma threshold", "Did you mean 'location'"),
+        (NORMAL, "sigma", "Did you mean 'sd'"),
     ],
 )
 def test_a_term_of_the_field_points_to_the_key_that_means_it(scenario, place, terms, remedy):
@@ -31,9 +35,7 @@ def test_a_term_of_the_field_points_to_the_key_that_means_it(scenario, place, te
             scenario(place % term)
 
 
-@pytest.mark.parametrize(
-    "life", ["mttf: 5 milliseconds", "mttf: 5 workdays", "life: {distribution: normal, mean: 5}"]
-)
-def test_another_unit_or_distribution_is_not_offered_as_a_spelling(scenario, life):
-    with pytest.raises(InputError, match=r"Convert it to|could be negative"):
+@pytest.mark.parametrize("life", ["mttf: 5 milliseconds", "mttf: 5 workdays"])
+def test_another_unit_is_not_offered_as_a_spelling(scenario, life):
+    with pytest.raises(InputError, match="Convert it to"):
         scenario(f"components: [{{id: a, {life}}}]")

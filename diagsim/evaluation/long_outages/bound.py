@@ -18,13 +18,13 @@ from diagsim.common.arrays import Floats, Ints, totals
 from diagsim.evaluation.long_outages.spells import Lags, Waiting, shortage, stall
 from diagsim.evaluation.long_outages.tails import Tail, Tails
 from diagsim.scenario.distributions import INSTANT
-from diagsim.scenario.features import FIRST_PLANT, Shortcut
+from diagsim.scenario.features import FIRST_PLANT, Shortcut, named
 from diagsim.scenario.grid import ShelfGrid
 from diagsim.scenario.model import Component, Part, Scenario, Site
 from diagsim.scenario.shelves import Stock, stock_of
 from diagsim.structure.cut_bound import Cuts
 
-BOUND = Shortcut(FIRST_PLANT)
+BOUND = Shortcut(FIRST_PLANT | named(Distribution="kind=normal"))
 _LIKE_LIVES = 32  # Mean lives within this fraction of a doubling are taken as the same.
 
 

@@ -15,29 +15,11 @@ from scipy import special
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.scenario.distributions import Distribution
+from diagsim.scenario.survival import survival
 
 _DOUBLINGS, _STEPS_PER_DOUBLING = 36, 8
 _MOST_TOGETHER = 12
 MIDWAY = 1.5  # A spell that outlasts one lag, and not the next, is about this many times as long.
-
-
-def survival(distribution: Distribution, hours: Floats) -> Floats:
-    """The probability of lasting longer than each of these times."""
-    if not distribution.scale:
-        return (hours < distribution.location).astype(float)
-    shape = distribution.shape
-    standard = np.maximum(hours - distribution.location, 0) / distribution.scale
-    with np.errstate(all="ignore"):
-        match distribution.kind:
-            case "exponential" | "weibull":
-                return np.asarray(np.exp(-(standard**shape)))
-            case "lognormal":
-                return np.asarray(special.ndtr(-np.log(standard) / max(shape, 1e-9)))
-            case "gamma":
-                return np.asarray(special.gammaincc(shape, standard))
-            case "uniform":
-                return np.maximum(1 - standard, 0)
-    raise NotImplementedError(distribution.kind)
 
 
 @dataclass(frozen=True)
