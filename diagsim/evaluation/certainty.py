@@ -6,9 +6,11 @@ from diagsim.scenario.model import Block, Scenario
 _SPREAD = named(
     Distribution="kind=exponential kind=weibull kind=lognormal kind=normal kind=gamma scale"
 )
-NOT_RANDOM = Shortcut(FIRST_PLANT, dict.fromkeys(_SPREAD, "a time is random"))
+NOT_RANDOM = Shortcut(
+    FIRST_PLANT | named(Component="age"), dict.fromkeys(_SPREAD, "a time is random")
+)
 NEVER_DOWN = Shortcut(
-    FIRST_PLANT | named(Distribution="kind=normal"),
+    FIRST_PLANT | named(Distribution="kind=normal", Component="age"),
     dict.fromkeys(named(Scenario="sites", Part="stock"), "a shelf can be empty"),
 )
 

@@ -28,6 +28,7 @@ from diagsim.plant.layout import CURVE_BINS, UNDIAGNOSED, WORKING
 from diagsim.plant.model import Model
 from diagsim.scenario.distributions import INSTANT, Distribution
 from diagsim.scenario.model import Scenario
+from diagsim.scenario.shares import long_run_shares
 
 FAULT_CAP = 20_000  # Where a run on the field that seeks a precision gives up.
 MOST_FAULTS = 5_000_000
@@ -54,7 +55,7 @@ class Troubleshooting:
     ) -> Troubleshooting:
         """Check a user's choices, and prepare what every history of this scenario needs."""
         coverage, planner = Coverage.of(scenario), strategy_named(strategy)
-        truth = scenario.probabilities
+        truth = long_run_shares(scenario)
         check_confidence(confidence)
         new_learner(learner, truth)
         if strategy != "entropy" and not coverage.is_reliable:

@@ -23,7 +23,7 @@ from diagsim.structure.decision_diagram import TooEntangled
 from diagsim.structure.polynomial import Polynomial
 
 EXACT = Shortcut(
-    FIRST_PLANT | named(Distribution="kind=normal"),
+    FIRST_PLANT | named(Distribution="kind=normal", Component="age"),
     {
         "Scenario.sites": "sites: they share the depot",
         "Scenario.ageing=system_up": "ageing: system_up makes every part depend on the others",

@@ -20,6 +20,7 @@ from diagsim.learning.registry import LearnerChoice, new_learner, probabilities
 from diagsim.plant.build import build_model
 from diagsim.plant.model import Model
 from diagsim.scenario.model import Scenario
+from diagsim.scenario.shares import long_run_shares
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Training:
         # The history runs until it has enough faults, so any horizon will do.
         endless = replace(scenario, horizon=scenario.horizon or 1.0)
         model = None if any(endless.simulation_problems()) else build_model(endless)
-        truth = scenario.probabilities
+        truth = long_run_shares(scenario)
         return cls(
             model,
             inventory_of(scenario),

@@ -11,7 +11,7 @@ import numpy as np
 from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, outlined
 from diagsim.plant.agenda import earliest, schedule, set_timer
-from diagsim.plant.draws import LIFE, draw
+from diagsim.plant.draws import LIFE, draw, draw_beyond
 from diagsim.plant.layout import POSITION_TIMER, SYSTEM_TIMER, Plant
 
 
@@ -22,6 +22,16 @@ def new_life(plant: Plant, position: Record) -> float:
     life = draw(plant.distributions[position.life], position, LIFE)
     position.life_past_maintenance = life - position.maintenance_age
     return float(min(life, position.maintenance_age))
+
+
+@inlined
+def rest_of_life(plant: Plant, position: Record, age: float) -> float:
+    """`new_life`, for a unit that has already reached an age. If overdue, it is due at once."""
+    position.unit += 1
+    left = draw_beyond(plant.distributions[position.life], position, age) - age
+    until_due = max(position.maintenance_age - age, 0.0)
+    position.life_past_maintenance = left - until_due
+    return float(min(max(left, 0.0), until_due))
 
 
 @inlined

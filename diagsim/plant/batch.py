@@ -51,7 +51,7 @@ class Batch:
         sample_bytes = len(model.fresh.positions) + 8 * len(model.fresh.shelves)
         sample_rows = BYTES_PER_BATCH // sample_bytes + 1 if recorder.samples else 0
         fault_rows = FAULT_ROWS if recorder.faults else 0
-        fresh = model.fresh
+        fresh, self.outset = model.fresh, model.outset
         self.plant = Plant(*(array.copy() for array in fresh))._replace(
             deliveries=np.zeros(model.units + 2, layout.DELIVERY),
             tickets=np.zeros(2 * model.units + 3 * len(fresh.positions), layout.TICKET),
@@ -80,9 +80,9 @@ class Batch:
         budget: int = EVENTS_PER_CALL,
     ) -> int:
         """Call the entry point, and empty its buffers if they are full or the batch is over."""
-        plant, fresh, outputs = self.plant, self.model.fresh, self.outputs
+        plant, outset, outputs = self.plant, self.outset, self.outputs
         status = play(
-            plant, fresh, outputs, float(until), budget, command, int(subject), int(units)
+            plant, outset, outputs, float(until), budget, command, int(subject), int(units)
         )
         if status in (BUFFER_FULL, FINISHED) or self.clock["fault_rows"] == FAULT_ROWS:
             self.drain()

@@ -55,6 +55,10 @@ class _Builder:
                 "sites", f"more than {MOST_NODES:,} components over all systems. Model fewer."
             )
         self.site_of = np.repeat(np.arange(len(self.sites)), [s.systems for s in self.sites])
+        # By site and component: a unit that operates part of the time lasts that much longer.
+        own = np.array([component.utilisation or 0.0 for component in scenario.components])
+        usual = [[site.utilisation or scenario.utilisation] for site in self.sites]
+        self.stretch = 1 / np.where(own, own, usual)
 
     def model(self) -> Model:
         positions, cycles = self.positions()
@@ -96,6 +100,7 @@ class _Builder:
         )
         return Model(
             fresh=fresh,
+            ages=self.ages(),
             ids={name: at for at, name in enumerate(self.scenario.ids)},
             technicians=self.scenario.technicians or UNLIMITED,
             grid=self.grid,
@@ -117,10 +122,7 @@ class _Builder:
         components = self.scenario.components
         shape = len(self.sites), len(components)
         by_site, cycles = np.zeros(shape, layout.POSITION), np.zeros(shape)
-        for row, site in enumerate(self.sites):
-            # A unit that operates part of the time lasts that much longer on the calendar.
-            usual = site.utilisation or self.scenario.utilisation
-            stretch = 1 / np.array([component.utilisation or usual for component in components])
+        for row, stretch in enumerate(self.stretch):
             lives = [component.life or INSTANT for component in components]
             by_site["life"][row] = list(map(self.number_of, lives, stretch.tolist()))
             ages = self.by_component(
@@ -142,6 +144,11 @@ class _Builder:
         positions = positions.ravel()
         positions["first_place"] = repeated(self.wiring.first_place, len(systems), self.wiring.size)
         return positions, cycles[self.site_of]
+
+    def ages(self) -> Floats:
+        """The age of each position's unit on its ageing clock, or nothing if all are new."""
+        ages = np.array([component.age for component in self.scenario.components])
+        return (ages * self.stretch)[self.site_of].ravel() if ages.any() else np.zeros(0)
 
     def by_component(self, by_part: Any) -> Floats:
         return np.array(list(by_part), float).take(self.part_of)

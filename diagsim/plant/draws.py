@@ -38,6 +38,16 @@ def draw(distribution: Record, position: Record, purpose: int) -> float:
     return _from_bits(distribution, bits_for(position, purpose))
 
 
+@inlined
+def draw_beyond(life: Record, position: Record, age: float) -> float:
+    """The life of a position's present unit, given that it has lasted to this age."""
+    if age <= life.location or not life.scale:
+        return draw(life, position, LIFE)
+    least = (age - life.location) / life.scale
+    standard = _standard_above(life.kind, life.shape, least, bits_for(position, LIFE))
+    return float(life.location + life.scale * standard)
+
+
 @hot_entry_point
 def draw_for_test(distributions: Records, number: int, stream: Any, unit: int, step: int) -> float:
     """The draw at one step of troubleshooting one unit's fault."""
@@ -67,6 +77,21 @@ def _standard(kind: int, shape: float, bits: Any) -> float:
     return uniform(bits)
 
 
+@outlined
+def _standard_above(kind: int, shape: float, least: float, bits: Any) -> float:
+    if kind == EXPONENTIAL or kind == WEIBULL:  # noqa: SIM109
+        # In logarithms, since a steep hazard would overflow.
+        old, new = shape * math.log(least), math.log(-math.log(uniform(bits)))
+        return math.exp((max(old, new) + math.log1p(math.exp(-abs(old - new)))) / shape)
+    if kind == LOGNORMAL:
+        return math.exp(shape * _normal_above(math.log(least) / shape, bits)) if shape else 1.0
+    if kind == NORMAL:
+        return shape + _normal_above(least - shape, bits)
+    if kind == GAMMA:
+        return _gamma_above(shape, least, bits)
+    return least + uniform(bits) * (1 - least)
+
+
 @inlined
 def _normal(bits: Any) -> float:
     radius = math.sqrt(-2 * math.log(uniform(bits)))
@@ -90,6 +115,24 @@ def _normal_above(least: float, bits: Any) -> float:
 
 
 @inlined
+def _gamma_above(shape: float, least: float, bits: Any) -> float:
+    """By rejection: from the whole distribution or, in its tail, from an exponential above it."""
+    attempt = 0
+    while True:
+        attempt += 2
+        if least < max(shape + math.sqrt(shape), 0.2):
+            gamma = _gamma(shape, keyed(bits, attempt))
+            is_accepted = gamma > least
+        else:
+            slope = max(shape - 1, 0.0) / least
+            gamma = least - math.log(uniform(keyed(bits, attempt))) / (1 - slope)
+            log_ratio = (shape - 1) * math.log(gamma / least) - slope * (gamma - least)
+            is_accepted = math.log(uniform(keyed(bits, attempt + 1))) < log_ratio
+        if is_accepted:
+            return gamma
+
+
+@outlined
 def _gamma(shape: float, bits: Any) -> float:
     """Marsaglia and Tsang (2000). A shape below 1 is raised by 1, and the draw scaled back."""
     shrink = math.exp(math.log(uniform(bits)) / shape) if shape < 1 else 1.0

@@ -8,7 +8,7 @@ from diagsim.common.arrays import Records
 from diagsim.common.compiled import hot_entry_point, inlined, outlined
 from diagsim.common.hashing import keyed
 from diagsim.common.records import NONE
-from diagsim.plant.ageing import new_life, run_for
+from diagsim.plant.ageing import new_life, rest_of_life, run_for
 from diagsim.plant.agenda import schedule, send
 from diagsim.plant.blocks import is_up_without
 from diagsim.plant.downtime import count_outage, settle_blame, site_downtime
@@ -25,6 +25,7 @@ from diagsim.plant.layout import (
     REMOVE,
     WORKING,
     Outputs,
+    Outset,
     Plant,
 )
 from diagsim.plant.rules import advance
@@ -36,7 +37,7 @@ ROUNDING = 1e-12  # Times that differ by less than this share are the same insta
 @hot_entry_point
 def play(
     plant: Plant,
-    fresh: Plant,
+    outset: Outset,
     outputs: Outputs,
     until: float,
     budget: int,
@@ -51,7 +52,7 @@ def play(
     end = clock.warm_up + clock.horizon
     while clock.run < clock.end_run:
         if not clock.started:
-            _start(plant, fresh)
+            _start(plant, outset)
         sample_time = np.inf
         if clock.sample_every > 0:
             sample_time = clock.warm_up + (clock.samples_taken + 1) * clock.sample_every
@@ -91,16 +92,16 @@ def _copy(source: Records, target: Records) -> None:
 
 
 @outlined
-def _start(plant: Plant, fresh: Plant) -> None:
-    """Every unit is new and every shelf is full."""
-    _copy(fresh.positions, plant.positions)
-    _copy(fresh.nodes, plant.nodes)
-    _copy(fresh.details, plant.details)
-    _copy(fresh.systems, plant.systems)
-    _copy(fresh.sites, plant.sites)
-    _copy(fresh.shelves, plant.shelves)
-    _copy(fresh.calendars, plant.calendars)
-    _copy(fresh.agenda, plant.agenda)
+def _start(plant: Plant, outset: Outset) -> None:
+    """Every unit works and every shelf is full."""
+    _copy(outset.positions, plant.positions)
+    _copy(outset.nodes, plant.nodes)
+    _copy(outset.details, plant.details)
+    _copy(outset.systems, plant.systems)
+    _copy(outset.sites, plant.sites)
+    _copy(outset.shelves, plant.shelves)
+    _copy(outset.calendars, plant.calendars)
+    _copy(outset.agenda, plant.agenda)
     clock = plant.clock[0]
     clock.now = clock.counted = 0.0
     clock.started, clock.counting = True, clock.warm_up == 0
@@ -109,7 +110,7 @@ def _start(plant: Plant, fresh: Plant) -> None:
     clock.counts_until = (clock.warm_up + clock.horizon) * (1 - ROUNDING)
     clock.deliveries = clock.tickets_issued = clock.samples_taken = clock.bench_queue.length = 0
     clock.free_ticket = clock.refilled = NONE
-    clock.free_benches = fresh.clock[0].free_benches
+    clock.free_benches = outset.clock[0].free_benches
     plant.deliveries[0].time = np.inf
     run_key = keyed(clock.seed_key, clock.run)
     for index in range(len(plant.positions)):
@@ -120,7 +121,9 @@ def _start(plant: Plant, fresh: Plant) -> None:
         source = plant.shelves[position.shelf].source
         if plant.shelves[source].refill == BY_ORDER:
             reorder(plant, source, position)
-        run_for(plant, np.uint32(index), new_life(plant, position))
+        age = outset.ages[index] if len(outset.ages) else 0.0
+        hours = rest_of_life(plant, position, age) if age else new_life(plant, position)
+        run_for(plant, np.uint32(index), hours)
     for number in range(len(plant.calendars)):
         schedule(plant, CALENDAR_TIMER, number, plant.calendars[number].period)
 

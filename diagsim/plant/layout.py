@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diagsim.common.arrays import Records
+from diagsim.common.arrays import Floats, Records
 from diagsim.common.records import Index, record
 
 CURVE_BINS = 50
@@ -216,6 +216,21 @@ class Plant(NamedTuple):
     tickets: Records
     faults: Records
     blame: Records  # Hours by component and state, over all histories of the batch.
+
+
+class Outset(NamedTuple):
+    """What every history starts from: some arrays of a fresh plant, and its units' ages."""
+
+    clock: Records
+    positions: Records
+    nodes: Records
+    details: Records
+    systems: Records
+    sites: Records
+    shelves: Records
+    calendars: Records
+    agenda: Records
+    ages: Floats  # In hours of ageing, by position. It is empty if every unit is new.
 
 
 class Outputs(NamedTuple):

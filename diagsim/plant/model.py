@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from diagsim.common.arrays import Floats
-from diagsim.plant.layout import BY_ORDER, BY_REPAIR, NEVER, UNLIMITED, Plant
+from diagsim.plant.layout import BY_ORDER, BY_REPAIR, NEVER, UNLIMITED, Outset, Plant
 from diagsim.scenario.grid import ShelfGrid
 from diagsim.scenario.model import Part, Site
 from diagsim.scenario.shelves import Stock
@@ -13,14 +13,20 @@ from diagsim.scenario.shelves import Stock
 
 @dataclass(frozen=True)
 class Model:
-    """A scenario as a `fresh` plant, in which every unit is new and every shelf is full."""
+    """A scenario as a `fresh` plant, in which every unit works and every shelf is full."""
 
     fresh: Plant
+    ages: Floats  # See `Outset`.
     grid: ShelfGrid
     ids: dict[str, int]
     technicians: int
     demands: Floats  # On each shelf in one history, roughly.
     events: float  # In one history, roughly.
+
+    @property
+    def outset(self) -> Outset:
+        arrays = {**self.fresh._asdict(), "ages": self.ages}
+        return Outset(*(arrays[name] for name in Outset._fields))
 
     @property
     def parts(self) -> tuple[Part, ...]:

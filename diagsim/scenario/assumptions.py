@@ -5,7 +5,7 @@ from diagsim.scenario.features import FIRST_PLANT, Shortcut, named
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.structure import places
 
-FLATTERY = Shortcut(FIRST_PLANT | named(Distribution="kind=normal"))
+FLATTERY = Shortcut(FIRST_PLANT | named(Distribution="kind=normal", Component="age"))
 
 
 def flattering_defaults(scenario: Scenario, *, troubleshooting: bool = False) -> list[str]:

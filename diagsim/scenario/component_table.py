@@ -12,19 +12,24 @@ from diagsim.scenario import limits
 from diagsim.scenario.document import Place
 from diagsim.scenario.keys import ComponentKeys
 from diagsim.scenario.problems import Problems, Report
+from diagsim.scenario.units import is_duration
 
 if TYPE_CHECKING:
     from diagsim.tables.table import Table
 
-_NUMERIC_KEYS = ("mttf", "probability", "utilisation")
-_KEYS = ("part", "failure_rate", "life", *_NUMERIC_KEYS)
+_KEYS = ("part", "failure_rate", "life", "mttf", "probability", "utilisation")
+_NUMERIC_KEYS = ("mttf", "probability", "utilisation", "age")
 
 # Where each entry stands, the ids that it defines, its keys, and how to report a problem in it.
 ComponentEntries = Iterator[tuple[Place, list[str], ComponentKeys, Report]]
 
 
-def components_in_table(problems: Problems, name: str) -> ComponentEntries:
-    """Columns named like a component's keys are those keys, and the others are attributes."""
+def components_in_table(problems: Problems, name: str, *, ages_matter: bool) -> ComponentEntries:
+    """Columns named like a component's keys are those keys, and the others are attributes.
+
+    A column `age` is an attribute, such as old or new. If it holds durations and `ages_matter`,
+    it is the key as well.
+    """
     from diagsim.tables.reader import read_table
 
     try:
@@ -38,15 +43,18 @@ def components_in_table(problems: Problems, name: str) -> ComponentEntries:
     except InputError as error:
         problems.include(error, ("components",))
         return
-    key_of = {found: key for key in _KEYS if (found := table.find(key))}
-    others = [column for column in table.columns if column != id_column]
-    cells: dict[str, list[Any]] = {}
-    for column in others:
+    columns = [(found, key) for key in _KEYS if (found := table.find(key))]
+    others = table.columns.keys() - {id_column, *dict(columns)}
+    uses = [*columns, *((column, None) for column in table.columns if column in others)]
+    if ages_matter and (age := table.find("age")) and any(map(is_duration, table.values(age))):
+        uses.append((age, "age"))
+    cells: dict[tuple[str, str | None], list[Any]] = {}
+    for use in uses:
         try:
-            cells[column] = _cells(table, column, key_of.get(column))
+            cells[use] = _cells(table, *use)
         except InputError as error:
             problems.include(error, ("components",))
-    if len(cells) < len(others):
+    if len(cells) < len(uses):
         return
 
     def report(place: Place, message: str) -> None:
@@ -54,8 +62,8 @@ def components_in_table(problems: Problems, name: str) -> ComponentEntries:
         problems.add(("components",), f"{table.source}, row {place[0]}{column}: {message}")
 
     for at, row in enumerate(table.rows):
-        written = {key: cells[c][at] for c, key in key_of.items() if cells[c][at] != ""}
-        attributes = {c: cells[c][at] or None for c in others if c not in key_of}
+        written = {key: own[at] for (_, key), own in cells.items() if key and own[at] != ""}
+        attributes = {name: own[at] or None for (name, key), own in cells.items() if not key}
         written |= {"id": ids[at], "attributes": attributes}
         if keys := problems.validate(ComponentKeys, written, (row,), report):
             yield (row,), [ids[at]], keys, report

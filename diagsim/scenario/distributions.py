@@ -31,6 +31,11 @@ class Distribution:
     def exponential(cls, mean: float) -> Distribution:
         return cls("exponential", mean, scale=mean) if mean else cls.fixed(0.0)
 
+    @property
+    def longest(self) -> float:
+        """The most that it can be, which for most kinds is infinite."""
+        return self.location + self.scale if self.kind in ("fixed", "uniform") else math.inf
+
 
 INSTANT = Distribution.fixed(0.0)
 

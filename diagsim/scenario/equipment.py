@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +14,8 @@ from diagsim.scenario.document import Place
 from diagsim.scenario.keys import ComponentKeys, LifeKeys, PartKeys
 from diagsim.scenario.model import Component, Maintenance, Part
 from diagsim.scenario.problems import Problems, Report
+from diagsim.scenario.shares import fault_shares
+from diagsim.scenario.units import readable
 
 
 def read_parts(problems: Problems, given: Any) -> dict[str, Part]:
@@ -87,8 +89,9 @@ def read_components(
     """Read the components from their list or table, with ranges and parts' lives resolved."""
     if not given:
         return []
+    ages_matter = any(part.life and part.life.kind != "exponential" for part in parts.values())
     entries = (
-        components_in_table(problems, given)
+        components_in_table(problems, given, ages_matter=ages_matter)
         if isinstance(given, str)
         else _from_list(problems, given)
     )
@@ -100,13 +103,17 @@ def read_components(
         part = parts.get(keys.part or "")
         life = _life(keys, place, report) or (part.life if part else None)
         attributes = {name: str(v) for name, v in keys.attributes.items() if v is not None}
+        age = keys.age or 0.0
+        if life and age > life.longest:
+            longest = readable(life.longest)
+            report((*place, "age"), f"its life is at most {longest}. Check the units of both.")
         repeated = [name for name in ids if name in components]
         if repeated or len(set(ids)) < len(ids):
             twice = quote((repeated or ids)[0])
             report((*place, "id"), f"{twice} is defined twice. Give each component its own id.")
         for name in [name for name in dict.fromkeys(ids) if name not in components]:
             components[name] = Component(
-                name, keys.part, attributes, life, 0.0, keys.utilisation, keys.probability
+                name, keys.part, attributes, life, 0.0, keys.utilisation, keys.probability, age
             )
         if keys.probability is None:
             unweighted = unweighted or (report, place)
@@ -122,19 +129,6 @@ def read_components(
         replace(component, probability=share)
         for component, share in zip(components.values(), shares, strict=True)
     ]
-
-
-def fault_shares(components: Sequence[Component], utilisation: float) -> list[float]:
-    """Each component's share of the next fault: by the weights, or else by the lives, or equal."""
-    if all(component.weight is not None for component in components):
-        weights = [component.weight or 0.0 for component in components]
-    elif all(component.life for component in components):
-        # Lives are operating time, so a component that runs less fails less.
-        weights = [(c.utilisation or utilisation) / c.life.mean for c in components if c.life]
-    else:
-        weights = [1.0] * len(components)
-    total = sum(weights) or 1
-    return [weight / total for weight in weights]
 
 
 def _from_list(problems: Problems, given: Any) -> ComponentEntries:

@@ -79,6 +79,7 @@ class ComponentKeys(LifeKeys):
     attributes: dict[str, Name | None] = _about("What learners may group it by.", {})
     probability: Amount | None = _about("Its relative weight in diagnosis.")
     utilisation: Utilisation | None = _about("The share of time that it operates.")
+    age: Duration | None = _about("Its unit's operating time at the start. Default: 0.")
 
 
 class KOfNKeys(Keys):

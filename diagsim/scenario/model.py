@@ -81,6 +81,7 @@ class Component:
     probability: float  # Its share of the next fault. The shares add up to 1.
     utilisation: float | None
     weight: float | None = None  # Its `probability` as it was written, if it was.
+    age: float = 0.0  # How long its unit has operated when a history starts.
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,12 @@ def hours(value: object) -> float:
     return total
 
 
+def is_duration(text: str) -> bool:
+    """Whether text is a number, with a decimal point or comma, and perhaps a unit of time."""
+    match = _QUANTITY.fullmatch(text.lower().replace(",", "."))
+    return bool(match and (match[2] or "h") in _HOURS_IN)
+
+
 def per_hour(value: object) -> float:
     """A failure rate in failures an hour, from text such as `25 FPMH`."""
     examples = "`25 FPMH`, `2000 FIT` or `0.2 per year`"

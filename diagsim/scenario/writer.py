@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from diagsim.scenario.distributions import Distribution
-from diagsim.scenario.equipment import fault_shares
 from diagsim.scenario.model import IN, OUT, Block, NetworkBlock, Part, Scenario, Site, Structure
 from diagsim.scenario.ranges import escaped
+from diagsim.scenario.shares import fault_shares
 
 
 def _given(**keys: Any) -> dict[str, Any]:
@@ -103,6 +103,7 @@ def _components(scenario: Scenario) -> list[dict[str, Any]]:
             attributes=dict(component.attributes) or None,
             probability=component.weight if follow else component.probability,
             utilisation=component.utilisation,
+            age=component.age or None,
         )
         for component in scenario.components
     ]

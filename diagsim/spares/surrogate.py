@@ -20,7 +20,7 @@ from diagsim.spares.catalogue import Catalogue, Choices, kept, searched_parts
 from diagsim.structure.decision_diagram import TooEntangled
 from diagsim.structure.polynomial import Polynomial, log_choose
 
-SURROGATE = Shortcut(FIRST_PLANT | named(Distribution="kind=normal"))
+SURROGATE = Shortcut(FIRST_PLANT | named(Distribution="kind=normal", Component="age"))
 _AMPLE = 1e-8
 _UNLIMITED = 2.0**40  # More units than are ever away.
 _MOST_DEPOT_LEVELS = 30

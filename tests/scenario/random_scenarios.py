@@ -109,7 +109,7 @@ def scenarios(draw):
     component = merged(
         keys({"part": part_names}, mttf=HOURS) | LIVES,
         keys(attributes=st.dictionaries(NAMES, TEXTS.filter(str.strip), max_size=2)),
-        keys(utilisation=SHARES),
+        keys(utilisation=SHARES, age=st.just(1e-6)),
         keys({"probability": st.floats(0.1, 9)} if draw(st.booleans()) else {}),
     )
     test = merged(

@@ -24,8 +24,9 @@ from diagsim.scenario.model import Component, Part, Scenario, Site
 from diagsim.scenario.shelves import Stock, stock_of
 from diagsim.structure.cut_bound import Cuts
 
-BOUND = Shortcut(FIRST_PLANT | named(Distribution="kind=normal"))
+BOUND = Shortcut(FIRST_PLANT | named(Distribution="kind=normal", Component="age"))
 _LIKE_LIVES = 32  # Mean lives within this fraction of a doubling are taken as the same.
+_LIKE_AGES = 4  # So are ages within this fraction of a mean life.
 
 
 class LongOutages:
@@ -128,9 +129,9 @@ class _Kinds:
             # Where spares can run short, the work waits for an order, or else is skipped.
             lateness = part.lead_time.mean if part.lead_time else math.inf
             renewed = due + (lateness if part.can_be_limited else 0)
-        mean, peak = self.lags.failure_rates(life, share, renewed)
+        mean, peak = self.lags.failure_rates(life, component.age, share, renewed)
         burst, _ = self.lags.failure_rates(
-            life, share, min(renewed, refill.mean if refill else due)
+            life, component.age, share, min(renewed, refill.mean if refill else due)
         )
         return mean, peak, max(burst, mean), 1 / due if due < self.lags.length else 0.0
 
@@ -249,11 +250,13 @@ def _share(own: Floats, whole: Floats) -> Floats:
 
 
 def _first_alike(components: Sequence[Component]) -> list[int]:
-    """For each component, the first that has its part, its utilisation and nearly its life."""
+    """For each component, the first with its part and utilisation, and nearly its life and age."""
     first: dict[object, int] = {}
     alike = []
     for at, component in enumerate(components):
         life = component.life or INSTANT
         size = round(_LIKE_LIVES * math.log2(life.mean)), life.location, life.shape
-        alike.append(first.setdefault((component.part, component.utilisation, life.kind, size), at))
+        worn = life.kind != "exponential" and round(_LIKE_AGES * component.age / life.mean)
+        key = component.part, component.utilisation, life.kind, size, worn
+        alike.append(first.setdefault(key, at))
     return alike

@@ -15,7 +15,7 @@ from scipy import special
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.scenario.distributions import Distribution
-from diagsim.scenario.survival import survival
+from diagsim.scenario.survival import hazard_from, survival
 
 _DOUBLINGS, _STEPS_PER_DOUBLING = 36, 8
 _MOST_TOGETHER = 12
@@ -52,11 +52,12 @@ class Lags:
         return self._at_lags(np.cumsum(pieces[::-1])[::-1])
 
     def failure_rates(
-        self, life: Distribution, share: float, renewal: float
+        self, life: Distribution, age: float, share: float, renewal: float
     ) -> tuple[float, float]:
         """Failures an hour, on average and at their peak.
 
-        Units operate for a `share` of the time, and are renewed within `renewal` hours.
+        Units start at an `age`, operate for a `share` of the time, and are renewed within
+        `renewal` hours.
         """
         if life.kind == "exponential":
             return share / life.mean, share / life.mean
@@ -66,7 +67,12 @@ class Lags:
         mean = float((1 - alive[-1]) / (alive[:-1] @ np.diff(times)))
         # Units that are new together wear out together.
         worst = -np.diff(survival(life, np.linspace(0, span * share, 21))).min()
-        return mean, max(mean, float(20 * worst / self.length))
+        peak = float(20 * worst / self.length)
+        if age:  # The first units may fail sooner than their successors, but only once each.
+            first = np.exp(-hazard_from(life, age, np.linspace(0, span * share, 21)))
+            mean = max(mean, float(1 - first[-1]) / self.length)
+            peak = max(peak, float(20 * -np.diff(first).min() / self.length))
+        return mean, max(mean, peak)
 
     def stalled(self, load: Floats, servers: int, customers: int) -> Floats:
         """The probability that a queue moves nobody on until after each lag.
