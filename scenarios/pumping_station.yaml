@@ -58,5 +58,5 @@ experiments:
   - kind: sweep
     name: replacement_age
     key: parts.pump.preventive.age
-    values: [6 months, 9 months, 12 months, 15 months, 18 months, 2 years, 3 years, 4 years]
+    values: [6 months, 9 months, 12 months, 15 months, 18 months, 2 years, 3 years, never]
     runs: 20000

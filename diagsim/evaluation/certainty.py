@@ -28,6 +28,7 @@ def is_never_down(scenario: Scenario) -> bool:
     """Whether every fault is mended the moment that it is located."""
     parts = scenario.parts.values()
     return NEVER_DOWN.applies_to(scenario) and not any(
-        part.replace_time.mean or (part.maintenance and part.maintenance.duration.mean)
+        part.replace_time.mean
+        or (part.maintenance and part.is_maintained and part.maintenance.duration.mean)
         for part in parts
     )

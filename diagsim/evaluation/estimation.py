@@ -85,10 +85,7 @@ class Estimator:
     def _parts(self, measures: dict[str, Moments]) -> Iterator[tuple[str, PartPerformance]]:
         grid = self.model.grid
         for at, part in enumerate(grid.parts):
-            is_limited, is_maintained = (
-                part.stock is not None or grid.is_fleet,
-                bool(part.maintenance),
-            )
+            is_limited, is_maintained = part.stock is not None or grid.is_fleet, part.is_maintained
             most_waiting = grid.components[at] * self.model.systems * is_limited
             if part.name:
                 yield (

@@ -168,7 +168,7 @@ def _obstacles(scenario: Scenario) -> Iterator[str]:
         for key, delay in delays.items():
             if delay and delay.kind != "exponential":
                 yield f"parts.{part.name}.{key}: it is {delay.kind}, not exponential"
-        if part.maintenance:
+        if part.is_maintained:
             yield f"parts.{part.name}.preventive: it depends on ages or dates"
     for members in _groups(scenario):
         if len({_failure_rate(scenario, at) for at in members}) > 1:

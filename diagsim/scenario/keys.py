@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, Field, SkipValidation, WithJsonSchema
 from diagsim.scenario import limits
 from diagsim.scenario.distributions import INSTANT, Delay, Life
 from diagsim.scenario.settings import Amount, Count, Keys, Name, Share, Units
-from diagsim.scenario.units import Duration, PositiveDuration, Rate
+from diagsim.scenario.units import Duration, Interval, PositiveDuration, Rate
 
 
 def _about(description: str, default: Any = None) -> Any:
@@ -50,8 +50,8 @@ class ReorderKeys(Keys):
 class PreventiveKeys(Keys):
     """When working units are replaced, by age or by the calendar."""
 
-    age: PositiveDuration | None = _about("Replace a unit at this operating age.")
-    every: PositiveDuration | None = _about("Replace all units at each multiple of this period.")
+    age: Interval | None = _about("Replace a unit at this operating age, or `never`.")
+    every: Interval | None = _about("Replace all units at each multiple of this period.")
     duration: Delay | None = _about("How long it takes. Default: replace_time.")
     cost: Amount = _about("The cost of one planned replacement.", 0.0)
     shutdown: bool = _about("It may stop a system that redundancy could keep up.", False)

@@ -6,6 +6,7 @@ Times are in hours. Components are referred to by their position in `Scenario.co
 from __future__ import annotations
 
 import hashlib
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -27,7 +28,7 @@ class Maintenance:
     """Preventive replacement, at an operating age or at every multiple of a calendar period."""
 
     by: Literal["age", "calendar"]
-    interval: float
+    interval: float  # Infinite where units run to failure.
     duration: Distribution
     cost: float
     shutdown: bool  # Whether it may stop a system that redundancy could keep up.
@@ -53,6 +54,11 @@ class Part:
     def can_be_limited(self) -> bool:
         """Whether the file says what becomes of a failed unit, as a limited stock needs."""
         return self.discard or self.turnaround is not None
+
+    @property
+    def is_maintained(self) -> bool:
+        """Whether working units are ever replaced as planned."""
+        return self.maintenance is not None and self.maintenance.interval < math.inf
 
     @property
     def is_one_time_buy(self) -> bool:

@@ -3,14 +3,15 @@
 import math
 import re
 from numbers import Number
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, PlainValidator, WithJsonSchema
 
 from diagsim.common.errors import counted, quote, unknown
 from diagsim.scenario import limits
 
 YEAR = 8760.0
+NEVER = "never"
 _HOURS_IN = {
     unit: hours
     for units, hours in {
@@ -86,8 +87,18 @@ def positive(duration: float) -> float:
     return duration
 
 
+def is_never(value: object) -> bool:
+    return isinstance(value, str) and value.lower() == NEVER
+
+
+def _interval(value: object) -> float:
+    return math.inf if is_never(value) else positive(hours(value))
+
+
 def readable(duration: float) -> str:
     """A duration in the largest unit that it is a whole number of."""
+    if duration == math.inf:
+        return NEVER
     for unit in "year", "day":
         count = duration / _HOURS_IN[unit]
         if count >= 1 and count.is_integer():
@@ -110,6 +121,11 @@ Duration = Annotated[
     ),
 ]
 PositiveDuration = Annotated[Duration, AfterValidator(positive)]
+# The time between planned replacements. `never` is infinite.
+Interval = Annotated[
+    float,
+    PlainValidator(_interval, json_schema_input_type=PositiveDuration | Literal["never"]),
+]
 Rate = Annotated[
     float,
     BeforeValidator(per_hour),

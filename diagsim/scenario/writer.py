@@ -8,6 +8,7 @@ from diagsim.scenario.distributions import Distribution
 from diagsim.scenario.model import IN, OUT, Block, NetworkBlock, Part, Scenario, Site, Structure
 from diagsim.scenario.ranges import escaped
 from diagsim.scenario.shares import fault_shares
+from diagsim.scenario.units import NEVER
 
 
 def _given(**keys: Any) -> dict[str, Any]:
@@ -45,7 +46,9 @@ def _life(life: Distribution | None) -> dict[str, Any]:
 def part_keys(part: Part) -> dict[str, Any]:
     """The entry of `parts` for one part."""
     preventive = part.maintenance and {
-        "age" if part.maintenance.by == "age" else "every": part.maintenance.interval,
+        "age" if part.maintenance.by == "age" else "every": (
+            part.maintenance.interval if part.is_maintained else NEVER
+        ),
         "duration": _delay(part.maintenance.duration),
         "cost": part.maintenance.cost,
         "shutdown": part.maintenance.shutdown,

@@ -32,11 +32,22 @@ def test_early_replacement_does_not_pay_where_the_part_is_dearer_than_its_failur
     table, _ = study(
         tmp_path,
         seal | {"preventive": {"age": 500, "cost": 100}},
-        sweep("parts.p.preventive.age", 250, 500, 1e6),
+        sweep("parts.p.preventive.age", 250, 500, "never"),
     )
     assert table["cost"].is_monotonic_decreasing
     # The renewal function, at 10,000 h, of lives of mean 887.3 and standard deviation 379.7.
     assert table["cost"][2] == pytest.approx(1050 * (11.27 - 0.408), rel=0.02)
+
+
+@pytest.mark.parametrize("key", ["age", "every"])
+def test_never_is_running_to_failure(key):
+    plain, never = (
+        scenario_of(horizon=9000, parts={"p": PUMP | more}, components=[{"id": "a", "part": "p"}])
+        for more in ({"stock": 1}, {"stock": 1, "preventive": {key: "never", "duration": 5}})
+    )
+    for how in {"runs": 100}, {"exact": True}:
+        one, other = (diagsim.simulate(own, **how) for own in (plain, never))
+        assert (one.availability, one.parts) == (other.availability, other.parts)
 
 
 def test_a_one_time_buy_is_paid_for_once(tmp_path):

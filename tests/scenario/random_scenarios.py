@@ -55,7 +55,7 @@ SUPPLIES = st.one_of(
     keys({"discard": st.just(True), "lead_time": DELAYS}, reorder=REORDERS),
 )
 PREVENTIVE = merged(
-    keys({"age": HOURS}) | keys({"every": HOURS}),
+    keys({"age": HOURS | st.just("Never")}) | keys({"every": HOURS | st.just("never")}),
     keys(duration=DELAYS, cost=AMOUNTS, shutdown=TRUTHS),
 )
 PARTS = merged(

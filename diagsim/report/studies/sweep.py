@@ -6,8 +6,8 @@ import numpy as np
 
 from diagsim.report.axes import band, label, percents, plain_numbers
 from diagsim.report.studies import Figures, Tables
-from diagsim.report.style import VERMILION, Figure
-from diagsim.scenario.units import hours
+from diagsim.report.style import BLUE, VERMILION, Figure
+from diagsim.scenario.units import hours, is_never
 
 
 def draw(tables: Tables) -> Figures:
@@ -16,8 +16,18 @@ def draw(tables: Tables) -> Figures:
     up, cost = figure.subplots(2, sharex=True)
     x = _places(list(sweep["value"]))
     sweep, x = sweep.iloc[np.argsort(x)], np.sort(x)
-    band(up, x, sweep["availability"], sweep["low"], sweep["high"], marker="o")
-    band(cost, x, sweep["cost"], sweep["cost_low"], sweep["cost_high"], marker="o", color=VERMILION)
+    never = sweep["value"].map(is_never).to_numpy()
+    for axes, columns, colour in (
+        (up, ["availability", "low", "high"], BLUE),
+        (cost, ["cost", "cost_low", "cost_high"], VERMILION),
+    ):
+        band(axes, x[~never], *sweep[columns][~never].to_numpy().T, marker="o", color=colour)
+        # Running to failure is at no distance from the last age, so no line leads to it.
+        for place, (mean, low, high) in zip(
+            x[never], sweep[columns][never].to_numpy(), strict=True
+        ):
+            axes.errorbar(place, mean, [[mean - low], [high - mean]], marker="s", color=colour)
+            axes.axhline(mean, color=colour, linestyle=":", linewidth=1)
     up.set(title="Means, with 95% intervals", ylabel="Availability (%)")
     cost.set(xlabel=label(sweep["key"][0]), ylabel="Stock and running cost\nover the horizon")
     # A value too close to the last one shown goes without a label.
@@ -31,8 +41,10 @@ def draw(tables: Tables) -> Figures:
 
 
 def _places(values: list[str]) -> Any:
-    """Numbers and durations to scale, and anything else evenly."""
+    """Numbers and durations to scale, with `never` a step past them, and anything else evenly."""
     try:
-        return np.array([hours(value) for value in values])
+        places = np.array([np.inf if is_never(value) else hours(value) for value in values])
     except ValueError:
         return np.arange(len(values))
+    finite = places[np.isfinite(places)]
+    return np.minimum(places, finite.max(initial=0) * 1.2 + 1e-9)
