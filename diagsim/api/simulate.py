@@ -53,8 +53,8 @@ class Simulation(Performance, Result):
         The hours that one system is down in one history.
     outages : Estimate or None
         How often one system goes down in one history. The exact model gives none.
-    running_cost : Estimate or None
-        The cost of failures, planned replacements and discarded units in one history.
+    running_cost : Estimate
+        The cost of failures, planned replacements, discarded units and downtime in one history.
     parts : dict of str to PartPerformance
         The failures, shortages and planned replacements of each part.
     sites : dict of str to SitePerformance

@@ -45,7 +45,7 @@ class Estimator:
         measures, tail = tally.measures, self.tails.unavailability
         overall, in_slice = self._availability(tally.unavailability, tail), tail.sliced(CURVE_BINS)
         slices = [self._availability(measures["curve"][at], in_slice) for at in range(CURVE_BINS)]
-        has_tests, beyond_stock = "tests" in measures, self._cost(measures["cost_beyond_stock"])
+        has_tests = "tests" in measures
         return Performance(
             runs=tally.runs,
             stopped_by=ending,
@@ -54,12 +54,13 @@ class Estimator:
             parts=dict(self._parts(measures)),
             curve=curve_of(self.model.horizon, slices),
             outages=self._count(measures["outages"], possible=overall.low < 1),
-            running_cost=self._cost(measures["running_cost"]),
+            running_cost=self.cost(measures["running_cost"]),
+            cost_beyond_stock=self.cost(measures["cost_beyond_stock"]),
             sites=dict(self._sites(measures)) if self.model.is_fleet else {},
             causes=self._causes(tally),
             tests_per_fault=ratio(*(measures[name] for name in TESTS)) if has_tests else None,
             good_units_removed=self._count(measures["good_removed"]) if has_tests else None,
-            sample=Sample(tail, beyond_stock, list(self._empty_shelves(measures)), kept),
+            sample=Sample(tail, self._outage_cost, list(self._empty_shelves(measures)), kept),
         )
 
     def _count(self, moments: Moments, *, possible: bool = True) -> Estimate:
@@ -73,11 +74,18 @@ class Estimator:
     def _availability(self, moments: Moments, tail: Tail) -> Estimate:
         return self._average(moments, tail, 0.0 if self.is_never_down else 1.0).complement()
 
-    def _cost(self, moments: Moments) -> Estimate:
-        """A failure that no history has shown may be the dearest of all."""
+    @property
+    def _outage_cost(self) -> float:
+        """The cost of an unavailability of 1."""
+        return self.model.downtime_cost * self.model.horizon * self.model.systems
+
+    def cost(self, moments: Moments) -> Estimate:
+        """A cost, allowing for the dearest failure or the long outage that no history has shown."""
         prices = np.array([part.failure_cost + part.discard_cost for part in self.model.parts])
         expected = moments.count * self.model.demands.reshape(-1, len(prices)).sum(axis=0)
         unseen = float((prices * np.minimum(expected, 1)).max())
+        if self._outage_cost and not self.is_never_down:
+            unseen += self._outage_cost * self.tails.unavailability.unseen(moments.count)
         if self.is_certain or not (unseen or moments.most):
             return Estimate.exact(moments.mean)
         return moments.nonnegative(unseen=unseen)

@@ -108,11 +108,17 @@ class ExactModel:
             if name is not None:
                 totals[name] += solution.failures, solution.backorders, solution.stockouts
         availability, horizon = Estimate.exact(curve.mean()), self.times.horizon
+        downtime = availability.complement().scaled(horizon)
+        failures = [(part, totals[name][0]) for name, part in scenario.parts.items()]
+        work = downtime.mean * (scenario.downtime_cost or 0)
+        work += sum(count * part.failure_cost for part, count in failures)
         return Performance(
             runs=0,
             stopped_by="exact",
             availability=availability,
-            downtime_hours=availability.complement().scaled(horizon),
+            downtime_hours=downtime,
+            running_cost=Estimate.exact(work + sum(n * p.discard_cost for p, n in failures)),
+            cost_beyond_stock=Estimate.exact(work + sum(n * p.removal_cost for p, n in failures)),
             parts={
                 name: PartPerformance(*map(Estimate.exact, own)) for name, own in totals.items()
             },

@@ -93,7 +93,7 @@ class Sample:
     """What studies need of sampled histories, beyond the estimates that users are given."""
 
     tail: Tail  # Of the unavailability.
-    cost_beyond_stock: Estimate  # The running cost, less the units of a one-time buy.
+    outage_cost: float  # Of an unavailability of 1.
     empty_shelves: list[EmptyShelf]
     histories: dict[str, Floats]  # The measures that were kept, with a row for each history.
 
@@ -101,6 +101,11 @@ class Sample:
         """The gain in availability, on the same histories. Both must have kept `unavailability`."""
         differences = baseline.histories["unavailability"] - self.histories["unavailability"]
         return baseline.tail.excess_over(self.tail, differences)
+
+    def saving_over(self, baseline: Sample) -> Estimate:
+        """The saving in `cost_beyond_stock`, on the same histories. Both must have kept it."""
+        savings = baseline.histories["cost_beyond_stock"] - self.histories["cost_beyond_stock"]
+        return baseline.tail.excess_over(self.tail, savings, self.outage_cost)
 
 
 @dataclass(frozen=True, repr=False)
@@ -114,7 +119,9 @@ class Performance:
     parts: dict[str, PartPerformance]
     curve: list[dict[str, float]]
     outages: Estimate | None = None
-    running_cost: Estimate | None = None
+    running_cost: Estimate = _NOTHING
+    # The running cost, less the units of a one-time buy, which the cost of a stock includes.
+    cost_beyond_stock: Estimate = field(default=_NOTHING, repr=False)
     sites: dict[str, SitePerformance] = field(default_factory=dict)
     causes: list[Downtime] = field(default_factory=list)
     tests_per_fault: Estimate | None = None

@@ -19,6 +19,25 @@ def unavailabilities(model: Model, outputs: Outputs) -> Floats:
     return np.minimum(downtime / (model.horizon * model.systems), 1.0)
 
 
+def costs_beyond_stock(model: Model, outputs: Outputs) -> Floats:
+    """Each history's running cost, less the units of a one-time buy, which its stock includes."""
+    return _costs(model, outputs, [part.removal_cost for part in model.parts])
+
+
+def _costs(model: Model, outputs: Outputs, unit_costs: list[float]) -> Floats:
+    """The cost of each history's work, removed units and downtime."""
+    prices = {
+        "failures": np.add(unit_costs, [part.failure_cost for part in model.parts]),
+        "maintained": np.add(unit_costs, [part.maintenance_cost for part in model.parts]),
+        "good_removed": np.array(unit_costs),
+    }
+    costs: Floats = model.downtime_cost * outputs.sites["downtime"].sum(axis=1)
+    for event, by_part in prices.items():
+        if by_part.any():
+            costs += (outputs.shelves[event] * np.tile(by_part, model.grid.shape[0])).sum(axis=1)
+    return costs
+
+
 @dataclass(frozen=True)
 class Tally:
     """The moments of each measure over some histories."""
@@ -38,16 +57,11 @@ class Tally:
             field: shelves[field][:, :sites].sum(axis=1)
             for field in ("failures", "stockouts", "maintained", "maintenance_skipped")
         }
-        removed = by_part["failures"] + by_part["maintained"] + shelves["good_removed"].sum(axis=1)
-        discards = removed * [part.discard_cost for part in model.parts]
-        work = by_part["failures"] * [part.failure_cost for part in model.parts]
-        work += by_part["maintained"] * [part.maintenance_cost for part in model.parts]
-        is_paid_for = [part.is_one_time_buy for part in model.parts]
         samples = {
             "unavailability": unavailabilities(model, outputs),
             "outages": outputs.sites["outages"].sum(axis=1) / model.systems,
-            "running_cost": (work + discards).sum(axis=1),
-            "cost_beyond_stock": (work + np.where(is_paid_for, 0, discards)).sum(axis=1),
+            "running_cost": _costs(model, outputs, [p.discard_cost for p in model.parts]),
+            "cost_beyond_stock": costs_beyond_stock(model, outputs),
             "curve": outputs.curve * (CURVE_BINS / hours / model.systems),
             "site_unavailability": outputs.sites["downtime"] / (hours * model.grid.systems),
             "backorders": shelves["backorder_hours"][:, :sites].sum(axis=1) / hours,

@@ -43,7 +43,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         settings.values, designs, comparable_costs(designs), strict=True
     ):
         found = evaluate(design, runs=settings.runs, seed=context.seed, workers=context.workers)
-        costs = found.sampled.cost_beyond_stock.columns("cost", "cost_")
+        costs = found.cost_beyond_stock.columns("cost", "cost_")
         rows.append(
             {
                 "key": settings.key,

@@ -26,7 +26,8 @@ def named(**by_class: str) -> frozenset[str]:
 # Names, prices, and what only diagnosis reads. They change no history in which faults are located
 # at once.
 NO_EFFECT = named(
-    Scenario="source name description experiments workbench_cost signal_paths tests symptoms",
+    Scenario="source name description experiments workbench_cost downtime_cost signal_paths tests "
+    "symptoms",
     Part="name cost failure_cost",
     Maintenance="cost",
     Component="id attributes probability weight",

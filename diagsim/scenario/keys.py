@@ -162,6 +162,7 @@ class ScenarioKeys(Keys):
     crews: Count | None = _about("Replacements at once, at each site. Default: no limit.")
     workbenches: Count | None = _about("Depot repairs at once. Default: no limit.")
     workbench_cost: Amount | None = _about("The price of a workbench, for optimize.")
+    downtime_cost: Amount | None = _about("The cost of each hour that a system is down.")
     technicians: Count | None = _about("Troubleshooting jobs at once, at each site.")
     parts: SkipValidation[dict[str, PartKeys | None] | None] = _about("Kinds of spare, by name.")
     components: SkipValidation[list[ComponentKeys | Name] | str | None] = _about(

@@ -71,6 +71,11 @@ class Part:
         return (self.cost or 0.0) if self.discard else 0.0
 
     @property
+    def removal_cost(self) -> float:
+        """`discard_cost`, unless the unit has been paid for with a one-time buy."""
+        return 0.0 if self.is_one_time_buy else self.discard_cost
+
+    @property
     def maintenance_cost(self) -> float:
         """The cost of one planned replacement, apart from the spare."""
         return self.maintenance.cost if self.maintenance else 0.0
@@ -229,6 +234,8 @@ class Scenario:
         How many repairs run at once at the depot. None is no limit.
     workbench_cost : float or None
         The price of a workbench.
+    downtime_cost : float or None
+        The cost of each hour that a system is down.
     technicians : int or None
         How many troubleshooting jobs run at once at each site. None is no limit.
     parts : mapping of str to Part
@@ -287,6 +294,7 @@ class Scenario:
     symptoms: Mapping[str, tuple[int, ...]]
     sites: tuple[Site, ...]
     experiments: tuple[ExperimentSettings, ...] = ()
+    downtime_cost: float | None = None
 
     def changed(self, changes: Mapping[str, object]) -> Scenario:
         """Return a copy with some values changed, checked as a file is.

@@ -73,6 +73,7 @@ def _equipment(problems: Problems, keys: ScenarioKeys) -> Scenario:
         crews=keys.crews,
         workbenches=keys.workbenches,
         workbench_cost=keys.workbench_cost,
+        downtime_cost=keys.downtime_cost,
         technicians=keys.technicians,
         parts=parts,
         components=tuple(components),

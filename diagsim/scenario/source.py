@@ -20,7 +20,7 @@ from diagsim.scenario.settings import Studies
 
 # Nothing else is worked out from these keys, so a change to them needs no new reading.
 _INDEPENDENT = {"description", "warm_up", "ageing", "crews", "technicians"}
-_INDEPENDENT |= {"workbenches", "workbench_cost"}
+_INDEPENDENT |= {"workbenches", "workbench_cost", "downtime_cost"}
 _INDEPENDENT_IF_GIVEN = ("name", "horizon")
 _MOST_INLINED_VALUES = limits.VALUES // 3
 

@@ -19,6 +19,7 @@ _TERMS = {
     "stock": "spares spare inventory on_hand quantity qty stock_level",
     "cost": "price unit_price unit_cost spare_cost part_cost purchase_cost replacement_cost",
     "failure_cost": "repair_cost corrective_cost",
+    "downtime_cost": "outage_cost lost_production cost_of_downtime",
     "lead_time": "delivery delivery_time order_time procurement_time",
     "shipping": "lead_time delivery delivery_time transit_time ost",
     "reorder": "reorder_point reorder_level min_stock rop",

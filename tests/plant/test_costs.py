@@ -3,7 +3,7 @@
 import pytest
 
 import diagsim
-from tests.helpers import fixed, scenario_of
+from tests.helpers import agrees, exponential, fixed, scenario_of
 
 
 def one_unit(horizon, top=None, **part):
@@ -63,3 +63,27 @@ def test_a_good_unit_that_is_thrown_away_costs_its_price_too():
 
     system = one_unit(10, life=fixed(99), discard=True, cost=70, failure_cost=5)
     assert diagsim.simulate(system, processes=[take_out], runs=1).running_cost.mean == 70
+
+
+def test_downtime_costs_what_the_two_state_chain_says():
+    keys = {
+        "horizon": 1000,
+        "downtime_cost": 30,
+        "parts": {"p": {"mttf": 90, "replace_time": exponential(10), "failure_cost": 7}},
+        "components": [{"id": "a", "part": "p"}],
+    }
+    down = 0.1 * (1000 - 9)  # It starts up, and forgets that in 1 / (1/90 + 1/10) hours.
+    truth = 30 * down + 7 * (1000 - down) / 90
+    assert diagsim.simulate(keys, exact=True).running_cost.mean == pytest.approx(truth)
+    keys["parts"]["p"]["stock"] = "unlimited"
+    fleet = keys | {"sites": [{"name": "s", "systems": 3}]}
+    assert agrees(diagsim.simulate(fleet, runs=5000).running_cost, 3 * truth)
+
+
+def test_the_cost_allows_for_an_outage_that_no_history_showed():
+    part = {"mttf": 1e9, "replace_time": 500}
+    system = scenario_of(
+        horizon=1000, downtime_cost=1e6, parts={"p": part}, components=[{"id": "a", "part": "p"}]
+    )
+    cost = diagsim.simulate(system, runs=100).running_cost
+    assert cost.mean == 0 < 1e6 * 375 * 1e-6 < cost.high

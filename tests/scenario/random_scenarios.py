@@ -74,6 +74,7 @@ TOP_LEVEL = keys(
     crews=COUNTS,
     workbenches=COUNTS,
     workbench_cost=AMOUNTS,
+    downtime_cost=AMOUNTS,
     technicians=COUNTS,
 )
 

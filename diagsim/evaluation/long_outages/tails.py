@@ -41,11 +41,14 @@ class Tail:
         """The tail of the average over one of so many equal slices of the window."""
         return replace(self, window=self.window / slices)
 
-    def excess_over(self, other: Tail, differences: Floats) -> Estimate:
-        """How far this quantity exceeds another's, from their differences on the same histories."""
+    def excess_over(self, other: Tail, differences: Floats, price: float = 1.0) -> Estimate:
+        """How far this quantity exceeds another's, from their differences on the same histories.
+
+        The differences may be those of a cost, which holds the quantity at a `price`.
+        """
         runs = len(differences)
         below, above = other._without(self).unseen(runs), self._without(other).unseen(runs)
-        return Moments.of(differences).estimate(below, above)
+        return Moments.of(differences).estimate(price * below, price * above)
 
     def _without(self, other: Tail) -> Tail:
         """Spells that both designs have cancel out."""

@@ -33,9 +33,7 @@ def summary(
         "Availability": found.availability.percent,
         "Hours down, per system": f"{found.downtime_hours:,.5g}",
         "Outages, per system": found.outages and f"{found.outages:,.4g}",
-        "Running cost": found.running_cost
-        and found.running_cost.high
-        and f"{found.running_cost:,.0f}",
+        "Running cost": found.running_cost.high and f"{found.running_cost:,.0f}",
         f"Tests per fault, with {learner}": found.tests_per_fault
         and f"{found.tests_per_fault:.3f}",
         "Good units removed": found.good_units_removed and f"{found.good_units_removed:,.3g}",
