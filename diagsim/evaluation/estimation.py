@@ -51,7 +51,7 @@ class Estimator:
             stopped_by=ending,
             availability=overall,
             downtime_hours=overall.complement().scaled(self.model.horizon),
-            parts=dict(self._parts(measures)),
+            parts=dict(self._parts(tally)),
             curve=curve_of(self.model.horizon, slices),
             outages=self._count(measures["outages"], possible=overall.low < 1),
             running_cost=self.cost(measures["running_cost"]),
@@ -90,8 +90,8 @@ class Estimator:
             return Estimate.exact(moments.mean)
         return moments.nonnegative(unseen=unseen)
 
-    def _parts(self, measures: dict[str, Moments]) -> Iterator[tuple[str, PartPerformance]]:
-        grid = self.model.grid
+    def _parts(self, tally: Tally) -> Iterator[tuple[str, PartPerformance]]:
+        grid, measures, ranges = self.model.grid, tally.measures, tally.failure_ranges()
         for at, part in enumerate(grid.parts):
             is_limited, is_maintained = part.stock is not None or grid.is_fleet, part.is_maintained
             most_waiting = grid.components[at] * self.model.systems * is_limited
@@ -109,6 +109,7 @@ class Estimator:
                             measures["maintenance_skipped"][at],
                             possible=is_maintained and is_limited,
                         ),
+                        ranges[at],
                     ),
                 )
 

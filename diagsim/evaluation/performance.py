@@ -35,6 +35,9 @@ class PartPerformance:
         How many units are replaced as planned.
     maintenance_skipped : Estimate
         How many planned replacements lapse because no spare can be had.
+    failures_range : tuple of int, or None
+        The 5th and 95th percentiles of the failures, which is the range to expect in one horizon.
+        The exact model gives none.
     """
 
     failures: Estimate
@@ -42,6 +45,7 @@ class PartPerformance:
     stockouts: Estimate
     maintained: Estimate = _NOTHING
     maintenance_skipped: Estimate = _NOTHING
+    failures_range: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)

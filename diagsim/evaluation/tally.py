@@ -7,10 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diagsim.common.arrays import Floats
+from diagsim.common.arrays import Floats, Ints
 from diagsim.common.intervals import Moments
 from diagsim.plant.layout import CURVE_BINS, Outputs
 from diagsim.plant.model import Model
+
+# Percentiles are taken from the first histories, so that memory does not grow with the rest.
+_RUNS_FOR_RANGES, _CELLS_FOR_RANGES = 20_000, 4_000_000
 
 
 def unavailabilities(model: Model, outputs: Outputs) -> Floats:
@@ -45,6 +48,7 @@ class Tally:
     measures: dict[str, Moments]
     blame: Floats  # Total hours, by component and cause.
     kept: dict[str, Floats]  # Some measures of each history in one batch. A sum has none.
+    first_failures: tuple[Ints, ...]  # For each of the first batches, by history and part.
 
     @classmethod
     def of(
@@ -73,11 +77,21 @@ class Tally:
             **more,
         }
         measures = {name: Moments.of(values) for name, values in samples.items()}
-        return cls(measures, outputs.blame, {name: samples[name] for name in keep})
+        kept = {name: samples[name] for name in keep}
+        return cls(measures, outputs.blame, kept, (by_part["failures"],))
 
     def __add__(self, other: Tally) -> Tally:
         measures = {name: own + other.measures[name] for name, own in self.measures.items()}
-        return Tally(measures, self.blame + other.blame, {})
+        cells = self.runs * len(self.measures["failures"].mean)
+        has_room = self.runs < _RUNS_FOR_RANGES and cells < _CELLS_FOR_RANGES
+        failures = self.first_failures + other.first_failures * has_room
+        return Tally(measures, self.blame + other.blame, {}, failures)
+
+    def failure_ranges(self) -> list[tuple[int, int]]:
+        """By part, the 5th and 95th percentiles of one history's failures."""
+        counts = np.concatenate(self.first_failures)
+        ends = np.quantile(counts, [0.05, 0.95], axis=0, method="inverted_cdf")
+        return [(int(low), int(high)) for low, high in ends.T]
 
     @property
     def runs(self) -> int:

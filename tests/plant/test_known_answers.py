@@ -387,3 +387,8 @@ def test_orders_do_not_wait_for_a_workbench():
         for n in (1, None)
     )
     assert one.availability == ample.availability
+
+
+def test_the_range_of_failures_is_poissons():
+    part = diagsim.simulate(one_part(4, horizon=1000, mttf=200), runs=60_000).parts["p"]
+    assert part.failures_range == stats.poisson(20).interval(0.9)

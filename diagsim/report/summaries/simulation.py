@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from diagsim.common.errors import counted
+from diagsim.common.estimates import Estimate
 from diagsim.common.options import option
 from diagsim.common.summary import Grid, Summary
-from diagsim.evaluation.performance import Ending, Performance
+from diagsim.evaluation.performance import Ending, PartPerformance, Performance
 from diagsim.scenario.units import readable
 
 _MOST_ROWS = 12
@@ -52,28 +53,29 @@ def summary(
 
 def _parts(found: Performance) -> Iterator[Grid]:
     """The tables of failures and of maintenance, without the parts that can have none."""
-    tables = {
-        "Parts": {
-            "failures": "Failures",
-            "stockouts": "Stock-outs",
-            "backorders": "Mean backorders",
-        },
-        "Maintenance": {
-            "maintained": "Replaced as planned",
-            "maintenance_skipped": "Skipped: no spare",
-        },
-    }
-    for title, columns in tables.items():
-        estimates = {
-            name: [getattr(part, key) for key in columns] for name, part in found.parts.items()
-        }
-        rows = [
-            (name, *(f"{e:,.4g}" for e in row))
-            for name, row in estimates.items()
-            if any(e.high for e in row)
-        ]
-        if rows:
-            yield Grid(title, ("Part", *columns.values()), rows)
+    failing = [
+        (name, f"{part.failures:,.4g}", *_range(part), *_shown(part.stockouts, part.backorders))
+        for name, part in found.parts.items()
+        if part.failures.high or part.stockouts.high or part.backorders.high
+    ]
+    if failing:
+        ranges = ["In 9 of 10"] * (found.stopped_by != "exact")
+        yield Grid("Parts", ("Part", "Failures", *ranges, "Stock-outs", "Mean backorders"), failing)
+    maintained = [
+        (name, *_shown(part.maintained, part.maintenance_skipped))
+        for name, part in found.parts.items()
+        if part.maintained.high or part.maintenance_skipped.high
+    ]
+    if maintained:
+        yield Grid("Maintenance", ("Part", "Replaced as planned", "Skipped: no spare"), maintained)
+
+
+def _shown(*estimates: Estimate) -> list[str]:
+    return [f"{estimate:,.4g}" for estimate in estimates]
+
+
+def _range(part: PartPerformance) -> list[str]:
+    return ["{:,} to {:,}".format(*part.failures_range)] if part.failures_range else []
 
 
 def _why_down(found: Performance) -> Iterator[Grid]:
