@@ -54,13 +54,13 @@ class Estimator:
             parts=dict(self._parts(tally)),
             curve=curve_of(self.model.horizon, slices),
             outages=self._count(measures["outages"], possible=overall.low < 1),
-            running_cost=self.cost(measures["running_cost"]),
-            cost_beyond_stock=self.cost(measures["cost_beyond_stock"]),
+            running_cost=self._cost(measures["running_cost"]),
+            cost_beyond_stock=self._cost(measures["cost_beyond_stock"]),
             sites=dict(self._sites(measures)) if self.model.is_fleet else {},
             causes=self._causes(tally),
             tests_per_fault=ratio(*(measures[name] for name in TESTS)) if has_tests else None,
             good_units_removed=self._count(measures["good_removed"]) if has_tests else None,
-            sample=Sample(tail, self._outage_cost, list(self._empty_shelves(measures)), kept),
+            sample=Sample(tail, self.model.outage_cost, list(self._empty_shelves(measures)), kept),
         )
 
     def _count(self, moments: Moments, *, possible: bool = True) -> Estimate:
@@ -74,18 +74,13 @@ class Estimator:
     def _availability(self, moments: Moments, tail: Tail) -> Estimate:
         return self._average(moments, tail, 0.0 if self.is_never_down else 1.0).complement()
 
-    @property
-    def _outage_cost(self) -> float:
-        """The cost of an unavailability of 1."""
-        return self.model.downtime_cost * self.model.horizon * self.model.systems
-
-    def cost(self, moments: Moments) -> Estimate:
+    def _cost(self, moments: Moments) -> Estimate:
         """A cost, allowing for the dearest failure or the long outage that no history has shown."""
         prices = np.array([part.failure_cost + part.discard_cost for part in self.model.parts])
         expected = moments.count * self.model.demands.reshape(-1, len(prices)).sum(axis=0)
         unseen = float((prices * np.minimum(expected, 1)).max())
-        if self._outage_cost and not self.is_never_down:
-            unseen += self._outage_cost * self.tails.unavailability.unseen(moments.count)
+        if self.model.outage_cost and not self.is_never_down:
+            unseen += self.model.outage_cost * self.tails.unavailability.unseen(moments.count)
         if self.is_certain or not (unseen or moments.most):
             return Estimate.exact(moments.mean)
         return moments.nonnegative(unseen=unseen)

@@ -119,11 +119,14 @@ class ExactModel:
             downtime_hours=downtime,
             running_cost=Estimate.exact(work + sum(n * p.discard_cost for p, n in failures)),
             cost_beyond_stock=Estimate.exact(work + sum(n * p.removal_cost for p, n in failures)),
-            parts={
-                name: PartPerformance(*map(Estimate.exact, own)) for name, own in totals.items()
-            },
+            parts={name: _exactly(*own) for name, own in totals.items()},
             curve=curve_of(horizon, list(map(Estimate.exact, curve))),
         )
+
+
+def _exactly(failures: float, backorders: float, stockouts: float) -> PartPerformance:
+    exact = Estimate.exact
+    return PartPerformance(exact(failures), exact(backorders), exact(stockouts))
 
 
 def _groups(scenario: Scenario) -> list[list[int]]:

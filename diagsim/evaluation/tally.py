@@ -34,7 +34,7 @@ def _costs(model: Model, outputs: Outputs, unit_costs: list[float]) -> Floats:
         "maintained": np.add(unit_costs, [part.maintenance_cost for part in model.parts]),
         "good_removed": np.array(unit_costs),
     }
-    costs: Floats = model.downtime_cost * outputs.sites["downtime"].sum(axis=1)
+    costs: Floats = model.outage_cost * unavailabilities(model, outputs)
     for event, by_part in prices.items():
         if by_part.any():
             costs += (outputs.shelves[event] * np.tile(by_part, model.grid.shape[0])).sum(axis=1)

@@ -103,7 +103,7 @@ class _Builder:
             ages=self.ages(),
             ids={name: at for at, name in enumerate(self.scenario.ids)},
             technicians=self.scenario.technicians or UNLIMITED,
-            downtime_cost=self.scenario.downtime_cost or 0.0,
+            outage_cost=self.scenario.outage_cost,
             grid=self.grid,
             demands=demands,
             events=float(events),

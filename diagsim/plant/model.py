@@ -20,7 +20,7 @@ class Model:
     grid: ShelfGrid
     ids: dict[str, int]
     technicians: int
-    downtime_cost: float  # For each hour that a system is down.
+    outage_cost: float  # Of an unavailability of 1.
     demands: Floats  # On each shelf in one history, roughly.
     events: float  # In one history, roughly.
 

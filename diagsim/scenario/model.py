@@ -260,6 +260,8 @@ class Scenario:
         The components' ids.
     probabilities : ndarray
         Each component's share of the next fault.
+    outage_cost : float
+        What it would cost if every system were down for the whole horizon.
     path : Path
         What messages call it: its file, or else "the scenario".
     inputs : tuple of Path
@@ -369,6 +371,12 @@ class Scenario:
     def ids(self) -> list[str]:
         """The components' ids, in their order."""
         return [component.id for component in self.components]
+
+    @property
+    def outage_cost(self) -> float:
+        """What it would cost if every system were down for the whole horizon."""
+        systems = sum(site.systems for site in self.sites) or 1
+        return (self.downtime_cost or 0) * (self.horizon or 0) * systems
 
     @property
     def probabilities(self) -> Floats:
