@@ -42,6 +42,10 @@ class Estimate:
         low, high = sorted((self.low * factor, self.high * factor))
         return Estimate(self.mean * factor, low, high)
 
+    def shifted(self, amount: float) -> Estimate:
+        """The estimate of this quantity plus a known amount."""
+        return Estimate(self.mean + amount, self.low + amount, self.high + amount)
+
     def complement(self) -> Estimate:
         """The estimate of 1 minus this quantity, such as an unavailability."""
         return Estimate(1 - self.mean, 1 - self.high, 1 - self.low)

@@ -43,9 +43,11 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
 
     from diagsim.evaluation.monte_carlo import EVENT_CAP
     from diagsim.evaluation.trials import Provision, Trials
+    from diagsim.spares.catalogue import require_searched_parts
     from diagsim.spares.frontier import REPORTING, find_frontier
     from diagsim.spares.genetic import StockSpace
 
+    require_searched_parts(scenario)
     frontier = find_frontier(
         scenario, seed=context.seed, workers=context.workers, effort=settings.effort
     )

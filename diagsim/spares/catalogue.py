@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.shelves import Shelf
+from diagsim.scenario.shelves import Shelf, stock_of
+from diagsim.scenario.stock import restocked
 from diagsim.structure.polynomial import Polynomial
 
 # A shelf is ample once it is this unlikely to be short. No choice goes further.
 AMPLE = 1e-10
+_AMPLE_AT_A_SITE = 2000  # A site's shelf cannot be unlimited.
 
 
 def searched_parts(scenario: Scenario) -> set[str]:
@@ -27,6 +29,23 @@ def searched_parts(scenario: Scenario) -> set[str]:
         for name, part in scenario.parts.items()
         if name in used and part.cost is not None and part.can_be_limited and part.reorder is None
     }
+
+
+def require_searched_parts(scenario: Scenario) -> None:
+    if not searched_parts(scenario):
+        raise scenario.error(
+            "parts",
+            "none can be searched. Give a part a `cost`, "
+            "and `turnaround` or `discard` without `reorder`.",
+        )
+
+
+def with_ample_stock(scenario: Scenario) -> Scenario:
+    """The scenario with all that is searched in plenty."""
+    searched = searched_parts(scenario)
+    shelves = [shelf for shelf in stock_of(scenario) if shelf.part in searched]
+    ample = restocked(scenario, {s: _AMPLE_AT_A_SITE if s.site else None for s in shelves})
+    return ample if scenario.workbench_cost is None else replace(ample, workbenches=None)
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from diagsim.spares.search import on_frontier, promising_designs, shortfalls
 from diagsim.spares.surrogate import SURROGATE, structure_by_part, surrogate_catalogue
 
 # Each stage has histories of its own, so that none that chose a design is used to report on it.
-_MEASURING, _CHOOSING, REPORTING = (stage << 40 for stage in (1, 2, 3))
+_MEASURING, CHOOSING, REPORTING = (stage << 40 for stage in (1, 2, 3))
 _MOST_DESIGNS, _FEWEST_RUNS = 400, 10
 _MOST_BENCH_COUNTS = 8
 # Unless a budget or a target asks for more, the frontier ends at this unavailability,
@@ -48,6 +48,9 @@ class Design:
         The availability that it gives.
     workbenches : int or None
         Their number, if it is searched.
+    total_cost : Estimate or None
+        `cost` and the running cost over the horizon, downtime included. Today's stock and the best
+        one have it, where the scenario has a `downtime_cost` or replacement ages are searched.
     """
 
     stock: dict[str, int | None]
@@ -55,6 +58,7 @@ class Design:
     availability: Estimate
     workbenches: int | None
     shelves: Stock = field(repr=False)
+    total_cost: Estimate | None = None
 
     @classmethod
     def of(
@@ -74,7 +78,9 @@ class Frontier:
     """The designs that no cheaper one matches, and how they were found."""
 
     designs: list[Design]
-    best: Design | None  # The answer to the budget or the target, if there is one.
+    best: (
+        Design | None
+    )  # The answer to the budget or the target, or else the cheapest with downtime.
     is_exact: bool
     search_histories: int = 0
     report_runs: range = range(0)
@@ -98,12 +104,6 @@ def find_frontier(
 ) -> Frontier:
     """Search the stocks, with the exact model where it applies and otherwise by simulation."""
     scenario.require_simulable()
-    if not searched_parts(scenario):
-        raise scenario.error(
-            "parts",
-            "none can be searched. Give a part a `cost`, "
-            "and `turnaround` or `discard` without `reorder`.",
-        )
     search = _Search(scenario, budget, target)
     catalogue = None if scenario.workbench_cost is not None else exact_catalogue(scenario)
     if catalogue is None:
@@ -139,6 +139,11 @@ class _Search:
         enough = max(end - ceiling, _NEAR_CEILING * ceiling)
         if self.target is not None and ceiling < 1 - self.target:
             enough = min(enough, (1 - self.target - ceiling) / 4)
+        if (
+            outage_cost := self.scenario.outage_cost
+        ):  # Go on while one more spare could pay for itself.
+            prices = (self.scenario.parts[name].cost for name in searched_parts(self.scenario))
+            enough = min(enough, min(filter(None, prices), default=math.inf) / outage_cost)
         dearest = max(
             costs[frontier][np.argmax(values[frontier] - ceiling <= enough)], self.budget or 0
         )
@@ -171,7 +176,7 @@ class _Search:
             )
         catalogues = self._surrogates(trials, histories / 20)
         designs = int(np.clip(0.5 * histories / 100, 10, _MOST_DESIGNS))
-        runs = range(_CHOOSING, _CHOOSING + max(int(0.5 * histories / designs), _FEWEST_RUNS))
+        runs = range(CHOOSING, CHOOSING + max(int(0.5 * histories / designs), _FEWEST_RUNS))
         start = self.candidates(catalogues, _SIMULATED_END, most=designs // 2)
         if len(start) > designs // 2:
             frontier = self._sample_path(start, trials, runs, max(designs // 2, 30))
@@ -215,6 +220,8 @@ class _Search:
         chosen = set(np.minimum(marks, len(path) - 1).tolist())
         if self.budget is not None:
             chosen.add(max(int(np.searchsorted(costs, self.budget, side="right")) - 1, 0))
+        elif self.scenario.outage_cost:
+            chosen.add(int(np.argmin(costs + self.scenario.outage_cost * values)))
         if self.target is not None:
             low, high = 0, len(path) - 1
             while low < high:
@@ -243,6 +250,10 @@ class _Search:
         eligible = sorted(shown | ties, key=lambda at: costs[at])
         if self.budget is not None:
             answers = [at for at in reversed(eligible) if costs[at] <= self.budget]
+        elif self.target is None and self.scenario.downtime_cost is not None:
+            answers = sorted(
+                eligible, key=lambda at: costs[at] + self.scenario.outage_cost * ratings[at]
+            )
         else:
             answers = [at for at in eligible if self.target and 1 - ratings[at] >= self.target]
         designs = {
