@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, che
 from diagsim.common.summary import Summary
 from diagsim.common.workers import start_workers
 from diagsim.report.summaries.optimum import summary
+from diagsim.scenario.model import Scenario
 from diagsim.spares.advice import Advice, advise, check_question
 
 if TYPE_CHECKING:
@@ -37,12 +39,16 @@ class Optimum(Advice, Result):
     frontier : list of Design
         The stocks that no cheaper one matches, by rising cost.
     best : Design or None
-        The answer. It is None without a question, or where no stock answers it.
+        The answer. It is None without a question or a `downtime_cost`, or where no stock answers.
     today : Design
         The scenario's own stock.
     shopping_list : dict of str to int
         The units to add to each limited shelf to get from `today` to `best`. A negative number is
         a surplus.
+    preventive : dict of str to PlannedReplacement
+        For each part whose age was searched, the best one. The frontier is that at these ages.
+    saving : Estimate or None
+        How much less `best` costs in all than `today`, where both have a `total_cost`.
     ceiling : Ceiling or None
         Where the target is out of reach, what ample stock would give.
     search_histories : int
@@ -85,6 +91,7 @@ def optimize(
     *,
     budget: float | None = None,
     target: float | None = None,
+    preventive: str | Sequence[str] = (),
     effort: float = 1.0,
     seed: int = DEFAULT_SEED,
     out: PathLike | None = None,
@@ -101,6 +108,10 @@ def optimize(
         The most that the whole stock may cost.
     target : float, optional
         The least availability to reach, such as 0.999. Give this or `budget`, not both.
+        With neither, and a `downtime_cost`, the best stock is that of the least total cost.
+    preventive : str or sequence of str
+        Parts whose age of preventive replacement is searched too, for the least total cost. Each
+        needs the key `preventive`, and the scenario a `downtime_cost` unless there is a `target`.
     effort : float, default 1
         Scales how much is simulated, where the exact model does not apply.
     seed : int, default 1
@@ -128,9 +139,22 @@ def optimize(
     path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=scenario.inputs)
     with start_workers(workers, cluster) as started:
         advice = advise(
-            scenario, budget=budget, target=target, effort=effort, seed=seed, workers=started
+            scenario,
+            budget=budget,
+            target=target,
+            preventive=_parts_named(scenario, preventive),
+            effort=effort,
+            seed=seed,
+            workers=started,
         )
     result = Optimum(**vars(advice))
     if path:
         result._save(path, lambda: result.table)
     return result
+
+
+def _parts_named(scenario: Scenario, given: str | Sequence[str]) -> list[str]:
+    """Text is one part's name, or several with commas between them."""
+    if isinstance(given, str):
+        given = [given] if given in scenario.parts else [name.strip() for name in given.split(",")]
+    return list(dict.fromkeys(filter(None, map(str, given))))

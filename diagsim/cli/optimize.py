@@ -26,6 +26,10 @@ def command(
             metavar="AVAILABILITY", parser=_availability, help="The least to reach: 0.999 or 99.9%."
         ),
     ] = None,
+    preventive: Annotated[
+        str,
+        Option(metavar="PARTS", help="Search these parts' replacement ages too: pump,seal."),
+    ] = "",
     effort: Annotated[float, Option(help="Scales how much is simulated.")] = 1.0,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the frontier, as a table or a picture.")
@@ -36,13 +40,14 @@ def command(
     cluster: shared.Cluster = None,
     json: shared.Json = False,
 ) -> None:
-    """Find the stock that buys the most availability."""
+    """Find the stock that buys the most availability, or costs the least in all."""
     loaded = shared.load(scenario, changes)
     with progress_bars():
         result = diagsim.optimize(
             loaded,
             budget=budget,
             target=target,
+            preventive=preventive,
             effort=effort,
             seed=seed,
             out=out,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -15,11 +16,11 @@ from diagsim.scenario.assumptions import flattering_defaults
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import stock_of
 from diagsim.scenario.stock import restocked
-from diagsim.spares.catalogue import searched_parts
-from diagsim.spares.frontier import Design, find_frontier
+from diagsim.spares.catalogue import searched_parts, with_ample_stock
+from diagsim.spares.choice import PlannedReplacement, Question, choose
+from diagsim.spares.frontier import Design
 
 _EFFORT = Effort(events=3e7, fewest_runs=10, most_runs=100_000)
-_AMPLE_AT_A_SITE = 2000  # A site's shelf cannot be unlimited.
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class Advice:
     best: Design | None
     today: Design
     shopping_list: dict[str, int]
+    preventive: dict[str, PlannedReplacement]
+    saving: Estimate | None
     ceiling: Ceiling | None
     search_histories: int
     kept: list[str]
@@ -78,30 +81,41 @@ def advise(
     *,
     budget: float | None,
     target: float | None,
+    preventive: Sequence[str],
     effort: float,
     seed: int,
     workers: Workers,
 ) -> Advice:
-    """Search the stocks, and say what to buy for a budget or a target."""
-    found = find_frontier(
-        scenario, budget=budget, target=target, seed=seed, workers=workers, effort=effort
-    )
+    """Search the stocks, and the ages of the `preventive` parts, and say what to buy."""
+    scenario.require_simulable()
+    question = Question(budget, target, effort, seed, workers)
+    choice = choose(scenario, preventive, question)
+    found, best, searched = choice.frontier, choice.best, searched_parts(scenario)
     benches = scenario.workbenches if scenario.workbench_cost is not None else None
-    now = evaluate(scenario, method="exact if possible", runs=_EFFORT, seed=seed, workers=workers)
+    if choice.today:
+        now = choice.today.performance
+    else:
+        now = evaluate(
+            scenario, method="exact if possible", runs=_EFFORT, seed=seed, workers=workers
+        )
     today = Design.of(stock_of(scenario), found.cost_of(scenario), now.availability, benches)
-    is_out_of_reach, searched = target is not None and not found.best, searched_parts(scenario)
+    if choice.today and math.isfinite(today.cost):
+        today = replace(today, total_cost=now.cost_beyond_stock.shifted(today.cost))
+    is_out_of_reach = target is not None and not best
     return Advice(
         name=scenario.name,
-        method="exact" if found.is_exact else "simulation",
+        method="exact" if found.is_exact and not preventive else "simulation",
         seed=seed,
         budget=budget,
         target=target,
         frontier=found.designs,
-        best=found.best,
+        best=best,
         today=today,
-        shopping_list=_shopping_list(today, found.best) if found.best else {},
-        ceiling=_ceiling(scenario, seed, workers) if is_out_of_reach else None,
-        search_histories=found.search_histories,
+        shopping_list=_shopping_list(today, best) if best else {},
+        preventive=choice.preventive,
+        saving=choice.saving if today.total_cost else None,
+        ceiling=_ceiling(choice.at_ages, seed, workers) if is_out_of_reach else None,
+        search_histories=choice.histories,
         kept=[name for name in scenario.parts if name not in searched],
         assumptions=flattering_defaults(restocked(scenario, found.designs[-1].shelves)),
     )
@@ -116,11 +130,7 @@ def _shopping_list(today: Design, best: Design) -> dict[str, int]:
 
 
 def _ceiling(scenario: Scenario, seed: int, workers: Workers) -> Ceiling:
-    searched = searched_parts(scenario)
-    shelves = [shelf for shelf in stock_of(scenario) if shelf.part in searched]
-    ample = restocked(scenario, {s: _AMPLE_AT_A_SITE if s.site else None for s in shelves})
-    if scenario.workbench_cost is not None:
-        ample = replace(ample, workbenches=None)
+    ample = with_ample_stock(scenario)
     best = evaluate(ample, method="exact if possible", runs=_EFFORT, seed=seed, workers=workers)
     # Only histories show the causes.
     sampled = best if best.sample else evaluate(ample, runs=_EFFORT, seed=seed, workers=workers)

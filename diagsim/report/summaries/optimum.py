@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 
 from diagsim.common.errors import listing
+from diagsim.common.estimates import Estimate
 from diagsim.common.options import option
 from diagsim.common.summary import Grid, Summary
+from diagsim.scenario.units import readable
 from diagsim.spares.advice import Advice
+from diagsim.spares.choice import PlannedReplacement
 from diagsim.spares.frontier import Design
 
 _ROWS_SHOWN, _MOST_COLUMNS = 15, 6
@@ -27,6 +30,7 @@ def summary(advice: Advice) -> Summary:
         f"Today's stock costs {advice.today.cost:,.0f} and gives {today}."
         if math.isfinite(advice.today.cost)
         else f"Today's stock gives {today}, but part of it is unlimited, at no finite cost.",
+        *(_when_to_replace(*planned) for planned in advice.preventive.items()),
         *_answer(advice),
         _frontier(advice),
         *(
@@ -38,17 +42,37 @@ def summary(advice: Advice) -> Summary:
     ]
 
 
+def _when_to_replace(part: str, planned: PlannedReplacement) -> str:
+    if planned.age is None or planned.saving is None:
+        return f"Run {part} to failure: no earlier replacement clearly pays within the horizon."
+    when = "at an age of" if planned.by == "age" else "every"
+    return (
+        f"Replace {part} {when} {readable(planned.age)}. Over the horizon, that costs "
+        f"{_less(planned.saving)} than running it to failure."
+    )
+
+
+def _less(saving: Estimate) -> str:
+    if saving.mean >= 0:
+        return f"{saving:,.0f} less"
+    return f"{Estimate(-saving.mean, -saving.high, -saving.low):,.0f} more"
+
+
 def _answer(advice: Advice) -> Iterator[str | Grid]:
     """The best stock and its shopping list, or else why there is none."""
     target = f"{100 * (advice.target or 0):.10g}%"
     if advice.best:
-        question = f"to reach {target}" if advice.budget is None else f"for {advice.budget:,.0f}"
-        yield (
-            f"The best stock {question} costs {advice.best.cost:,.0f} "
-            f"and gives {advice.best.availability.percent}."
-        )
+        stock = "The stock of least total cost"
+        if advice.budget is not None:
+            stock = f"The best stock for {advice.budget:,.0f}"
+        elif advice.target is not None:
+            stock = f"The best stock to reach {target}"
+        yield f"{stock} costs {advice.best.cost:,.0f} and gives {advice.best.availability.percent}."
         if advice.target and advice.best.availability.low < advice.target:
             yield f"Its interval reaches below the target. More {option('effort')} narrows it."
+        if total := advice.best.total_cost:
+            saving = f" That is {_less(advice.saving)} than today." if advice.saving else ""
+            yield f"With its running cost over the horizon it comes to {total:,.0f}.{saving}"
         yield _shopping(advice, advice.best)
     elif advice.ceiling:
         yield (
