@@ -18,7 +18,7 @@ from diagsim.tables.cells import as_text, fold, natural_order, text_column
 from diagsim.tables.durations import duration_hours
 from diagsim.tables.marks import is_not_known
 from diagsim.tables.table import Table, names_in
-from diagsim.tables.values import Spelling, by_row, holds_dates, quantity_values, times
+from diagsim.tables.values import Spelling, holds_dates, known_quantities, quantity_values, times
 
 # A mapping from columns to the values to keep, or one or more conditions as text.
 Where: TypeAlias = Mapping[Any, object] | str | Iterable[str]
@@ -64,7 +64,7 @@ class Condition:
         return None
 
     def met_by(self, table: Table, spelling: Spelling) -> Bools:
-        """Which rows meet it. An empty cell is neither above nor below anything."""
+        """Which rows meet it. A cell with no number is neither above nor below one."""
         if self.sign in _COMPARISONS:
             return self._compared(table, spelling)
         wanted = set(map(fold, self.values))
@@ -94,9 +94,8 @@ class Condition:
             rank = {text: at for at, text in enumerate(ranked)}
             bound = rank[fold(limit)]
             return table.matching(column, lambda text: text and compare(rank[fold(text)], bound))
-        problem = f"{{}} is not a number, so it cannot be compared with {quote(limit)}. Correct it."
-        table.refuse(by_row(table, column, is_text.astype(float)) == 1, column, problem)
-        return np.asarray(compare(by_row(table, column, numbers), self._number(table, spelling)))
+        cells = known_quantities(table, column, spelling)[0]
+        return np.asarray(compare(cells, self._number(table, spelling)))
 
     def _number(self, table: Table, spelling: Spelling) -> float:
         limit = self.values[0]

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from diagsim.common.arrays import Floats, totals
-from diagsim.common.errors import InputError, counted, quote
+from diagsim.common.errors import InputError, quote
+from diagsim.records.account import rows_named
 from diagsim.records.log import Log
-from diagsim.tables.marks import is_not_known
-from diagsim.tables.values import by_row, quantity_values
+from diagsim.tables.values import known_quantities
 
 
 def consequence_in(log: Log, column: str) -> tuple[Floats, str]:
@@ -18,14 +18,12 @@ def consequence_in(log: Log, column: str) -> tuple[Floats, str]:
     that one dear repair does not put a component first. A row's amount is for all its faults.
     """
     table, size = log.table, len(log.inventory)
-    amount = by_row(table, column, quantity_values(table, column, log.reading.spelling))
-    is_text = np.isnan(amount) & ~table.matching(column, is_not_known)
-    table.refuse(is_text, column, "{} is not a number. Write one, or leave the cell empty.")
+    amount = known_quantities(table, column, log.reading.spelling)[0]
     count = log.counts()
     known = ~np.isnan(amount) & (count > 0)
     if not known.any():
         raise InputError(f"{table.source}, column {quote(column)}: no fault has a number in it.")
-    blank = int((np.isnan(amount) & (count > 0)).sum())
+    blank = table.rows[np.isnan(amount) & (count > 0)].tolist()
     component, amount, count = log.components()[known], amount[known], count[known]
     faults, overall = totals(component, count, size), amount.sum() / count.sum()
     own = totals(component, amount, size) / np.maximum(faults, 1)
@@ -42,5 +40,5 @@ def consequence_in(log: Log, column: str) -> tuple[Floats, str]:
         f"{table.source}: a component's consequence is the mean {quote(column)} of its faults, "
         f"drawn towards the general {overall:,.6g} as far as its own may be chance."
     )
-    note += f" {counted(blank, 'row')} had none." if blank else ""
+    note += f" There is no number in {rows_named(blank)}." if blank else ""
     return np.maximum(trust * own + (1 - trust) * overall, 0), note

@@ -14,6 +14,7 @@ from diagsim.common.options import option
 from diagsim.tables.date_columns import ORDERS, read_dates, without_placeholders
 from diagsim.tables.dates import midnight_of, moment_of
 from diagsim.tables.durations import duration_hours, is_time_of_day
+from diagsim.tables.marks import is_not_known
 from diagsim.tables.table import Table
 from diagsim.tables.zones import in_utc
 
@@ -25,6 +26,7 @@ _SWAP_MARKS = str.maketrans(",.", ".,")
 _NO_GROUPING = str.maketrans("", "", ", '")
 _PLAIN_SIGNS = str.maketrans("\u2212\u2019", "-'")
 _CALENDAR_NAME = re.compile("(?i)date|year|month")
+_MOST_STRAY_TEXTS = 0.01
 _SPREADSHEET_DAY_OF_1970 = 25_569
 _JULIAN_DAY_OF_1970 = 2_440_587.5
 _NUMBERS_FOR_NO_DATE = (0, -1, 9999, 999_912, 999_999, 2_958_465, 99_991_231, 99_999_999)
@@ -131,6 +133,15 @@ def amounts(table: Table, column: str, spelling: Spelling) -> Floats:
     table.refuse(np.isnan(numbers), column, "{} is not a number. Write one, or delete the row.")
     table.refuse(numbers < 0, column, "{} is negative. Write a number of 0 or more.")
     return numbers
+
+
+def known_quantities(table: Table, column: str, spelling: Spelling) -> tuple[Floats, Bools]:
+    """Each row's number or NaN, and which rows have other text, as a few in any long export do."""
+    numbers = by_row(table, column, quantity_values(table, column, spelling))
+    is_text = np.isnan(numbers) & ~table.matching(column, is_not_known)
+    if is_text.sum() > _MOST_STRAY_TEXTS * len(table):
+        table.refuse(is_text, column, "{} is not a number. Write one, or leave the cell empty.")
+    return numbers, is_text
 
 
 def dates_in_hours(texts: Sequence[str]) -> Floats:
