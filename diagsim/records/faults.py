@@ -13,6 +13,7 @@ from diagsim.common.options import option
 from diagsim.records.account import ROWS_NAMED, RowAccount, rows_named
 from diagsim.records.inventory import Inventory
 from diagsim.records.log import Log
+from diagsim.records.presence import infer_service
 from diagsim.records.reading import Reading
 from diagsim.records.records import Events, Observation, Records
 from diagsim.records.renewals import check_times, extended_by, with_renewals
@@ -54,20 +55,30 @@ def logs_of(faults: TableSource, reading: Reading) -> list[Log]:
 
 
 def records_of(
-    inventory: Inventory, known_from: str, logs: Sequence[Log], service: ServiceColumns | None
+    inventory: Inventory,
+    known_from: str,
+    logs: Sequence[Log],
+    service: ServiceColumns | None,
+    *,
+    machines: Sequence[str] = (),
 ) -> Records:
-    """Match the logs to the inventory, and find the window and the faults in it."""
+    """Match the logs to the inventory, and find the window and the faults in it.
+
+    Given each component's machine, and no columns of `service` dates, the log may show those.
+    """
     log, *others = logs
     log.match(inventory, known_from)
     if service:
         log.add_service(service)
-    log.keep_in_service()
+    is_inferred = bool(machines) and not service and infer_service(log, machines)
+    if not is_inferred:
+        log.keep_in_service()
     window, remarks = _window(log)
     for renewals in others:
         renewals.match(log.inventory, known_from)
         check_times(renewals, log)
         window = window and extended_by(renewals, log, window)
-    records = _faults_in(log, window, remarks, service)
+    records = replace(_faults_in(log, window, remarks, service), service_is_inferred=is_inferred)
     for renewals in others:
         records = with_renewals(records, renewals)
     return records

@@ -47,7 +47,7 @@ class History:
             )
         first, last = _service(records, window, ages_now)
         start, end, notes = _watched(records, window, first, last)
-        dated = np.flatnonzero(np.isfinite(first))
+        dated = np.flatnonzero(np.isfinite(first) & (not records.service_is_inferred))
         groups = [_events(INSTALLED, dated, first[dated])]
         edges = [start, *(edge for gap in window.gaps for edge in gap), end]
         for opens, closes in list(pairwise(edges))[::2]:
@@ -184,15 +184,11 @@ def _watched(
         start = max(start, min(float(known.max(initial=-np.inf)), window.start), window.earliest)
         if new < start or start < window.start:
             notes.append(
-                f"Units count as watched from {_spelled(window, max(start, new))}, going by the "
+                f"Units count as watched from {window.named(max(start, new))}, going by the "
                 f"first faults. If you know when the log began, give {option('since')}."
             )
     gone = float(last.max())
     if not window.end_is_stated and end < gone < np.inf and is_usual(end, gone):
         end = gone
-        notes.append(f"Units count as watched until the last left, at {_spelled(window, gone)}.")
+        notes.append(f"Units count as watched until the last left, at {window.named(gone)}.")
     return start, end, tuple(notes)
-
-
-def _spelled(window: Window, time: float) -> str:
-    return str(window.spell(time)) if window.dated else f"hour {time:,.0f}"

@@ -160,15 +160,22 @@ class Log:
             later = ~(self.end <= until) | is_next_day
             self.drop(later, f"not dated {self.reading.until} or earlier")
 
+    def unfiltered_times(self) -> Floats | None:
+        """The times of all rows, or None, as those that a condition left out may be unsound."""
+        if not self.has_times:
+            return None
+        try:
+            return times(self.unfiltered, self.time_column, self.reading.spelling)[0]
+        except InputError:
+            return None
+
     def may_be_within_limits(self) -> Bools:
         """Which of the unfiltered rows are not dated beyond `since` or `until`."""
         table, since, until = self.unfiltered, self.limits.since, self.limits.until
-        if not self.time_column or (since is None and until is None):
+        if not self.has_times or (since is None and until is None):
             return np.ones(len(table), bool)
-        kept = np.isin(table.rows, self.table.rows)
-        try:
-            moments = times(table, self.time_column, self.reading.spelling)[0]
-        except InputError:  # The rows that a condition left out need not have sound dates.
+        kept, moments = np.isin(table.rows, self.table.rows), self.unfiltered_times()
+        if moments is None:
             return kept
         early = moments < (-np.inf if since is None else since)
         return np.asarray(kept | ~(early | (moments >= (np.inf if until is None else until))))

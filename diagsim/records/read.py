@@ -129,7 +129,9 @@ def _records(
     attributes = _attributes(table, reading, columns, also=[age, *pieces])
     stock = Inventory(ids, attributes, exposure, key_values=tuple(map(table.values, pieces)))
     service = ServiceColumns(table, age, retired, reading.spelling) if age or retired else None
-    records = records_of(stock, table.source, logs, service)
+    records = records_of(
+        stock, table.source, logs, service, machines=() if is_own else table.texts(key[0])
+    )
     records = replace(
         records,
         notes=[*table.notes, *records.notes],

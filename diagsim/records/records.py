@@ -116,5 +116,6 @@ class Records:
     renewals: Events = field(default_factory=Events)  # From the log of replacements, up to now.
     earlier: Events = field(default_factory=Events)  # The faults from before the window.
     rows: list[RowAccount] = field(default_factory=list)  # The fault log's, then the replacements'.
+    service_is_inferred: bool = False  # The service dates come from the log, and tell no ages.
     table: Table | None = None  # The inventory as it was read, or as the log gave it.
     key: tuple[str, ...] = ()  # Its columns that make up the ids.

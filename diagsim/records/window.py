@@ -53,6 +53,10 @@ class Window:
             return float(time)
         return as_date(time - (closing and time > self.start) / 3600)
 
+    def named(self, time: float) -> str:
+        """A time as words for a sentence."""
+        return as_date(time) if self.dated else f"hour {time:,.0f}"
+
 
 def observed_span(
     starts: Floats,

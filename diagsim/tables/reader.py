@@ -28,7 +28,7 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: object | None = None) -> object: ...
 
 
-TableSource: TypeAlias = PathLike | pd.DataFrame | ArrowStream
+TableSource: TypeAlias = PathLike | pd.DataFrame | ArrowStream | Table
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
@@ -54,6 +54,8 @@ def read_table(
     header and the sheet. `encoding` is that of a text file. `has_options` is false for a table that
     a scenario names, so that messages do not advise an option that would not reach it.
     """
+    if isinstance(source, Table):
+        return source
     if isinstance(source, str | os.PathLike):
         with reading(Path(source)):
             table = without_stray_rows(_read_file(Path(source), expected, encoding, has_options))

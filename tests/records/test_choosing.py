@@ -143,3 +143,22 @@ def test_every_row_of_both_logs_is_accounted_for(tmp_path):
         [("counted as faults", [2, 8])],
         [("counted as renewals", [7]), ("at the time of a fault", [4])],
     ]
+
+
+def test_a_stray_word_among_many_costs_is_named_and_passed_over():
+    log = pd.DataFrame({"component": "A", "cost": [10] * 199 + ["PM01"]})
+    assert diagsim.learn(log, where="cost>5").faults == 199
+    assert "no number in row 200" in " ".join(diagsim.learn(log, consequence="cost").notes)
+    with pytest.raises(diagsim.InputError, match=r"row 10.*'PM01' is not a number"):
+        diagsim.learn(log[-10:], consequence="cost")
+
+
+def test_a_machine_whose_rows_plainly_stop_has_gone():
+    random = np.random.default_rng(1)
+    spans = {"early": (0, 700), "late": (1300, 2000), "always": (0, 2000)}
+    log = pd.concat(
+        pd.DataFrame({"component": name, "time": 24 * random.uniform(a, b, (b - a) // 7)})
+        for name, (a, b) in spans.items()
+    )
+    rates = diagsim.learn(log).ranking.set_index("id")["faults_per_year"]
+    assert rates[list(spans)].tolist() == pytest.approx([0, 52, 52], rel=0.2)
