@@ -1,10 +1,10 @@
 """How much each level of a grouping multiplies the fault rate, averaged over hypotheses.
 
-Under a hypothesis, a level's effect is exactly 1 or, with probability `share`, has a gamma prior.
-So the hypotheses run from "no level differs", through "one stands out", which is a tree with one
-split, to "all differ" by a little or a lot, which is a term of a log-linear model. Faults are
-Poisson, so the marginal likelihood has a closed form but for the overall rate, where Laplace's
-method serves.
+Under a hypothesis, the effects have a gamma prior of mean 1, and a `share` of the levels stand out,
+with a far wider one. So the hypotheses run from "no level differs", through "one stands out", which
+is a tree with one split, to "all differ" by a little or a lot, which is a term of a log-linear
+model. Faults are Poisson, so the marginal likelihood has a closed form but for the overall rate,
+where Laplace's method serves.
 """
 
 import math
@@ -15,7 +15,15 @@ from diagsim.common.arrays import Floats, Record, Records
 from diagsim.common.compiled import entry_point, inlined, outlined
 from diagsim.common.records import record
 
-HYPOTHESIS = record(share=float, shape=float, rate=float, prior=float, posterior=float, scale=float)
+HYPOTHESIS = record(
+    usual=float,  # The shape and rate of the usual levels' prior. If infinite, their effect is 1.
+    share=float,  # Of the levels that stand out, whose prior has the next two.
+    shape=float,
+    rate=float,
+    prior=float,
+    posterior=float,
+    scale=float,  # The overall rate that suits it, relative to `expected`.
+)
 LEVEL = record(
     faults=float,
     expected=float,  # From all else in the model.
@@ -27,21 +35,33 @@ LEVEL = record(
 )
 
 _SHAPES = (30.0, 10.0, 3.0, 1.0, 0.3)  # The effects' standard deviation is 1 / sqrt(shape).
+# A gamma can only reach far up by putting most levels near 0. So a few bad small models would clear
+# every large one that has had no fault yet. Letting them stand out, and a floor, prevent that.
+_STANDING_OUT, _LEAST_SHAPE = 0.025, 0.5
+_FEW_LEVELS = 4  # Of so few, most may well be near 0.
 _SCALE_STEPS = 4
 _NEGLIGIBLE = 1e-9
 
 
-def hypotheses_for(levels: int, prior_on: float, breadth: float) -> Records:
+def hypotheses_for(levels: int, prior_on: float, breadth: float, *, outliers: bool) -> Records:
     """List the hypotheses about a grouping with so many levels. The first is "no level differs".
 
     `prior_on` is the probability of all the others. `breadth` multiplies their variances.
+    `outliers` lets some levels stand out even where all differ.
     """
-    shapes = [shape / breadth for shape in _SHAPES]
-    hypotheses = np.zeros(len(shapes) + 2, HYPOTHESIS)
-    hypotheses["share"] = 0, min(1 / levels, 0.5), *[1] * len(shapes)
-    # A level that stands out may be near 0 or tens of times the others.
-    hypotheses["shape"], hypotheses["rate"] = (1, 0.15, *shapes), (1, 0.015, *shapes)
-    hypotheses["prior"] = 1 - prior_on, *[prior_on / (len(shapes) + 1)] * (len(shapes) + 1)
+    floor = outliers * _LEAST_SHAPE * max(1 - _FEW_LEVELS / levels, 0)
+    hypotheses = np.zeros(len(_SHAPES) + 2, HYPOTHESIS)
+    hypotheses["usual"] = np.inf, np.inf, *(shape / breadth + floor for shape in _SHAPES)
+    hypotheses["share"], hypotheses["shape"], hypotheses["rate"] = (
+        outliers * _STANDING_OUT,
+        0.5,
+        0.06,
+    )
+    hypotheses["share"][:2] = 0, min(1 / levels, 0.5)
+    # The only level that stands out may be near 0 or tens of times the others.
+    hypotheses["shape"][1], hypotheses["rate"][1] = 0.15, 0.015
+    hypotheses["prior"] = prior_on / (len(_SHAPES) + 1)
+    hypotheses["prior"][0] = 1 - prior_on
     return hypotheses
 
 
@@ -70,58 +90,63 @@ def weigh(levels: Records, hypotheses: Records) -> None:
 
 
 @inlined
-def _log_odds(hypothesis: Record, faults: float, expected: float) -> float:
-    """Return the log odds of a level's faults under the gamma prior, against an effect of 1."""
-    shape, rate = hypothesis.shape, hypothesis.rate
-    odds = expected - shape * math.log(1 + expected / rate)
+def _log_likelihood(shape: float, rate: float, faults: float, expected: float) -> float:
+    """Return that of a level's faults, up to a constant, if its effect has this gamma prior."""
+    if shape == np.inf:
+        return -expected
+    found = -shape * math.log(1 + expected / rate)
     if faults > 0:
-        odds += (
+        found += (
             math.lgamma(shape + faults) - math.lgamma(shape) - faults * math.log(rate + expected)
         )
-    return float(odds)
+    return found
 
 
 @inlined
-def _differs(hypothesis: Record, faults: float, expected: float) -> float:
-    """The posterior probability that a level's effect is not 1."""
+def _log_odds(hypothesis: Record, faults: float, expected: float) -> float:
+    """Return the log Bayes factor for a level's standing out."""
+    apart = _log_likelihood(hypothesis.shape, hypothesis.rate, faults, expected)
+    return apart - _log_likelihood(hypothesis.usual, hypothesis.usual, faults, expected)
+
+
+@inlined
+def _stands_out(hypothesis: Record, faults: float, expected: float) -> float:
+    """Return the posterior probability that a level stands out."""
     share: float = hypothesis.share
-    if share == 0 or share == 1:
+    if share == 0:
         return share
     return share / (share + (1 - share) * math.exp(-_log_odds(hypothesis, faults, expected)))
 
 
 @inlined
 def _telling(
-    hypothesis: Record, differs: float, faults: float, expected: float
+    hypothesis: Record, stands_out: float, faults: float, expected: float
 ) -> tuple[float, float]:
     """Return the part of a level's faults, seen and expected, that its own effect leaves over."""
-    damping = differs / (hypothesis.rate + expected)
-    return (
-        faults * (1 - differs + damping * hypothesis.rate),
-        expected * (1 - differs + damping * hypothesis.shape),
-    )
+    usual = (1 - stands_out) / (1 + expected / hypothesis.usual)
+    apart = stands_out / (hypothesis.rate + expected)
+    return faults * (usual + apart * hypothesis.rate), expected * (usual + apart * hypothesis.shape)
 
 
 @outlined
 def _log_marginal(levels: Records, hypothesis: Record) -> float:
     """Return the hypothesis's log marginal likelihood, and fit its overall scale on the way."""
-    scale = 1.0
-    for _ in range(_SCALE_STEPS if hypothesis.share else 1):
+    scale, share, usual = 1.0, hypothesis.share, hypothesis.usual
+    for _ in range(_SCALE_STEPS if share or usual < np.inf else 1):
         faults = expected = 1e-12
         for index in range(len(levels)):
             seen, mean = levels[index].faults, scale * levels[index].expected
-            telling = _telling(hypothesis, _differs(hypothesis, seen, mean), seen, mean)
+            telling = _telling(hypothesis, _stands_out(hypothesis, seen, mean), seen, mean)
             faults, expected = faults + telling[0], expected + telling[1]
         scale *= faults / expected
     hypothesis.scale = scale
-    share, log_scale = hypothesis.share, math.log(scale)
-    log_marginal = -math.log(faults) / 2
+    log_scale, log_marginal = math.log(scale), -math.log(faults) / 2
     for index in range(len(levels)):
         seen, mean = levels[index].faults, scale * levels[index].expected
-        log_marginal += seen * log_scale - mean
+        log_marginal += seen * log_scale + _log_likelihood(usual, usual, seen, mean)
         if share > 0:
             odds = _log_odds(hypothesis, seen, mean)
-            if share == 1 or odds > 50:
+            if odds > 50:
                 log_marginal += odds + math.log(share)
             else:
                 log_marginal += math.log(1 - share + share * math.exp(odds))
@@ -131,16 +156,19 @@ def _log_marginal(levels: Records, hypothesis: Record) -> float:
 @outlined
 def _add_effects(levels: Records, hypothesis: Record) -> None:
     """Add each level's effect under this hypothesis, weighted by the hypothesis's posterior."""
-    weight, scale = hypothesis.posterior, hypothesis.scale
+    weight, scale, variance = hypothesis.posterior, hypothesis.scale, 1 / hypothesis.usual
     for index in range(len(levels)):
         level = levels[index]
         mean = scale * level.expected
-        differs = _differs(hypothesis, level.faults, mean)
-        effect = (hypothesis.shape + level.faults) / (hypothesis.rate + mean)
-        square = effect * (effect + 1 / (hypothesis.rate + mean))
-        level.effect += weight * scale * (1 - differs + differs * effect)
-        level.square += weight * scale**2 * (1 - differs + differs * square)
-        faults, expected = _telling(hypothesis, differs, level.faults, mean)
+        stands_out = _stands_out(hypothesis, level.faults, mean)
+        usual = (1 + variance * level.faults) / (1 + variance * mean)
+        apart = (hypothesis.shape + level.faults) / (hypothesis.rate + mean)
+        usual_square = usual * (usual + variance / (1 + variance * mean))
+        apart_square = apart * (apart + 1 / (hypothesis.rate + mean))
+        level.effect += weight * scale * ((1 - stands_out) * usual + stands_out * apart)
+        square = (1 - stands_out) * usual_square + stands_out * apart_square
+        level.square += weight * scale**2 * square
+        faults, expected = _telling(hypothesis, stands_out, level.faults, mean)
         level.telling_faults += weight * faults
         level.telling_expected += weight * expected
 

@@ -40,7 +40,9 @@ class Term:
         )
         self.levels = np.zeros(math.prod(sizes), LEVEL)
         self.effect = np.ones(len(self.levels))
-        self.hypotheses = hypotheses_for(len(self.levels), prior_on, breadth)
+        self.hypotheses = hypotheses_for(
+            len(self.levels), prior_on, breadth, outliers=bool(attributes)
+        )
         self.first_prior = self.hypotheses["prior"].copy()
         self.matters = 0.0
 
