@@ -9,15 +9,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from inputs import as_files, assets
+from scipy.special import softmax
 from timing import DIAGSIM, print_table, process
 
 import diagsim
 from diagsim.common.intervals import mean_of
-from diagsim.learning.evidence import Evidence
+from diagsim.learning.evidence import Evidence, Inventory
 from diagsim.learning.log_linear import LogLinear
+from diagsim.learning.registry import new_learner, probabilities
 from diagsim.learning.scoring import FOLDS, contenders, cut_points, score_fold
 from diagsim.records.read import read_records
 from diagsim.records.reading import Reading
+from diagsim.tables.categories import Categories
 
 SCORED = 200
 
@@ -62,6 +65,50 @@ def real_logs(folders):
                 for n in (20, 200)
             ]
     print_table(("Log", "Training faults", *LEARNERS), rows)
+
+
+def nested_fleet(draws, units, *, bad_small_models):
+    """6 makers, 36 models and 5 sizes. Six models hold most units, and 22 hold a handful each."""
+    maker = np.concatenate([draws.choice(3, 30), np.arange(6)])
+    size = draws.permutation(np.append(np.arange(5), draws.choice(5, 31)))
+    numbers = np.repeat([1, 0.12, 0.003], [6, 8, 22]) * draws.uniform(0.2, 1, 36)
+    model = np.append(np.arange(36), draws.choice(36, units - 36, p=numbers / numbers.sum()))
+    effects = (
+        draws.normal(0, 0.8, 6)[maker] + draws.normal(0, 0.5, 36) + draws.normal(0, 0.3, 5)[size]
+    )
+    effects[6:] += bad_small_models * draws.exponential(1, 30)
+    attributes = tuple(
+        Categories(name, tuple(map(str, range(codes.max() + 1))), codes[model])
+        for name, codes in {"maker": maker, "model": np.arange(36), "size": size}.items()
+    )
+    return Inventory(list(map(str, range(units))), attributes, np.ones(units)), model, effects
+
+
+def nested(repeats=50, faults=20, units=22_000):
+    """Bits a fault more than the true shares take, from a short log."""
+    cases = {
+        "independent faults": (False, 0, 1),
+        "small models are worse": (True, 0, 1),
+        "and rates wander": (True, 0.7, 1),
+        "bursts of 2 on one model": (False, 0, 2),
+    }
+    rows = []
+    for name, (bad_small_models, wander, burst) in cases.items():
+        losses = []
+        for draws in map(np.random.default_rng, range(repeats)):
+            inventory, model, effects = nested_fleet(
+                draws, units, bad_small_models=bad_small_models
+            )
+            truth, then = (softmax((effects + draws.normal(0, s, 36))[model]) for s in (0, wander))
+            kinds = np.repeat(
+                model[draws.choice(units, faults, p=then)], draws.geometric(1 / burst, faults)
+            )
+            failed = [draws.choice(np.flatnonzero(model == kind)) for kind in kinds[:faults]]
+            evidence = Evidence.of(inventory, failed, np.arange(faults) // 3)
+            shares = (probabilities(new_learner(it), evidence) for it in LEARNERS.values())
+            losses.append([truth @ np.log2(truth / found) for found in shares])
+        rows.append((name, *(f"{loss:.3f}" for loss in np.mean(losses, axis=0))))
+    print_table((f"Nested attributes, {faults} faults", *LEARNERS), rows)
 
 
 def speeds(folders, scratch):
@@ -130,6 +177,7 @@ if __name__ == "__main__":
     given = list(map(Path, sys.argv[1:]))
     diagsim.learn(*assets(100, [4], 50), learner="presumption-tree")
     real_logs(given)
+    nested()
     comparison()
     tree_in_folds(given)
     with tempfile.TemporaryDirectory() as temporary:

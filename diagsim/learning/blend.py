@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from diagsim.common.arrays import Floats
+from diagsim.learning.bursts import worth_of_a_fault
 from diagsim.learning.evidence import Evidence
 from diagsim.learning.rate_model import RateModel, Term
 from diagsim.tables.categories import Categories
@@ -86,13 +87,15 @@ class Blend:
         # Where one or two attributes single out every component, they are its own record.
         self.own = len(self.attributes) > 2 or inventory.cells[0].shape[1] < len(inventory)
         self.attributes += _exposure_ranges(inventory.exposure)
+        self.worth = worth_of_a_fault(evidence)
         self.half_life = self._best_half_life()
         self.model = self._model(evidence, self.half_life)
         weights: Floats = self.model.rates * evidence.exposure
         return weights
 
     def _model(self, evidence: Evidence, half_life: float) -> RateModel:
-        return RateModel(self.attributes, *evidence.discounted(half_life), own=self.own)
+        faults, past = evidence.discounted(half_life)
+        return RateModel(self.attributes, faults * self.worth, past, own=self.own)
 
     def _best_half_life(self) -> float:
         """Forget faster for as long as that clearly predicts the log's own later faults better."""

@@ -7,6 +7,7 @@ from scipy import optimize, special
 
 import diagsim
 from diagsim.learning.blend import Blend
+from diagsim.learning.bursts import worth_of_a_fault
 from diagsim.learning.evidence import Evidence, Inventory
 from diagsim.learning.log_linear import LogLinear
 from diagsim.learning.registry import LEARNERS, new_learner, probabilities
@@ -200,3 +201,38 @@ def test_a_users_learner_by_name(cli, write, tmp_path, monkeypatch):
 def test_a_misspelt_keyword_is_named(function):
     with pytest.raises(TypeError, match=f"{function.__name__}.*'untill'"):
         function("inventory.csv", "faults.csv", untill="2024")
+
+
+def test_bad_small_models_do_not_clear_the_large_ones_that_have_had_no_fault():
+    """The four large models without faults hold 63% of the units, and can hardly be immune."""
+    model = np.repeat(np.arange(36), [600] * 6 + [30] * 6 + [1] * 24)
+    counts = np.zeros(len(model))
+    for which, faults in {0: 2, 1: 3, 6: 7, 7: 6, 8: 2}.items():
+        counts[np.flatnonzero(model == which)[:faults]] = 1
+    shares = probabilities(Blend(), evidence_of(inventory_of([model // 12, model]), counts))
+    large, small = (shares[model == which].sum() for which in (2, 9))
+    assert large > 2 * small
+
+
+def test_faults_that_come_in_bursts_count_for_less():
+    inventory = inventory_of([np.arange(1000) % 10])
+    kinds = np.repeat([0, 1, 0, 2], 5)
+    failed = kinds + 10 * np.arange(20)
+    mixed = failed.reshape(4, 5).T.ravel()
+    in_bursts, apart = (
+        probabilities(Blend(), Evidence.of(inventory, log, np.arange(20)))[::10].sum()
+        for log in (failed, mixed)
+    )
+    assert 0.1 < in_bursts < 0.7 * apart
+
+
+def test_rows_of_one_time_may_be_sorted_by_id_without_looking_like_a_burst():
+    draws = np.random.default_rng(0)
+    inventory = inventory_of([np.arange(1000) // 100])
+    days = draws.integers(1000, size=(5, 20))
+    worths = [
+        worth_of_a_fault(Evidence.of(inventory, log.ravel(), np.arange(100) // 20))
+        for log in (days, np.sort(days))
+    ]
+    assert worths[0] == pytest.approx(worths[1])
+    assert worths[0] > 0.9
