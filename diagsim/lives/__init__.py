@@ -1,0 +1,1 @@
+"""How long units last: distributions fitted to failures and survivors, and what follows."""
