@@ -37,9 +37,10 @@ class LifeData:
         The age at which observation began.
     count : array of float
         How many units the row stands for.
-    age_unknown : array of bool
-        The unit was already in service, at an unknown age, when observation began. Its `time`
-        and `after` count from that moment.
+    unseen : array of float
+        How long before observation began the position was new, if it may have been renewed
+        unrecorded since. Such a row's `time` and `after` count from when observation began. It
+        is infinite if nothing is known of the unit's age, and 0 if the age is known.
     group : array of int
         The row's place in `group_names`. There is one group if there are no names.
     covariates : array of float
@@ -51,7 +52,7 @@ class LifeData:
     after: Floats
     entry: Floats
     count: Floats
-    age_unknown: Bools
+    unseen: Floats
     group: Ints
     group_names: tuple[str, ...]
     covariates: Floats
@@ -66,13 +67,17 @@ class LifeData:
         after: ArrayLike | None = None,
         entry: ArrayLike | None = None,
         count: ArrayLike | None = None,
+        unseen: ArrayLike | None = None,
         age_unknown: ArrayLike | None = None,
         group: ArrayLike | None = None,
         group_names: Sequence[str] = (),
         covariates: ArrayLike | None = None,
         covariate_names: Sequence[str] = (),
     ) -> LifeData:
-        """Check the columns, and fill in those left out: new single units that failed exactly."""
+        """Check the columns, and fill in those left out: new single units that failed exactly.
+
+        `age_unknown` marks rows whose `unseen` is infinite.
+        """
         ages = np.asarray(time, dtype=float)
 
         def column(given: ArrayLike | None, default: float) -> np.ndarray:
@@ -82,6 +87,9 @@ class LifeData:
         ended, since = column(failed, True), column(after, np.nan)
         if after is not None:
             since = np.where(ended & (since != ages), since, np.nan)
+        before = column(unseen, 0.0)
+        if age_unknown is not None:
+            before = np.where(column(age_unknown, False), np.inf, before)
         columns = np.asarray([] if covariates is None else covariates, dtype=float)
         data = cls(
             ages,
@@ -89,7 +97,7 @@ class LifeData:
             since,
             column(entry, 0.0),
             column(count, 1.0),
-            column(age_unknown, False),
+            before,
             column(group, 0),
             tuple(group_names),
             columns.reshape(len(ages), len(covariate_names)),
@@ -102,6 +110,11 @@ class LifeData:
     def groups(self) -> int:
         """How many groups there are."""
         return len(self.group_names) or 1
+
+    @property
+    def age_unknown(self) -> Bools:
+        """The rows whose `time` is not an age, but the time since observation began."""
+        return self.unseen > 0
 
     @cached_property
     def failures(self) -> Floats:
@@ -131,7 +144,7 @@ class LifeData:
         """The same groups and covariates, with only these rows."""
         if kept.all():
             return self
-        names = "time", "failed", "after", "entry", "count", "age_unknown", "group", "covariates"
+        names = "time", "failed", "after", "entry", "count", "unseen", "group", "covariates"
         return replace(self, **{name: getattr(self, name)[kept] for name in names})
 
     def _check(self) -> None:
@@ -144,6 +157,7 @@ class LifeData:
                 ~(np.isfinite(entry) & (entry >= 0)),
                 "`entry` is {entry:g}. It must be an age, or 0 for a unit watched from new.",
             ),
+            (~(self.unseen >= 0), "the time before observation began is negative or missing."),
             (after < 0, "`after` is {after:g}. It must be an age, or 0 if none is known."),
             (
                 after > time,

@@ -225,28 +225,6 @@ class Gamma(Family):
         return s * (1 + 0.9 * fraction**0.3)
 
 
-class Remaining(Curve):
-    """The life that remains to a unit met at a random moment, in a fleet long kept renewed.
-
-    Its density is the family's survival function over the mean life.
-    """
-
-    def __init__(self, family: Family) -> None:
-        self.family = family
-
-    def log_survival(self, u: Floats, s: Floats) -> Floats:
-        return log_difference(self.family.log_share_beyond(u, s), self.log_density(u, s))
-
-    def log_density(self, u: Floats, s: Floats) -> Floats:
-        return self.family.log_survival(u, s) + u - self.family.log_mean(s)
-
-    def density(self, u: Floats, s: Floats) -> Jet:
-        below, mean, above = (self.family.log_mean(s + step) for step in (-STEP, 0, STEP))
-        by_s, by_ss = differences(below, mean, above)
-        jet = self.family.survival(u, s)
-        return Jet(jet.value + u - mean, jet.u + 1, jet.s - by_s, jet.uu, jet.us, jet.ss - by_ss)
-
-
 WEIBULL, LOGNORMAL, EXPONENTIAL, GAMMA = Weibull(), Lognormal(), Exponential(), Gamma()
 FAMILIES = {family.name: family for family in (WEIBULL, LOGNORMAL, EXPONENTIAL, GAMMA)}
 

@@ -15,8 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from diagsim.common.arrays import Floats, Ints, totals
-from diagsim.lives.families import STEP, Curve, Family, Jet, Remaining, differences, log_difference
+from diagsim.lives.families import STEP, Curve, Family, Jet, differences, log_difference
 from diagsim.lives.terms import Terms, positions_in_runs
+from diagsim.lives.unseen import MaybeRenewed, Remaining
 
 LEVEL, STEEPNESS, EFFECTS = 0, 1, slice(2, None)
 _TERMS_AT_ONCE = 12_000  # So that the arrays of one pass stay in the processor's cache.
@@ -75,8 +76,7 @@ class Likelihood:
         found, located = self.log_prior(points, groups).value, points.copy()
         located[:, LEVEL] = self.location(points, groups)
         for terms in self.terms:
-            curve = Remaining(self.family) if terms.age_unknown else self.family
-            for owner, blocks, u, earlier, s in _passes(terms, located, groups):
+            for owner, blocks, curve, u, earlier, s in _passes(self.family, terms, located, groups):
                 values = (curve.log_density if terms.kind == "at" else curve.log_survival)(u, s)
                 if terms.kind in ("before", "between"):
                     start = np.zeros(1) if earlier is None else curve.log_survival(earlier, s)
@@ -111,8 +111,7 @@ class Likelihood:
         sums = np.zeros((count, 6))
         mixed, squares = np.zeros((count, size - 2, 3)), np.zeros((count, size - 2, size - 2))
         for terms in self.terms:
-            curve = Remaining(self.family) if terms.age_unknown else self.family
-            for owner, blocks, u, earlier, s in _passes(terms, points, groups):
+            for owner, blocks, curve, u, earlier, s in _passes(self.family, terms, points, groups):
                 jet, weight = _jet(curve, terms, u, earlier, s), terms.weight[blocks]
                 firsts = np.flatnonzero(np.diff(owner, prepend=-1))
                 by_block = np.stack([np.vecdot(part, weight) for part in jet], axis=1)
@@ -131,12 +130,12 @@ class Likelihood:
 
 
 def _passes(
-    terms: Terms, points: Floats, groups: Ints
-) -> Iterator[tuple[Ints, Ints | slice, Floats, Floats | None, Floats]]:
+    family: Family, terms: Terms, points: Floats, groups: Ints
+) -> Iterator[tuple[Ints, Ints | slice, Curve, Floats, Floats | None, Floats]]:
     """Go through the blocks of each point's group, a few at a time.
 
-    Yield the point that each block is for, the blocks, their log ages and earlier log ages less
-    the location, and the steepness.
+    Yield the point that each block is for, the blocks, their curve, their log ages and earlier log
+    ages less the location, and the steepness.
     """
     counts = terms.blocks[groups]
     owners = np.repeat(np.arange(len(groups)), counts)
@@ -151,7 +150,11 @@ def _passes(
         if points.shape[1] > 2:
             location = location + (own[:, None, EFFECTS] @ terms.covariates[blocks])[:, 0]
         earlier = None if terms.log_after is None else terms.log_after[blocks] - location
-        yield owner, blocks, terms.log_age[blocks] - location, earlier, own[:, STEEPNESS, None]
+        curve: Curve = Remaining(family) if terms.past == "undated" else family
+        if terms.log_unseen is not None:
+            curve = MaybeRenewed(family, terms.log_unseen[blocks] - location)
+        u = terms.log_age[blocks] - location
+        yield owner, blocks, curve, u, earlier, own[:, STEEPNESS, None]
 
 
 def _jet(curve: Curve, terms: Terms, u: Floats, earlier: Floats | None, s: Floats) -> Jet:

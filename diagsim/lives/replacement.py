@@ -12,10 +12,11 @@ from diagsim.common.arrays import Floats, Ints
 from diagsim.common.errors import InputError
 from diagsim.common.estimates import Estimate
 from diagsim.common.options import option
-from diagsim.lives.families import Family, Remaining
+from diagsim.lives.families import Family
 from diagsim.lives.intervals import outline
 from diagsim.lives.likelihood import STEEPNESS
 from diagsim.lives.solution import Solution
+from diagsim.lives.unseen import Remaining
 
 LEAST_SAVING = 0.001
 

@@ -86,11 +86,12 @@ def _without_needless_unknown_ages(data: LifeData) -> LifeData:
 
     The former are right only for a fleet that has long been renewed. The latter assume nothing.
     """
-    if not data.age_unknown.any():
+    undated = np.isinf(data.unseen)
+    if not undated.any():
         return data
-    known = data.total(data.count * (data.failed & ~data.age_unknown))
+    known = data.total(data.count * (data.failed & ~undated))
     enough = (known >= ENOUGH_OF_KNOWN_AGE) & (2 * known > data.failures)
-    return data.rows(~(data.age_unknown & enough[data.group]))
+    return data.rows(~(undated & enough[data.group]))
 
 
 def _standardised(data: LifeData) -> tuple[Floats, Floats, Floats, Floats]:

@@ -12,8 +12,11 @@ from diagsim.common.arrays import Bools, Floats, Ints, totals
 from diagsim.lives.data import LifeData
 
 Kind = Literal["at", "beyond", "before", "between"]  # Where the failure is, relative to the age.
+Past = Literal["known", "dated", "undated"]  # What is known of the time before observation.
 
 EXACT = 1e-7  # The error in a log-likelihood that condensing may cause.
+_MANY_ROWS = 2000  # Fewer are not worth condensing.
+_UNSEEN_STEP = 0.005  # In many rows, the time unseen is rounded to this share of itself.
 _BLOCK_OVERHEAD = 24  # What a block costs beyond its rows, in rows.
 
 
@@ -26,9 +29,10 @@ class Terms:
     """
 
     kind: Kind
-    age_unknown: bool
-    log_age: Floats  # Block by term, as are the next two.
+    past: Past
+    log_age: Floats  # Block by term, as are the next three.
     log_after: Floats | None  # The earlier age of a failure between two.
+    log_unseen: Floats | None  # For a past that is dated.
     weight: Floats  # Negative for a late entry, which divides by the chance of getting that far.
     covariates: Floats  # Block by covariate by term.
     first_block: Ints  # Of each group.
@@ -37,28 +41,34 @@ class Terms:
 
 def terms_of(data: LifeData, covariates: Floats, error: float = EXACT) -> list[Terms]:
     """Lay out the data, with these covariates (a row for each) in place of its own."""
-    found = []
-    widths = _bin_widths(data, error) if not len(covariates) and len(data.time) > 2000 else None
-    for kind, age_unknown, chosen, ages, sign in _kinds(data):
+    found, many = [], not len(covariates) and len(data.time) > _MANY_ROWS
+    widths = _bin_widths(data, error) if many else None
+    for kind, past, chosen, ages, sign in _kinds(data):
         rows = np.flatnonzero(chosen)
         if not len(rows):
             continue
-        group, log_age, weight = data.group[rows], np.log(ages[rows]), data.count[rows]
-        log_after = None
+        group, weight, logs = data.group[rows], data.count[rows], {"age": np.log(ages[rows])}
         if kind == "between":
-            log_after = np.log(np.fmax(data.after[rows], data.entry[rows]))
-        elif widths is not None:
-            group, log_age, weight = _condensed(group, log_age, weight, widths)
+            logs["after"] = np.log(np.fmax(data.after[rows], data.entry[rows]))
+        if past == "dated":
+            unseen = np.log(data.unseen[rows])
+            logs["unseen"] = (unseen / _UNSEEN_STEP).round() * _UNSEEN_STEP if many else unseen
+        if widths is not None and len(logs) == 1:
+            group, logs["age"], weight = _condensed(group, logs["age"], weight, widths)
+        elif many:
+            kept, weight = _distinct([group, *logs.values()], weight)
+            group, logs = group[kept], {name: column[kept] for name, column in logs.items()}
         places, real, blocks = _blocks(group, data.groups)
-        columns = covariates.take(rows[places], axis=1)
+        logs = {name: column[places] for name, column in logs.items()}
         found.append(
             Terms(
                 kind,
-                age_unknown,
-                log_age[places],
-                None if log_after is None else log_after[places],
+                past,
+                logs["age"],
+                logs.get("after"),
+                logs.get("unseen"),
                 sign * weight[places] * real,
-                columns.transpose(1, 0, 2),
+                covariates.take(rows[places], axis=1).transpose(1, 0, 2),
                 np.cumsum(blocks) - blocks,
                 blocks,
             )
@@ -66,18 +76,27 @@ def terms_of(data: LifeData, covariates: Floats, error: float = EXACT) -> list[T
     return found
 
 
-def _kinds(data: LifeData) -> Iterator[tuple[Kind, bool, Bools, Floats, int]]:
-    """Each kind of term, with whether ages are unknown, its rows, their ages and its sign."""
+def _kinds(data: LifeData) -> Iterator[tuple[Kind, Past, Bools, Floats, int]]:
+    """Each kind of term and of past, with its rows, their ages and its sign."""
     exact, late = np.isnan(data.after), data.entry > 0
-    bounded = (data.after > 0) | late
-    for age_unknown in (False, True):
-        rows = (data.age_unknown == age_unknown) & (data.count > 0) & (data.time > 0)
-        if rows.any():
-            yield "at", age_unknown, rows & data.failed & exact, data.time, 1
-            yield "beyond", age_unknown, rows & ~data.failed, data.time, 1
-            yield "before", age_unknown, rows & ~exact & ~bounded, data.time, 1
-            yield "between", age_unknown, rows & ~exact & bounded, data.time, 1
-            yield "beyond", age_unknown, rows & late, data.entry, -1
+    bounded, counted = (data.after > 0) | late, (data.count > 0) & (data.time > 0)
+    known, undated = data.unseen == 0, np.isinf(data.unseen)
+    pasts: dict[Past, Bools] = {"known": known, "dated": ~(known | undated), "undated": undated}
+    for past, own in pasts.items():
+        if (rows := own & counted).any():
+            yield "at", past, rows & data.failed & exact, data.time, 1
+            yield "beyond", past, rows & ~data.failed, data.time, 1
+            yield "before", past, rows & ~exact & ~bounded, data.time, 1
+            yield "between", past, rows & ~exact & bounded, data.time, 1
+            yield "beyond", past, rows & late, data.entry, -1
+
+
+def _distinct(columns: list[np.ndarray], weight: Floats) -> tuple[Ints, Floats]:
+    """One of each set of equal rows, and the weight of its set."""
+    # One sort of a mixture brings equal rows together, in a fraction of the time of `lexsort`.
+    order = np.argsort(np.pi ** np.arange(len(columns)) @ np.array(columns))
+    changes = np.any([np.diff(column[order], prepend=np.inf) != 0 for column in columns], axis=0)
+    return order[changes], np.add.reduceat(weight[order], np.flatnonzero(changes))
 
 
 def _bin_widths(data: LifeData, error: float) -> Floats:

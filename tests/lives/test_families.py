@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
-from diagsim.lives.families import FAMILIES, GAMMA, Remaining
+from diagsim.lives.families import FAMILIES, GAMMA
+from diagsim.lives.unseen import Remaining
 from tests.lives.oracle import SCIPY, SHAPED
 
 U = np.array([-3.0, -0.7, 0.0, 0.4])
