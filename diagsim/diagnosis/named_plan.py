@@ -12,6 +12,7 @@ from diagsim.common.arrays import Bools, Floats, Records
 from diagsim.common.options import option
 from diagsim.diagnosis.coverage import Coverage, suspects_of
 from diagsim.diagnosis.plan import NO_TEST, Plan, SequencingProblem
+from diagsim.diagnosis.replacing import ReplacementCosts
 from diagsim.diagnosis.search import lower_bound
 from diagsim.diagnosis.strategies import DEFAULT_CONFIDENCE, strategy_named
 from diagsim.diagnosis.testability import Testability, testability
@@ -72,15 +73,14 @@ class Planner:
 def _named(
     scenario: Scenario, coverage: Coverage, nodes: Records, probabilities: Floats, suspects: Bools
 ) -> list[dict[str, Any]]:
-    """Turn numbers into ids. Each leaf lists its suspects, the likeliest first."""
+    """Turn numbers into ids. Each leaf lists its suspects in the order in which to replace them."""
     named: list[dict[str, Any]] = []
-    has_failed = [False] * len(nodes)
+    has_failed, costs = [False] * len(nodes), ReplacementCosts(scenario)
     for at, (test, on_pass, on_fail, group) in enumerate(nodes.tolist()):
         if test == NO_TEST:
-            members = sorted(
-                (c for c in coverage.members[group].tolist() if suspects[c]),
-                key=lambda c: -probabilities[c],
-            )
+            members = coverage.members[group][suspects[coverage.members[group]]]
+            if len(members) > 1:
+                members = costs.in_order(members, probabilities[members])
             ids = [scenario.components[component].id for component in members]
             named.append({"suspects": ids, "by_elimination": not has_failed[at]})
         else:
