@@ -20,7 +20,8 @@ from diagsim.report.summaries.plan import summary
 if TYPE_CHECKING:
     import pandas as pd
 
-    from diagsim.records.reading import Moment
+    from diagsim.records.conditions import Where
+    from diagsim.records.reading import Columns, Moment
     from diagsim.report.style import Figure
     from diagsim.tables.reader import TableSource
 
@@ -46,7 +47,8 @@ class TestPlan(Result, NamedPlan):
     nodes : list of dict
         The tree as a flat list, with the root first. A step has its `test`, any `instruction`,
         and under `next` the positions of the nodes after a `pass` and a `fail`. A leaf has its
-        `suspects`, the likeliest first, and `by_elimination`, which is true if no test failed.
+        `suspects`, in the order in which to replace them, and `by_elimination`, which is true if
+        no test failed.
     testability : Testability
         How well the tests detect and isolate the suspects' faults.
     notes : list of str
@@ -99,10 +101,12 @@ def plan(
     faults: TableSource | None = None,
     learner: LearnerChoice | None = None,
     out: PathLike | None = None,
-    component: str | None = None,
+    component: Columns | None = None,
     time: str | None = None,
     count: str | None = None,
-    where: Mapping[str, object] | None = None,
+    where: Where | None = None,
+    replacements: TableSource | None = None,
+    replacements_where: Where | None = None,
     since: Moment | None = None,
     until: Moment | None = None,
     skip_unknown: bool = False,
@@ -129,14 +133,18 @@ def plan(
         What makes that correction. The default is `blend`.
     out : path, optional
         A file to write: .html for a technician, or .png, .svg, .pdf, .dot or .json.
-    component : str, optional
-        The log's column of ids. The default is `component`.
+    component : str or sequence of str, optional
+        The log's column of ids, or the columns that make them up. The default is `component`.
     time : str, optional
         The log's column of times. The default is `time`, `date`, or its only column of dates.
     count : str, optional
         The log's column of how many faults each row stands for. The default is `count`.
-    where : mapping, optional
-        For some columns of the log, the value or values whose rows are kept.
+    where : str, sequence of str or mapping, optional
+        Conditions that a row of the log must all meet, as `learn` takes them.
+    replacements : path or table, optional
+        A log of renewals, with the fault log's columns.
+    replacements_where : str, sequence of str or mapping, optional
+        Conditions on its rows. The default is those of `where` that some row of it meets.
     since : str, number or date, optional
         The start of observation. Earlier rows are left out.
     until : str, number or date, optional
@@ -169,13 +177,15 @@ def plan(
     """
     scenario = as_scenario(scenario)
     suffixes = (".html", ".json", ".dot", *PICTURE_SUFFIXES)
-    path = check_output(out, suffixes=suffixes, inputs=[*scenario.inputs, faults])
+    path = check_output(out, suffixes=suffixes, inputs=[*scenario.inputs, faults, replacements])
     planner = Planner(scenario, strategy, symptom)
     reading = {
         "component": component,
         "time": time,
         "count": count,
         "where": where,
+        "replacements": replacements,
+        "replacements_where": replacements_where,
         "since": since,
         "until": until,
         "skip_unknown": skip_unknown,

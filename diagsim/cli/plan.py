@@ -8,7 +8,7 @@ from diagsim.cli import options as shared
 from diagsim.cli.output import show
 
 
-@shared.taking(shared.LogOptions)
+@shared.taking(shared.LogOptions, shared.RenewalOptions)
 def command(
     scenario: shared.ScenarioFile,
     strategy: Annotated[
