@@ -3,9 +3,10 @@ from .api.check import check as check
 from .api.check import schema as schema
 from .api.compare import Comparison as Comparison
 from .api.compare import compare as compare
-from .api.diagnose import Diagnosis as Diagnosis
 from .api.diagnose import Investigation as Investigation
 from .api.diagnose import diagnose as diagnose
+from .api.diagnosis import Diagnosis as Diagnosis
+from .api.diagnosis import SmallestDiagnoses as SmallestDiagnoses
 from .api.example import Examples as Examples
 from .api.example import example as example
 from .api.learn import Learned as Learned
@@ -25,7 +26,8 @@ from .api.simulate import simulate as simulate
 from .common.errors import InputError as InputError
 from .common.errors import Problem as Problem
 from .common.estimates import Estimate as Estimate
-from .diagnosis.findings import Pair as Pair
+from .diagnosis.engine import Candidate as Candidate
+from .diagnosis.engine import Pair as Pair
 from .diagnosis.testability import Testability as Testability
 from .evaluation.field import Field as Field
 from .evaluation.performance import Downtime as Downtime

@@ -1,4 +1,4 @@
-"""Finding one fault, a test at a time, by Bayes' rule."""
+"""Finding one fault, a test at a time, by Bayes' rule, as a simulated technician does."""
 
 from __future__ import annotations
 
@@ -8,8 +8,6 @@ from diagsim.common.arrays import Bools, Floats, Ints, Records, totals
 from diagsim.diagnosis.coverage import Coverage
 from diagsim.diagnosis.entropy import next_test
 from diagsim.diagnosis.plan import NO_TEST, SequencingProblem
-
-_LIKELIEST_KEPT = 1500  # Of each side of a pair.
 
 
 class Troubleshooter:
@@ -24,22 +22,19 @@ class Troubleshooter:
         probabilities: Floats,
         *,
         confidence: float,
-        suspects: Bools | None = None,
         plan: Records | None = None,
     ) -> None:
         """With the nodes of a `plan`, it follows that plan. Otherwise it chooses by entropy."""
         self.coverage, self.prior = coverage, probabilities
         self.confidence, self.plan = confidence, plan
-        self.suspects = np.ones(len(probabilities), bool) if suspects is None else suspects.copy()
+        self.suspects = np.ones(len(probabilities), bool)
         self.likelihood = np.ones(coverage.group_count)
         self.usable = np.arange(len(coverage.tests))
-        self.results: list[tuple[int, bool]] = []
         self.is_reliable = coverage.is_reliable
         self.node = 0
 
     def record(self, test: int, failed: bool) -> None:
         """Take in the result of a test."""
-        self.results.append((test, failed))
         self.likelihood *= self._likelihood_of(test, failed, self.coverage.covered_by(test))
         self.likelihood /= self.likelihood.max() or 1
         if self.plan is not None:
@@ -53,10 +48,6 @@ class Troubleshooter:
             if failed
             else np.where(covered, miss, 1 - false_alarm)
         )
-
-    def skip(self, test: int) -> None:
-        """Never choose this test, which cannot be run."""
-        self.usable = self.usable[self.usable != test]
 
     def clear(self, component: int) -> None:
         """Rule out a component that has been replaced while the fault stayed."""
@@ -87,50 +78,3 @@ class Troubleshooter:
         problem = SequencingProblem(self.coverage, by_group, np.flatnonzero(np.bincount(groups)))
         test = next_test(problem, self.usable)
         return None if test == NO_TEST else test
-
-    def impossible_failure(self) -> int | None:
-        """Return a test that failed although all that it covers has passed another, if any."""
-        tests, cleared = self.coverage.tests, np.zeros(len(self.likelihood), bool)
-        for test, failed in self.results:
-            if not failed and tests[test]["miss"] == 0:
-                cleared |= self.coverage.covered_by(test)
-        certain = (
-            test for test, failed in self.results if failed and tests[test]["false_alarm"] == 0
-        )
-        return next(
-            (test for test in certain if cleared[self.coverage.covered_by(test)].all()), None
-        )
-
-    def by_elimination(self, component: int) -> bool:
-        """Return whether no test that covers the component has failed."""
-        group = self.coverage.group_of[component]
-        return not any(
-            failed and self.coverage.covered_by(test, group) for test, failed in self.results
-        )
-
-    def likeliest_pairs(self, most: int) -> list[tuple[int, int, float]]:
-        """Return pairs of faults that explain the results, with their shares of all such pairs.
-
-        One of a pair causes the symptom, and the other can be anything.
-        """
-        group_of = self.coverage.group_of
-        covered = [self.coverage.covered_by(test)[group_of] for test, _ in self.results]
-        weights = np.maximum(self.prior, 1e-12)
-        signs = np.zeros(len(weights))
-        for (test, failed), covers in zip(self.results, covered, strict=True):
-            signs += covers * failed
-            if not failed and self.coverage.tests[test]["miss"] == 0:
-                weights = weights * ~covers
-        # Those that explain a failed test or the symptom come first, if the list has to be cut.
-        order = np.lexsort((-weights, ~(self.suspects & ~self.suspects.all()) & (signs == 0)))
-        kept = np.sort(order[weights[order] > 0][:_LIKELIEST_KEPT])
-        joint = np.triu(np.outer(weights[kept], weights[kept]), 1)
-        joint *= self.suspects[kept] | self.suspects[kept, None]
-        for (test, failed), covers in zip(self.results, covered, strict=True):
-            joint *= self._likelihood_of(test, failed, covers[kept] | covers[kept, None])
-        best = np.argsort(-joint, axis=None, kind="stable")[:most]
-        return [
-            (int(kept[first]), int(kept[second]), float(joint[first, second] / joint.sum()))
-            for first, second in (divmod(at, len(kept)) for at in best.tolist())
-            if joint[first, second] > 0
-        ]

@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 
@@ -18,7 +20,11 @@ tests: [{id: left, covers: [a]}, {id: right, covers: [b, c]}]
 
 def test_results_narrow_the_suspects(cli, write):
     found = cli("diagnose", write(PATH), "--observed", "tb=pass", "--json").json
-    assert (found["suspects"], found["next_test"]) == ({"c": 0.5, "d": 0.5}, "tc")
+    odds, false_complaint = 0.1 / 4, 0.01
+    each = odds * (1 + odds) / ((1 + odds) ** 2 - 1 + false_complaint)
+    assert found["suspects"] == pytest.approx({"c": each, "d": each})
+    assert (found["next_test"], found["replace"], found["exact"]) == ("tc", [], True)
+    assert [own["faults"] for own in found["diagnoses"]] == [["c"], ["d"], [], ["c", "d"]]
 
 
 def test_a_conversation_with_a_typo_undo_and_skip(cli, write):
@@ -32,7 +38,10 @@ def test_a_conversation_with_a_typo_undo_and_skip(cli, write):
     ]
     assert "Look after b." in done.out
     assert "Answer pass, fail" in done.out
-    assert "Replace c. The probability that this finds the fault is 50.0%." in done.out
+    assert (
+        "No fault found. If the trouble is still there, the tests have not cleared c and d"
+        in done.out
+    )
 
 
 def test_a_suspect_reached_by_elimination_is_labelled(scenario):
@@ -42,7 +51,7 @@ def test_a_suspect_reached_by_elimination_is_labelled(scenario):
 
 def test_two_faults_are_reported_with_the_likeliest_pairs(scenario):
     found = diagsim.diagnose(scenario(SEPARATE), observed={"left": "fail", "right": "fail"})
-    assert found.suspects == {}
+    assert (found.proven, found.replace) == (["a"], ["a", "b", "c"])
     assert [(pair.components, pair.probability) for pair in found.pairs] == [
         (("a", "b"), pytest.approx(2 / 3)),
         (("a", "c"), pytest.approx(1 / 3)),
@@ -56,7 +65,7 @@ def test_two_faults_are_reported_with_the_likeliest_pairs(scenario):
         (["--observed", "tz=pass"], "", "unknown test 'tz'"),
         (["--observed", "ta=maybe"], "", "pass, fail or skip"),
         (["--observed", "ta=pass", "--observed", "ta=fail"], "", "contradictory"),
-        (["--observed", "ta=fail", "--observed", "tc=pass"], "", "contradictory"),
+        (["--observed", "ta=replaced"], "", "unknown component 'ta'"),
         (
             [],
             "pass\n",
@@ -78,26 +87,29 @@ def test_unreliable_tests_have_no_plan(cli, write):
 def test_bayes_rule_by_hand_with_a_repeat(scenario):
     found = diagsim.diagnose(scenario(NOISY), observed=[("ta", "fail"), ("ta", "pass")])
     covered, other = 0.8 * 0.2, 0.1 * 0.9
-    assert found.suspects["a"] == pytest.approx(covered / (covered + 3 * other))
+    alone = {tuple(own.faults): own.probability for own in found.diagnoses}
+    assert alone[("a",)] / alone[("b",)] == pytest.approx(covered / other)
 
 
 def test_the_final_posterior_matches_the_share_of_right_answers(scenario):
-    investigation, draws = (
-        diagsim.Investigation(scenario(NOISY), confidence=0.8),
-        np.random.default_rng(0),
-    )
+    investigation = diagsim.Investigation(scenario(NOISY.replace("a..c", "a..d")), confidence=0.8)
+    diagnose, draws = cache(investigation.diagnose), np.random.default_rng(0)
     claimed, right = [], []
-    for fault in draws.choice(list("abcd"), 1500):
-        results = []
-        while test := (found := investigation.diagnose(results)).next_test:
-            results.append(
-                (test, "fail" if draws.random() < (0.8 if fault <= test[1] else 0.1) else "pass")
+    while len(claimed) < 400:
+        faults = [name for name in "abcd" if draws.random() < 0.025 / 1.025]
+        if not faults and draws.random() > 0.01:
+            continue
+        results = ()
+        while test := (found := diagnose(results)).next_test:
+            passes = 0.9 * (0.2 / 0.9) ** sum(fault <= test[1] for fault in faults)
+            results = tuple(
+                sorted([*results, (test, "pass" if draws.random() < passes else "fail")])
             )
-        suspect, probability = next(iter(found.suspects.items()))
-        claimed.append(probability)
-        right.append(suspect == fault)
+        if found.replace:
+            claimed.append(found.suspects[found.replace[0]])
+            right.append(found.replace[0] in faults)
     assert min(claimed) >= 0.8
-    assert np.mean(right) == pytest.approx(np.mean(claimed), abs=3.5 * np.std(right) / 1500**0.5)
+    assert np.mean(right) == pytest.approx(np.mean(claimed), abs=3.5 * np.std(right) / 400**0.5)
 
 
 @pytest.mark.parametrize("function", [diagsim.plan, diagsim.diagnose, diagsim.Investigation])
@@ -142,13 +154,20 @@ def test_each_keyword_for_the_log_reaches_its_reader(function, scenario, tmp_pat
 def test_one_of_a_pair_causes_the_symptom(scenario):
     system = scenario(SEPARATE + "symptoms: {hum: [c]}")
     found = diagsim.diagnose(system, symptom="hum", observed={"left": "fail", "right": "fail"})
-    assert [(pair.components, pair.probability) for pair in found.pairs] == [(("a", "c"), 1)]
+    assert [(pair.components, pair.probability) for pair in found.pairs] == [
+        (("a", "c"), pytest.approx(1 / 1.01)),
+        (("a", "b"), pytest.approx(0.01 / 1.01)),  # The hum would be a false complaint.
+    ]
 
 
 def test_a_component_of_probability_0_is_found_once_no_other_can_be_the_fault(scenario):
     weights = {"a": 1, "b": 1, "c": 0, "d": 0}
     found = diagsim.diagnose(scenario(PATH), probabilities=weights, observed={"tb": "pass"})
-    assert found.suspects == {"c": 0.5, "d": 0.5}
+    assert found.next_test == "tc"
+    observed = {"tb": "pass", "tc": "fail"}
+    assert diagsim.diagnose(scenario(PATH), probabilities=weights, observed=observed).replace == [
+        "c"
+    ]
 
 
 def test_the_leading_group_is_the_likeliest_as_a_whole(scenario):

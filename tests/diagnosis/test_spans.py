@@ -93,4 +93,4 @@ def test_a_long_chain_needs_no_bit_for_each_component_and_test():
     )
     assert count**2 > coverage.MOST_PAIRS
     found = diagsim.diagnose(system, observed={"t100": "pass", "t300": "fail"})
-    assert (found.next_test, len(found.suspects)) == ("t200", 200)
+    assert (found.next_test, next(iter(found.suspects)), found.exact) == ("t200", "c101", True)
