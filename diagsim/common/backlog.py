@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 Job = TypeVar("Job")
 Answer = TypeVar("Answer")
 
-_SECONDS_A_CLAIM = 0.2  # A helper takes this much work at a time, to make up for the round trip.
+_SECONDS_A_CLAIM = 0.3  # A helper takes this much work at a time, to make up for the round trip.
 _SECONDS_TO_WARM_UP = 1.0  # What the first job may spend on imports and compiled code.
 
 

@@ -3,6 +3,10 @@
 The caller works through the jobs itself, and helpers take some of those ahead of it. It never
 depends on one: it does any job that a helper fails at or is slow with. So nothing waits for a
 process to start, and an error is raised by the caller, just as it would be without helpers.
+
+That also makes it safe to fork a helper from a process with threads: one that inherits a held lock
+just never answers. On Linux the caller forks between its jobs, when all that they need is loaded.
+Elsewhere, and during a long first job, a helper is a new interpreter.
 """
 
 from __future__ import annotations
@@ -14,6 +18,7 @@ import pickle
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from queue import SimpleQueue
@@ -22,6 +27,7 @@ from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 
+from diagsim.common import progress
 from diagsim.common.backlog import Answer, Backlog, Job
 
 if TYPE_CHECKING:
@@ -29,6 +35,8 @@ if TYPE_CHECKING:
     from multiprocessing.process import BaseProcess
 
 SECONDS_WORTH_A_HELPER = 1.5  # About what a new process spends on imports and compiled code.
+SECONDS_WORTH_A_FORK = 0.15
+CAN_FORK = sys.platform == "linux"  # On macOS, the system's own libraries do not survive it.
 _SECONDS_BETWEEN_LOOKS = 0.05
 _NOT_USERS_CODE = {"diagsim", "numpy", "pandas", "pyarrow", "cloudpickle", *sys.stdlib_module_names}
 
@@ -45,6 +53,7 @@ class LocalProcesses:
     def __init__(self, most: int, *, takes_users_code: bool) -> None:
         self._most, self._takes_users_code = most, takes_users_code
         self._helpers: list[tuple[BaseProcess, threading.Thread]] = []
+        self._pipes: list[Connection] = []  # The caller's end of each helper's.
         self._change = threading.Condition()
         self._task: tuple[bytes, Backlog[Any, Any]] | None = None
         self._is_closed = False
@@ -62,7 +71,10 @@ class LocalProcesses:
             self._change.notify_all()
         threading.Thread(target=self._start_helpers, args=[backlog], daemon=True).start()
         try:
-            yield from backlog.answers()
+            for answer in backlog.answers():
+                while CAN_FORK and self._is_repaid(backlog, SECONDS_WORTH_A_FORK):
+                    self._add_helper(_forked)
+                yield answer
         finally:
             self._earlier_seconds += backlog.pace * len(backlog.jobs)
             backlog.close()
@@ -88,38 +100,37 @@ class LocalProcesses:
             return None
         return file.getvalue()
 
+    def _is_repaid(self, backlog: Backlog[Any, Any], seconds_to_start: float) -> bool:
+        """Whether there is room for one more helper, and enough work in sight for it."""
+        count = len(self._helpers)
+        seconds = self._earlier_seconds + backlog.pace * len(backlog.jobs)
+        has_room = count < min(self._most, backlog.unclaimed) and not self._is_closed
+        return has_room and seconds >= seconds_to_start * (count + 1)
+
     def _start_helpers(self, backlog: Backlog[Any, Any]) -> None:
-        """Add a helper whenever the work in sight is enough to repay one more."""
-        while backlog.unclaimed and len(self._helpers) < self._most and not self._is_closed:
-            seconds = self._earlier_seconds + backlog.pace * len(backlog.jobs)
-            repaid = seconds >= SECONDS_WORTH_A_HELPER * (len(self._helpers) + 1)
-            if not (repaid and backlog.unclaimed > len(self._helpers)):
-                backlog.closed.wait(_SECONDS_BETWEEN_LOOKS)
-                continue
+        """Watch the work from another thread, and add new interpreters as they are repaid."""
+        while len(self._helpers) < self._most and not backlog.closed.wait(_SECONDS_BETWEEN_LOOKS):
+            if self._is_repaid(backlog, SECONDS_WORTH_A_HELPER):
+                self._add_helper(_spawned)
+
+    def _add_helper(self, start: Callable[[Connection, list[Connection]], BaseProcess]) -> None:
+        from multiprocessing import Pipe
+
+        with self._change:
+            if self._is_closed or len(self._helpers) >= self._most:
+                return
             try:
-                self._start_helper()
+                ours, theirs = Pipe()
+                self._pipes.append(ours)
+                with theirs:
+                    process = start(theirs, self._pipes)
             except Exception as error:  # Out of memory, say, or in a daemon, which may start none.
                 _log.debug("No more processes can start: %s", error)
                 self._most = 0
-
-    def _start_helper(self) -> None:
-        # Unlike multiprocessing's, these processes do not run the user's script again. loky's pool
-        # is not used, since its semaphores would be left behind by a signal.
-        from loky.backend import get_context
-
-        context = get_context("loky")
-        ours, theirs = context.Pipe()
-        # Without the setting, a file in the current folder could stand in for a module of Python's.
-        process = context.Process(
-            target=_serve, args=[theirs], daemon=True, env={"PYTHONSAFEPATH": "1"}
-        )
-        thread = threading.Thread(target=self._keep_busy, args=[ours], daemon=True)
-        with self._change, theirs:
-            if not self._is_closed and len(self._helpers) < self._most:
-                _block_ctrl_c()
-                process.start()
-                thread.start()
-                self._helpers.append((process, thread))
+                return
+            thread = threading.Thread(target=self._keep_busy, args=[ours], daemon=True)
+            thread.start()
+            self._helpers.append((process, thread))
 
     def _keep_busy(self, helper: Connection) -> None:
         """Pass jobs to one helper and take its answers, until it ends."""
@@ -152,6 +163,44 @@ class _OwnCodePickler(cloudpickle.Pickler):  # type: ignore[misc]
             return
         if module.partition(".")[0] not in _NOT_USERS_CODE:
             raise pickle.PicklingError(f"{value!r} is the user's own code")
+
+
+def _spawned(theirs: Connection, _: list[Connection]) -> BaseProcess:
+    # Unlike multiprocessing's, these processes do not run the user's script again. loky's pool
+    # is not used, since its semaphores would be left behind by a signal.
+    from loky.backend import get_context
+
+    # Without the setting, a file in the current folder could stand in for a module of Python's.
+    process: BaseProcess = get_context("loky").Process(
+        target=_serve, args=[theirs], daemon=True, env={"PYTHONSAFEPATH": "1"}
+    )
+    _block_ctrl_c()
+    process.start()
+    return process
+
+
+def _forked(theirs: Connection, callers_ends: list[Connection]) -> BaseProcess:
+    """Fork with every signal blocked, so that the helper never runs the caller's handlers."""
+    from multiprocessing import get_context
+
+    def serve() -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+        for end in callers_ends:  # Or no helper would notice that the caller has gone.
+            end.close()
+        logging.disable()
+        progress.display.set(None)
+        _serve(theirs)
+
+    process = get_context("fork").Process(target=serve, daemon=True)
+    unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*multi-threaded", DeprecationWarning)
+            process.start()
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, unblocked)
+    return process
 
 
 def _block_ctrl_c() -> None:

@@ -17,7 +17,9 @@ from tests.helpers import SCENARIOS
 # It has no `__main__` guard. The caller's jobs are slow, so that a helper gets some.
 SCRIPT = """
 import os, sys, time
+from diagsim.common import processes
 from diagsim.common.workers import start_workers
+processes.CAN_FORK &= sys.argv[1] == "fork"
 print("started", flush=True)
 caller = os.getpid()
 def work(job):
@@ -96,6 +98,28 @@ def test_the_caller_does_the_jobs_of_a_helper_that_dies(eager):
     ]
 
 
+@pytest.mark.skipif(not processes.CAN_FORK, reason="Only Linux forks.")
+@pytest.mark.parametrize("is_held", [False, True])
+def test_a_forked_helper_shares_the_work_unless_it_inherits_a_held_lock(is_held, monkeypatch):
+    monkeypatch.setattr(processes, "SECONDS_WORTH_A_HELPER", 600)
+    monkeypatch.setattr(processes, "SECONDS_WORTH_A_FORK", 0)
+    monkeypatch.setattr(time, "lock", threading.Lock(), raising=False)  # It is not pickled there.
+    caller = os.getpid()
+
+    def work(job):
+        if os.getpid() == caller:
+            time.sleep(0.01 if is_held else 0.2)
+            return job, True
+        with time.lock:
+            return job, False
+
+    if is_held:
+        time.lock.acquire()
+    jobs, by_caller = zip(*answers_of(work, range(40)), strict=True)
+    assert jobs == tuple(range(40))
+    assert all(by_caller) == is_held
+
+
 def test_work_that_cannot_be_pickled_stays_in_the_caller():
     lock = threading.Lock()
     assert answers_of(lambda job: (job, lock.locked()), range(2)) == [(0, False), (1, False)]
@@ -104,7 +128,8 @@ def test_work_that_cannot_be_pickled_stays_in_the_caller():
 def test_short_work_starts_no_process(monkeypatch):
     started = []
     monkeypatch.setattr(processes, "SECONDS_WORTH_A_HELPER", 600)
-    monkeypatch.setattr(processes.LocalProcesses, "_start_helper", lambda _: started.append(1))
+    monkeypatch.setattr(processes, "SECONDS_WORTH_A_FORK", 600)
+    monkeypatch.setattr(processes.LocalProcesses, "_add_helper", started.append)
     assert answers_of(time.sleep, [0.02] * 8) == [None] * 8
     assert not started
 
@@ -159,11 +184,12 @@ def test_experiments_use_helpers_by_default_with_identical_results(eager, monkey
 
 @pytest.mark.skipif(sys.platform == "win32", reason="It has neither these signals nor groups.")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGHUP", "SIGKILL"])
-def test_no_helper_outlives_a_script(name, tmp_path):
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_no_helper_outlives_a_script(name, start, tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     script = subprocess.Popen(
-        [sys.executable, tmp_path / "script.py"], start_new_session=True, **pipes
+        [sys.executable, tmp_path / "script.py", start], start_new_session=True, **pipes
     )
     assert [script.stdout.readline(), script.stdout.readline()] == ["started\n", "helping\n"]
     # A terminal sends Ctrl-C to the whole group.
