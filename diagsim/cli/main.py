@@ -67,7 +67,7 @@ def main(arguments: list[str] | None = None) -> None:
     """The command runs in a thread, since Python handles a signal only between compiled calls."""
     prepare_streams()
     # Importing the libraries makes many objects and little garbage, and is most of a short run.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     notices = logging.getLogger("diagsim")
     notices.setLevel(logging.INFO)
     notices.addHandler(_Notice())
