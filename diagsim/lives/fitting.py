@@ -108,8 +108,8 @@ class _Report:
             )
         parameters = {name: _estimates(values) for name, values in columns.items()}
         effects = self._effects(solution, doubts, groups)
-        at = dict(zip(data.covariate_names, sample.averages.tolist(), strict=True))
-        at_zero = solution.points[groups, EFFECTS] @ (sample.averages / sample.deviations)
+        averages = sample.averages[groups]
+        at_zero = np.vecdot(solution.points[groups, EFFECTS], averages / sample.deviations)
         intercepts = (np.log(scale[:, 0]) - at_zero).tolist()
 
         advice: list[Replacement] | list[None] = [None] * len(groups)
@@ -135,8 +135,8 @@ class _Report:
                 replacement=advice[row],
                 status=statuses[row],
                 weibull_shape=weibull_shapes[row] if self.auto else None,
-                at=dict(at),
-                intercept=intercepts[row] if at else None,
+                at=dict(zip(data.covariate_names, averages[row].tolist(), strict=True)),
+                intercept=intercepts[row] if effects else None,
                 _origin=Origin(solution, doubts, group),
             )
 

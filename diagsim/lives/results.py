@@ -74,7 +74,7 @@ class LifeFit:
         If the distribution was chosen and not asked for, the evidence on wear-out: a Weibull's
         shape, which is above 1 if failures come faster with age.
     at : dict of str to float
-        The covariates' averages, at which the parameters and all ages hold.
+        The covariates' averages in the group, at which the parameters and all ages hold.
     intercept : float or None
         The logarithm of the scale, or `mu`, where all covariates are 0. None if there are none.
 

@@ -27,7 +27,7 @@ class Sample:
     longest: Floats  # The greatest age in each group.
     rough_mean: Floats  # Its time in service for each failure.
     log_failure_ages: Floats  # Their sum, by which densities of age and of log age differ.
-    averages: Floats
+    averages: Floats  # Of each covariate in each group.
     deviations: Floats
     correlation: Floats
 
@@ -58,13 +58,13 @@ class Sample:
 
     def coarse(self) -> Sample:
         """The same with fewer terms, and log-likelihoods that are right to about 0.01."""
-        if len(self.averages):
+        if len(self.deviations):
             return self
         return replace(self, terms=terms_of(self.data, self.data.covariates.T, error=0.01))
 
     def likelihood(self, family: Family) -> Likelihood:
         """The family's likelihood, with no prior."""
-        groups, size = self.data.groups, 2 + len(self.averages)
+        groups, size = self.data.groups, 2 + len(self.deviations)
         return Likelihood(
             family,
             self.terms,
@@ -95,10 +95,13 @@ def _without_needless_unknown_ages(data: LifeData) -> LifeData:
 
 
 def _standardised(data: LifeData) -> tuple[Floats, Floats, Floats, Floats]:
-    """The covariates in standard units, a row for each; their means, deviations, correlations."""
+    """The covariates in standard units, from their group's averages, a row for each.
+
+    Return also those averages, and the deviations and correlations over all the groups.
+    """
     names = data.covariate_names
     if not names:
-        return data.covariates.T, np.zeros(0), np.zeros(0), np.zeros((0, 0))
+        return data.covariates.T, np.zeros((data.groups, 0)), np.zeros(0), np.zeros((0, 0))
     shares = data.count / max(data.count.sum(), 1e-300)
     averages = shares @ data.covariates
     standard = np.subtract(data.covariates.T, averages[:, None], order="C")
@@ -117,5 +120,12 @@ def _standardised(data: LifeData) -> tuple[Floats, Floats, Floats, Floats]:
             f"each of the covariates {listing(tied)} follows from the rest of them, so their "
             "effects cannot be told apart. Leave one out."
         )
+    own = np.zeros((data.groups, len(names)))
+    if data.groups > 1:
+        sums = np.column_stack([data.total(data.count * column) for column in standard])
+        own = sums / np.maximum(data.units, 1e-300)[:, None]
+        standard -= own.T[:, data.group]
+        # A covariate that is constant in a group must not be left as rounding errors.
+        standard[np.abs(standard) < 1e-10 * deviations[:, None]] = 0
     standard /= deviations[:, None]
-    return standard, averages, deviations, correlation
+    return standard, averages + own, deviations, correlation
