@@ -8,15 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from diagsim.common.arrays import Floats, Ints
-from diagsim.lives.families import GAMMA, LOGNORMAL
+from diagsim.lives.families import GAMMA, LOGNORMAL, Family
 from diagsim.lives.intervals import across_ridge, along_ridge
 from diagsim.lives.likelihood import LEVEL, STEEPNESS, Likelihood
 from diagsim.lives.newton import maximise
 from diagsim.lives.solution import Solution
 
-_SLICES, _CELLS = 61, 64  # Of the grid: steepnesses, and levels at each.
 _ROOTS = np.array([[-4.5, 4.5]])  # The grid reaches to where the likelihood has fallen by 10.
-_PRIOR_FREEDOM = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,18 +40,16 @@ def draw_parameters(solution: Solution, group: int, count: int) -> Draws:
         log_mass += np.log(np.diff(levels))
     else:
         log_mass += _log_prior_of_levels(solution, points, group)
-        centre, deviation = _usual_steepness(solution)
-        excess = ((steepness - centre) / deviation) ** 2 / _PRIOR_FREEDOM
-        log_mass -= (_PRIOR_FREEDOM + 1) / 2 * np.log1p(excess)[:, None]
+        log_mass += _log_prior_of_steepness(family, steepness)[:, None]
     log_mass[np.isnan(log_mass)] = -np.inf
     mass = np.exp(log_mass - log_mass.max()) + 1e-300
 
     first, second = _evenly_spread(count)
     density = mass.sum(axis=1)
     between = (density[1:] + density[:-1]) * np.maximum(np.diff(steepness), 1e-12)
-    place = np.interp(first, _cumulative(between), np.arange(_SLICES))
+    place = np.interp(first, _cumulative(between), np.arange(len(steepness)))
     by_slice = [np.interp(second, _cumulative(m), x) for m, x in zip(mass, levels, strict=True)]
-    nearness = np.maximum(1 - np.abs(place - np.arange(_SLICES)[:, None]), 0)
+    nearness = np.maximum(1 - np.abs(place - np.arange(len(steepness))[:, None]), 0)
     drawn = np.column_stack([(nearness * by_slice).sum(axis=0), steepness @ nearness])
 
     s = drawn[:, STEEPNESS]
@@ -61,10 +57,21 @@ def draw_parameters(solution: Solution, group: int, count: int) -> Draws:
     return Draws(family.name, np.exp(log_scale.clip(-200, 200)), family.shape(s))
 
 
-def _usual_steepness(solution: Solution) -> tuple[float, float]:
-    """The centre and scale of the prior, which puts about 90% on the usual shapes."""
-    least, most = solution.family.usual
-    return (least + most) / 2, (most - least) / 4 or 1.0
+def _usual_steepness(family: Family) -> tuple[float, float]:
+    """The prior's most likely steepness, which is a Weibull shape of 1.26, and its scale."""
+    least, most = family.usual
+    return least + 0.4 * (most - least), (most - least) / 4 or 1.0
+
+
+def _log_prior_of_steepness(family: Family, s: Floats) -> Floats:
+    """A prior with about 90% on the usual shapes.
+
+    Its lower tail is short, since shapes near 0 mean bursts of failures that would swamp any
+    average. Its upper tail is long, but outweighs three failures that happen to lie close.
+    """
+    centre, scale = _usual_steepness(family)
+    z = (s - centre) / scale
+    return np.where(z < 0, -0.6 * z**2, -1.8 * (np.hypot(2.4, z) - 2.4))
 
 
 def _grid(solution: Solution, groups: Ints) -> Floats:
@@ -72,7 +79,7 @@ def _grid(solution: Solution, groups: Ints) -> Floats:
     family, own = solution.family, solution.likelihood
     mean, precision = own.prior_mean.copy(), own.prior_precision.copy()
     if not solution.borrowed[groups[0]]:
-        centre, deviation = _usual_steepness(solution)
+        centre, deviation = _usual_steepness(family)
         mean[:, STEEPNESS], precision[:, STEEPNESS, STEEPNESS] = centre, (2 * deviation) ** -2
     # The shapes that a scenario accepts. A lognormal's deviation is at most 1,000 times its mean.
     least = -math.log(3.7) if family is LOGNORMAL else max(family.limits[0], math.log(0.1))
@@ -86,9 +93,11 @@ def _grid(solution: Solution, groups: Ints) -> Floats:
         limits=limits[groups],
         stride=guide.stride,
     )
-    places = np.linspace(-1, 1, _SLICES)
+    # With many failures the posterior is nearly normal, and each point costs more.
+    size = 49 if solution.sample.data.failures[groups[0]] < 300 else 21
+    places = np.linspace(-1, 1, size)
     ridge, top = along_ridge(guide, groups, peak.points, peak.local, _ROOTS, places)
-    ends, _ = across_ridge(guide, groups.repeat(_SLICES), ridge, top, _ROOTS.repeat(_SLICES, 0))
+    ends, _ = across_ridge(guide, groups.repeat(size), ridge, top, _ROOTS.repeat(size, 0))
     # On a side where the likelihood never falls, the grid stops where the prior has run out.
     tenfold = np.log(10) * np.exp(-ridge[:, STEEPNESS])
     if not solution.borrowed[groups[0]]:
@@ -97,7 +106,7 @@ def _grid(solution: Solution, groups: Ints) -> Floats:
             ends[:, 1, LEVEL] = ends[:, 0, LEVEL] + 8 * tenfold
         elif below:
             ends[:, 0, LEVEL] = ends[:, 1, LEVEL] - 2 * tenfold
-    shares = np.linspace(0, 1, _CELLS + 1)[:, None]
+    shares = np.linspace(0, 1, size + 1)[:, None]
     return ends[:, :1] + shares * (ends[:, 1:] - ends[:, :1])
 
 
