@@ -47,15 +47,15 @@ def age_intervals(solution: Solution, groups: Ints, ages: Sequence[Age]) -> Floa
     estimate[:, unbounded[:, 0] & alone], estimate[:, unbounded[:, 1] & alone] = -np.inf, np.inf
     # Lives may be as alike as they looked, though that is no maximum to report.
     alike = solution.runaway[groups, STEEPNESS] > solution.family.usual[1]
-    steep = np.where(alike, at(solution.runaway[groups]), estimate)
-    low, high = (
-        np.minimum.reduce([low, estimate, steep]),
-        np.maximum.reduce([high, estimate, steep]),
-    )
-    # An end that is far beyond both the data and the estimate is a wild number, and is left open.
+    at_the_end = solution.runaway[groups].copy()
     longest = np.log(solution.sample.longest[groups])
+    at_the_end[:, LEVEL], at_the_end[:, STEEPNESS] = longest, solution.family.limits[1]
+    steep = np.where(alike, [at(solution.runaway[groups]), at(at_the_end)], estimate)
+    low = np.minimum.reduce([low, estimate, *steep])
+    high = np.maximum.reduce([high, estimate, *steep])
+    # An end that is far beyond both the data and the estimate is a wild number, and is left open.
     high[high > np.maximum(longest + np.log(1e3), estimate + np.log(100))] = np.inf
-    low[low < np.minimum(longest - np.log(1e6), estimate - np.log(100))] = -np.inf
+    low[low < np.minimum(longest - np.log(1e5), estimate - np.log(100))] = -np.inf
     return np.exp(np.stack([estimate, low, high], axis=2))
 
 
