@@ -115,7 +115,7 @@ class Solution:
         """The roots at the two ends of each group's interval for a parameter."""
         roots, limits = self.sample.roots, self.likelihood.limits[groups]
         plain = self.borrowed[groups] | (limits[:, 0] == limits[:, 1])
-        own = roots.steepness if parameter == STEEPNESS else roots.life
+        own = {LEVEL: roots.age, STEEPNESS: roots.steepness}.get(parameter, roots.effect)
         return np.where(plain[:, None], roots.plain[groups], own[groups])
 
     def _held(self, groups: Ints) -> Bools:
