@@ -28,6 +28,8 @@ def small_groups(data: LifeData) -> Bools:
 
 def lend(solution: Solution, groups: Ints) -> None:
     """Solve these groups under the prior that all the groups give."""
+    if not len(groups):
+        return
     data, likelihood = solution.sample.data, solution.likelihood
     population, mean, variance = _population(solution.sample, solution.family)
     likelihood.anchor[groups] = population.likelihood.anchor[groups]

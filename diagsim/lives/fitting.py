@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from diagsim.common.arrays import Bools, Floats, Ints
+from diagsim.common.arrays import Floats, Ints
 from diagsim.common.errors import InputError, unknown
 from diagsim.common.estimates import Estimate
 from diagsim.lives.borrowing import lend, small_groups
@@ -20,7 +20,6 @@ from diagsim.lives.families import (
     FAMILIES,
     LOGNORMAL,
     WEIBULL,
-    Family,
 )
 from diagsim.lives.intervals import Age, age_intervals, parameter_intervals
 from diagsim.lives.likelihood import EFFECTS, STEEPNESS
@@ -50,11 +49,10 @@ def fit_lives(
     with np.errstate(all="ignore"):
         sample = Sample.of(data)
         small = small_groups(sample.data) & borrow
-        first = _solved(sample, FAMILIES.get(distribution, WEIBULL), small)
+        first = Solution(sample, FAMILIES.get(distribution, WEIBULL)).solve(groups[~small])
+        lend(first, groups[small])
         report = _Report(data, first, _steepness(first, groups), costs, distribution == "auto")
-        shares = [(first, groups)]
-        if report.auto:
-            shares = choose(first, _solved(sample, EXPONENTIAL, small), groups, report.steepness)
+        shares = choose(first, report.steepness) if report.auto else [(first, groups)]
         fits = {
             group: fit
             for solution, own in shares
@@ -62,13 +60,6 @@ def fit_lives(
             for group, fit in zip(own.tolist(), report.fits(solution, own), strict=True)
         }
     return [fits[group] for group in range(data.groups)]
-
-
-def _solved(sample: Sample, family: Family, small: Bools) -> Solution:
-    solution = Solution(sample, family).solve(np.flatnonzero(~small))
-    if small.any():
-        lend(solution, np.flatnonzero(small))
-    return solution
 
 
 def _steepness(solution: Solution, groups: Ints) -> Floats:

@@ -84,7 +84,7 @@ class LifeFit:
     >>> from diagsim.lives.fitting import fit_lives
     >>> (fit,) = fit_lives(LifeData.of([410, 560, 690, 760, 850, 930, 1040, 1150, 1290, 1520]))
     >>> print(fit.distribution, format(fit.parameters["shape"], ".1f"), format(fit.b10, ".0f"))
-    weibull 3.1 (1.5 to 4.5) 503 (243 to 735)
+    weibull 3.1 (1.5 to 4.5) 503 (235 to 741)
     """
 
     group: str | None

@@ -56,11 +56,33 @@ class Sample:
             correlation,
         )
 
-    def coarse(self) -> Sample:
-        """The same with fewer terms, and log-likelihoods that are right to about 0.01."""
-        if len(self.deviations):
-            return self
-        return replace(self, terms=terms_of(self.data, self.data.covariates.T, error=0.01))
+    def coarse(self, effects: Floats) -> Sample:
+        """Far fewer terms, whose log-likelihood is right to about 0.01, for a rough fit.
+
+        Each group's `effects`, in standard units, are taken out of its ages.
+        """
+        data = self.data
+        if effects.size:
+            slopes = effects / self.deviations
+            if data.groups == 1:
+                shift = data.covariates @ slopes[0]
+            else:
+                shift = np.vecdot(data.covariates, slopes[data.group])
+            factor = np.exp(np.vecdot(self.averages, slopes)[data.group] - shift)
+            data = replace(
+                data,
+                time=data.time * factor,
+                after=data.after * factor,
+                entry=data.entry * factor,
+                unseen=data.unseen * factor,
+            )
+        return replace(
+            self,
+            terms=terms_of(data, np.zeros((0, len(data.time))), error=0.01),
+            averages=self.averages[:, :0],
+            deviations=self.deviations[:0],
+            correlation=self.correlation[:0, :0],
+        )
 
     def likelihood(self, family: Family) -> Likelihood:
         """The family's likelihood, with no prior."""

@@ -50,14 +50,10 @@ class Solution:
         self.unbounded = np.zeros((count, size, 2), bool)
 
     def solve(self, groups: Ints, near: Solution | None = None) -> Solution:
-        """Find the peaks of these groups, starting from another solution's if one is given."""
-        start = self.constant_rate(groups)
-        if near is not None:
-            usable = ~(near.confined | near.borrowed)[groups]
-            start[usable] = near.points[groups[usable]]
-            if near.family is not self.family:
-                anchor = self.likelihood.anchor[groups]
-                start[:, STEEPNESS] = self.family.like_weibull(start[:, STEEPNESS], anchor)
+        """Find the peaks of these groups, starting from a Weibull's if one is given."""
+        if not len(groups):
+            return self
+        start = self.constant_rate(groups) if near is None else self.like(near, groups)
         failing = self.sample.data.failures[groups] > 0
         sound = failing.copy()
         sound[failing] = self.climb(groups[failing], start[failing])
@@ -88,6 +84,12 @@ class Solution:
         start = np.zeros((len(groups), self.points.shape[1]))
         fraction = self.likelihood.anchor[groups]
         start[:, LEVEL] = np.log(mean) + WEIBULL.log_quantile(fraction, start[:, STEEPNESS])
+        return start
+
+    def like(self, weibull: Solution, groups: Ints) -> Floats:
+        """Points to start from, near a Weibull's peaks."""
+        start, anchor = weibull.points[groups, : self.points.shape[1]], self.likelihood.anchor
+        start[:, STEEPNESS] = self.family.like_weibull(start[:, STEEPNESS], anchor[groups])
         return start
 
     def covariance(self, groups: Ints) -> Floats:

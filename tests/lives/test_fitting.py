@@ -47,7 +47,7 @@ def test_the_exponential_is_service_over_failures():
 
 
 @pytest.mark.parametrize("name", SHAPED)
-@pytest.mark.parametrize(("units", "until"), [(800, 130), (200_000, 130)])
+@pytest.mark.parametrize(("units", "until"), [(4000, 55), (400_000, 55)])
 def test_intervals_end_where_scipys_profile_likelihood_has_fallen_by_1_92(name, units, until):
     data, law = censored(5, units, until=until), SCIPY[name]
     ages = data.time[data.failed]
