@@ -15,7 +15,7 @@ from diagsim.lives.solution import Solution
 
 Age = Callable[[Floats], Floats]  # From the steepness to a log age, less the location.
 
-_NEARLY_NORMAL = 1000  # Failures.
+_MANY_FAILURES = 1000
 _OUTLINE_SLICES = 21
 
 
@@ -136,7 +136,7 @@ def _ends(
         likelihood.limits[every],
         partial(_beyond_level, likelihood, every, ages, quantity) if ages else _as_is,
     )
-    many = solution.sample.data.failures[every] >= _NEARLY_NORMAL
+    many = solution.sample.data.failures[every] >= _MANY_FAILURES
     ends, endless = search.ends(solution.points[every], solution.local.rows(every), many)
     return ends.reshape(*shape, ends.shape[1]), endless.reshape(shape)
 

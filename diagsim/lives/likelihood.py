@@ -113,8 +113,8 @@ class Likelihood:
         for terms in self.terms:
             for owner, blocks, curve, u, earlier, s in _passes(self.family, terms, points, groups):
                 jet, weight = _jet(curve, terms, u, earlier, s), terms.weight[blocks]
-                firsts = np.flatnonzero(np.diff(owner, prepend=-1))
-                by_block = np.stack([np.vecdot(part, weight) for part in jet], axis=1)
+                firsts = np.flatnonzero(np.concatenate([[True], owner[1:] != owner[:-1]]))
+                by_block = np.array([np.vecdot(part, weight) for part in jet]).T
                 sums[owner[firsts]] += np.add.reduceat(by_block, firsts)
                 if size > 2:
                     x = terms.covariates[blocks]
@@ -143,7 +143,7 @@ def _passes(
     at_once = max(_TERMS_AT_ONCE // terms.weight.shape[1], 1)
     for start in range(0, len(every), at_once):
         owner, listed = owners[start : start + at_once], every[start : start + at_once]
-        in_order = (np.diff(listed) == 1).all()  # Then a slice spares the copies.
+        in_order = (listed[1:] - listed[:-1] == 1).all()  # Then a slice spares the copies.
         blocks = slice(listed[0], listed[-1] + 1) if in_order else listed
         own = points[owner]
         location = own[:, LEVEL, None]

@@ -13,7 +13,8 @@ from diagsim.lives.likelihood import LEVEL, STEEPNESS, Likelihood, Local, shifte
 from diagsim.lives.newton import covariance, maximise
 
 _FARTHEST = 100.0  # In strides. An interval that reaches so far has no end.
-_CLOSE = 0.02  # A root this near its target is put right by one step that is not checked.
+_ROOT_ERROR = 1e-3
+_NEARLY_NORMAL = 0.02  # The share by which a normal interval may be put right unchecked.
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ class Search:
         trial[:, LEVEL] -= self.offset(trial[:, STEEPNESS], tried)
         fall = top.value[tried] - self.likelihood.value(trial, self.groups[tried])
         ratio = np.abs(self.root[tried]) / np.sqrt(2 * fall)
-        done = tried[confirmed := np.abs(ratio - 1) < _CLOSE]
+        done = tried[confirmed := np.abs(ratio - 1) < _NEARLY_NORMAL]
         points[done] += (distance[done] * ratio[confirmed])[:, None] * tangent[done]
         return self._follow(points, tangent, distance, top.value, np.setdiff1d(rows, done))
 
@@ -71,7 +72,7 @@ class Search:
                 held=self._held(active),
                 limits=self.limits[active],
                 stride=self.likelihood.stride,
-                tolerance=2e-3,
+                tolerance=0.01,
                 most_steps=12,
             )
             root = np.sqrt(2 * np.maximum(top[active] - peaks.local.value, 1e-12))
@@ -87,14 +88,17 @@ class Search:
             inside[rows] = np.where(short > 0, here, inside[rows])
             outside[rows] = np.where(short > 0, outside[rows], here)
             low, high = inside[rows], outside[rows]
-            ahead = here - short * root / np.vecdot(local.gradient, tangent[rows])
+            rise = -np.vecdot(local.gradient, tangent[rows]) / root
+            ahead = here + short / rise
+            # Newton's step errs by the root's curvature, which its rise so far gives away.
+            error = short**2 * (np.abs(rise * here / root - 1) + 0.05) / root
             bracketed = (low <= ahead) & (ahead <= high)
             ahead = np.where(bracketed, ahead, (low + high) / 2)
             distance[rows] = np.minimum(ahead, np.minimum(2 * low + unit[rows], farthest[rows]))
 
             move = distance[rows] - here
             endless[rows] = low >= farthest[rows]
-            found = bracketed & (np.abs(short) < _CLOSE) & (np.abs(move) < 0.02 * unit[rows])
+            found = bracketed & (error < _ROOT_ERROR) & (np.abs(move) < 0.05 * unit[rows])
             found |= endless[rows] | (high - low < 1e-6 * low)
             points[rows[found]] += move[found, None] * tangent[rows[found]]
             active = np.sort(np.concatenate([lost, rows[~found]]))
