@@ -120,7 +120,7 @@ def conditions_given(where: Where | None) -> tuple[Condition | str, ...]:
         return tuple(Condition(as_text(name), "=", _listed(cells)) for name, cells in where.items())
     given = [where] if isinstance(where, str) else list(where or ())
     for text in given:
-        if not (isinstance(text, str) and _SIGN.search(text.strip(), 1)):
+        if not (isinstance(text, str) and is_condition(text)):
             raise InputError(
                 f"{option('where')} {quote(text)}: write it as NAME=VALUE, or with one of "
                 "!=, <, <=, >, >=, ~ (contains) and !~."
@@ -146,6 +146,20 @@ def conditions_on(
                 "with either, list them with a comma."
             )
     return found
+
+
+def is_condition(text: str) -> bool:
+    """Whether text has the form of a condition."""
+    return bool(_SIGN.search(text.strip(), 1))
+
+
+def checked(conditions: Sequence[Condition], table: Table) -> list[str]:
+    """Refuse to keep a value that no row has, and give a note on leaving out such a one."""
+    problems = [(one, problem) for one in conditions if (problem := one.absent_value(table))]
+    for condition, problem in problems:
+        if condition.sign == "=":
+            raise InputError(problem)
+    return [problem for _, problem in problems]
 
 
 def _parsed(table: Table, text: str) -> Condition:

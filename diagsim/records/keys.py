@@ -17,6 +17,11 @@ Key: TypeAlias = str | tuple[str, ...]  # Text is one column's name, or several 
 _BETWEEN = "/"
 
 
+def key_given(given: object) -> Key:
+    """From a user's keyword. Text is kept whole, since a column's own name may have a comma."""
+    return given.strip() if isinstance(given, str) else tuple(names_in(given))
+
+
 def expected_names(*keys: Key) -> list[str]:
     """The names to look for in a header row."""
     whole = (key for key in keys if isinstance(key, str))
@@ -33,7 +38,7 @@ def named_columns(table: Table, given: str | Sequence[str]) -> list[str]:
         taken = next((n for n in lengths if table.find(",".join(pieces[:n]))), 1)
         names.append(",".join(pieces[:taken]).strip())
         del pieces[:taken]
-    return list(filter(None, names)) or [given]
+    return list(filter(None, names))
 
 
 def key_columns(table: Table, key: Key, otherwise: Key, remedy: str) -> list[str]:

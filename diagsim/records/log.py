@@ -12,7 +12,7 @@ from diagsim.common.arrays import Bools, Floats, Ints
 from diagsim.common.errors import InputError, counted, listing, quote
 from diagsim.common.options import option
 from diagsim.records.account import rows_named
-from diagsim.records.conditions import Condition, conditions_on
+from diagsim.records.conditions import Condition, checked, conditions_on
 from diagsim.records.dates import NO_LIMITS, Limits, holds_years, time_column
 from diagsim.records.inventory import Inventory
 from diagsim.records.keys import expected_names, key_columns, spelled_as, with_key
@@ -112,11 +112,7 @@ class Log:
             return [one for one in shared if one.met_by(table, reading.spelling).any()]
         given = reading.replacements_where if self._holds_renewals else reading.where
         conditions = conditions_on(table, given)
-        for condition in conditions:
-            if problem := condition.absent_value(table):
-                if condition.sign == "=":
-                    raise InputError(problem)
-                self.choices.append(problem)
+        self.choices += checked(conditions, table)
         return conditions
 
     def _read_periods(self) -> None:

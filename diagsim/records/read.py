@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,15 +15,15 @@ from diagsim.records.consequence import consequence_in
 from diagsim.records.faults import logs_of, records_of
 from diagsim.records.from_log import components_named
 from diagsim.records.inventory import RANGES, Inventory
-from diagsim.records.keys import expected_names, key_columns, named_columns, with_key
+from diagsim.records.keys import Key, expected_names, key_columns, named_columns, with_key
 from diagsim.records.log import Log
-from diagsim.records.reading import Column, Columns, Reading
+from diagsim.records.reading import Column, Reading
 from diagsim.records.records import Records
 from diagsim.records.service import ServiceColumns
 from diagsim.tables.categories import Categories, categorise
 from diagsim.tables.cells import as_text
 from diagsim.tables.reader import TableSource, read_table
-from diagsim.tables.table import Table, names_in
+from diagsim.tables.table import Table
 from diagsim.tables.values import Spelling, amounts
 
 MOST_ATTRIBUTES = 100
@@ -38,7 +38,7 @@ def read_records(
     faults: TableSource | None,
     reading: Reading,
     consequence: Column | None = None,
-    describing: Columns = (),
+    describing: Sequence[Key] = (),
 ) -> Records:
     """Read an inventory and its logs. One table alone is a fault log, which names the components.
 
@@ -86,14 +86,14 @@ def _read_inventory(source: TableSource, reading: Reading) -> tuple[Table, list[
     return table, key_columns(table, reading.id, usual, remedy)
 
 
-def _describing(log: Table, reading: Reading, asked: Columns) -> list[str]:
+def _describing(log: Table, reading: Reading, asked: Sequence[Key]) -> list[str]:
     """The columns of a log that say what a component is, rather than what happened to it."""
     roles = (
         reading.column(log, reading.exposure, "exposure"),
         reading.column(log, reading.in_service, "in_service"),
         reading.column(log, reading.retired, "retired"),
     )
-    named = named_columns(log, asked if isinstance(asked, str) else names_in(asked))
+    named = (name for names in asked for name in named_columns(log, names))
     return [*filter(None, roles), *(reading.attributes or ()), *named]
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from diagsim.records.conditions import Condition, conditions_given
-from diagsim.records.keys import Key
+from diagsim.records.keys import Key, key_given
 from diagsim.tables.cells import as_text
 from diagsim.tables.reader import TableSource
 from diagsim.tables.table import Table, names_in
@@ -56,8 +56,7 @@ class Reading:
         for name in given.keys() & {"attributes", "exclude"}:
             given[name] = _texts(given[name])
         for name in given.keys() & {"id", "component"}:
-            key = given[name]
-            given[name] = key.strip() if isinstance(key, str) else tuple(_texts(key))
+            given[name] = key_given(given[name])
         for name in given.keys() & {"where", "replacements_where"}:
             given[name] = conditions_given(given[name])
         return cls(**given)
