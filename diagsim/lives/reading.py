@@ -76,6 +76,7 @@ class RecordedLives:
         *,
         planned_cost: float | None = None,
         failure_cost: float | None = None,
+        borrow: bool = True,
     ) -> list[LifeFit]:
         """A fit for each group. Totals allow only the exponential."""
         if self.too_coarse and distribution not in ("auto", "exponential"):
@@ -86,7 +87,11 @@ class RecordedLives:
             )
         distribution = "exponential" if self.too_coarse else distribution
         return fit_lives(
-            self.data, distribution, planned_cost=planned_cost, failure_cost=failure_cost
+            self.data,
+            distribution,
+            planned_cost=planned_cost,
+            failure_cost=failure_cost,
+            borrow=borrow,
         )
 
 
