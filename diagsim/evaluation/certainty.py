@@ -4,13 +4,15 @@ from diagsim.scenario.features import FIRST_PLANT, Shortcut, blocks_of, named
 from diagsim.scenario.model import Block, Scenario
 
 _SPREAD = named(
-    Distribution="kind=exponential kind=weibull kind=lognormal kind=normal kind=gamma scale"
+    Distribution="kind=exponential kind=weibull kind=lognormal kind=normal kind=gamma scale",
+    Part="fit",
+    Component="possible_ages",
 )
 NOT_RANDOM = Shortcut(
     FIRST_PLANT | named(Component="age"), dict.fromkeys(_SPREAD, "a time is random")
 )
 NEVER_DOWN = Shortcut(
-    FIRST_PLANT | named(Distribution="kind=normal", Component="age"),
+    FIRST_PLANT | named(Distribution="kind=normal", Part="fit", Component="age possible_ages"),
     dict.fromkeys(named(Scenario="sites", Part="stock"), "a shelf can be empty"),
 )
 

@@ -23,10 +23,11 @@ from diagsim.structure.decision_diagram import TooEntangled
 from diagsim.structure.polynomial import Polynomial
 
 EXACT = Shortcut(
-    FIRST_PLANT | named(Distribution="kind=normal", Component="age"),
+    FIRST_PLANT | named(Distribution="kind=normal", Component="age possible_ages"),
     {
         "Scenario.sites": "sites: they share the depot",
         "Scenario.ageing=system_up": "ageing: system_up makes every part depend on the others",
+        "Part.fit": "life: records leaves a life in doubt, so each history draws its own",
         "Block.kind=standby": "structure: standby members do not age independently",
     },
 )

@@ -47,7 +47,9 @@ class _Builder:
         self.scenario, self.horizon = scenario, horizon
         self.grid = grid = ShelfGrid.of(scenario)
         self.sites, self.parts, self.part_of = grid.sites, grid.parts, grid.part_of
-        self.distributions: dict[Distribution, int] = {}
+        # Each one's number, by what it is and, for a part's fitted life, by that part's column.
+        self.distributions: dict[tuple[Distribution, int | None], int] = {}
+        self.fitted_lives: dict[int, tuple[float, int]] = {}  # Each number's stretch and column.
         self.wiring = Wiring(scenario.structure, len(scenario.components))
         systems = sum(site.systems for site in self.sites)
         if systems * max(self.wiring.size, len(self.part_of)) > MOST_NODES:
@@ -68,7 +70,7 @@ class _Builder:
         sites = np.zeros(len(self.sites), layout.SITE)
         sites["free_crews"] = self.scenario.crews or UNLIMITED
         shelves = self.shelves()
-        distributions = distribution_records(self.distributions)
+        distributions = distribution_records(own for own, _ in self.distributions)
         fresh = Plant(
             clock=clock,
             distributions=distributions,
@@ -100,7 +102,7 @@ class _Builder:
         )
         return Model(
             fresh=fresh,
-            ages=self.ages(),
+            doubts={"ages": self.ages(), **self.fits()},
             ids={name: at for at, name in enumerate(self.scenario.ids)},
             technicians=self.scenario.technicians or UNLIMITED,
             outage_cost=self.scenario.outage_cost,
@@ -109,23 +111,35 @@ class _Builder:
             events=float(events),
         )
 
-    def number_of(self, distribution: Distribution | None, stretch: float = 1.0) -> int:
-        """The number of a distribution, stretched in time, which is listed on first use."""
+    def number_of(
+        self, distribution: Distribution | None, stretch: float = 1.0, fit_of: int | None = None
+    ) -> int:
+        """The number of a distribution, stretched in time, which is listed on first use.
+
+        `fit_of` is the column of the part whose fitted life it is.
+        """
         stretched = distribution or INSTANT
         if stretch != 1:
             stretched = replace(
                 stretched, location=stretched.location * stretch, scale=stretched.scale * stretch
             )
-        return self.distributions.setdefault(stretched, len(self.distributions))
+        number = self.distributions.setdefault((stretched, fit_of), len(self.distributions))
+        if fit_of is not None:
+            self.fitted_lives[number] = stretch, fit_of
+        return number
 
     def positions(self) -> tuple[Records, Floats]:
         """Every position, and the mean time from one of its units to the next."""
         components = self.scenario.components
         shape = len(self.sites), len(components)
         by_site, cycles = np.zeros(shape, layout.POSITION), np.zeros(shape)
+        fits_of = [
+            column if self.parts[column].fit_for(component) else None
+            for component, column in zip(components, self.part_of.tolist(), strict=True)
+        ]
         for row, stretch in enumerate(self.stretch):
             lives = [component.life or INSTANT for component in components]
-            by_site["life"][row] = list(map(self.number_of, lives, stretch.tolist()))
+            by_site["life"][row] = list(map(self.number_of, lives, stretch.tolist(), fits_of))
             ages = self.by_component(
                 p.maintenance.interval if p.maintenance and p.maintenance.by == "age" else np.inf
                 for p in self.parts
@@ -147,9 +161,35 @@ class _Builder:
         return positions, cycles[self.site_of]
 
     def ages(self) -> Floats:
-        """The age of each position's unit on its ageing clock, or nothing if all are new."""
-        ages = np.array([component.age for component in self.scenario.components])
-        return (ages * self.stretch)[self.site_of].ravel() if ages.any() else np.zeros(0)
+        """The ages that each position's unit may have on its ageing clock, unless all are new."""
+        components = self.scenario.components
+        if not any(component.age for component in components):
+            return np.zeros((0, 1))
+        ages = np.empty((len(components), max(len(c.starting_ages) for c in components)))
+        for row, component in zip(ages, components, strict=True):
+            row[:] = component.starting_ages
+        return (ages * self.stretch[..., None])[self.site_of].reshape(-1, ages.shape[1])
+
+    def fits(self) -> dict[str, Records]:
+        """The lives that each history draws anew, and the alternatives that it draws from."""
+        fits = {column: part.fit for column, part in enumerate(self.parts) if part.fit}
+        alternatives, rows = (
+            np.zeros(sum(len(f.scales) for f in fits.values()), layout.DISTRIBUTION),
+            {},
+        )
+        first = 0
+        for column, fit in fits.items():
+            own, rows[column] = (
+                alternatives[first : first + len(fit.scales)],
+                (first, len(fit.scales)),
+            )
+            own["scale"], own["shape"] = fit.scales, fit.shapes
+            own["kind"], first = layout.DISTRIBUTION_KINDS.index(fit.kind), first + len(own)
+        lives = [
+            (stretch, number, column, *rows[column])
+            for number, (stretch, column) in self.fitted_lives.items()
+        ]
+        return {"fitted_lives": np.array(lives, layout.FITTED_LIFE), "alternatives": alternatives}
 
     def by_component(self, by_part: Any) -> Floats:
         return np.array(list(by_part), float).take(self.part_of)

@@ -11,7 +11,7 @@ from diagsim.common.compiled import hot_entry_point, inlined, outlined
 from diagsim.common.hashing import keyed
 from diagsim.plant.layout import EXPONENTIAL, FIXED, GAMMA, LOGNORMAL, NORMAL, WEIBULL
 
-LIFE, REPLACEMENT, REFILL, SHIPPING, REPAIR_PLACE, START, TESTING = range(7)
+LIFE, REPLACEMENT, REFILL, SHIPPING, REPAIR_PLACE, START, TESTING, AGE, PARAMETERS = range(9)
 
 
 @inlined
@@ -24,6 +24,12 @@ def _key(stream: Any, unit: Any, purpose: int) -> Any:
 def bits_for(position: Record, purpose: int) -> Any:
     """The random bits for one purpose in the life of a position's present unit."""
     return _key(position.stream, position.unit, purpose)
+
+
+@inlined
+def one_of(count: int, stream: Any, number: Any, purpose: int) -> int:
+    """A choice among so many equally likely things."""
+    return int(uniform(_key(stream, number, purpose)) * count)
 
 
 @inlined

@@ -6,12 +6,13 @@ import numpy as np
 
 from diagsim.common.arrays import Records
 from diagsim.common.compiled import hot_entry_point, inlined, outlined
-from diagsim.common.hashing import keyed
+from diagsim.common.hashing import keyed, mix
 from diagsim.common.records import NONE
 from diagsim.plant.ageing import new_life, rest_of_life, run_for
 from diagsim.plant.agenda import schedule, send
 from diagsim.plant.blocks import is_up_without
 from diagsim.plant.downtime import count_outage, settle_blame, site_downtime
+from diagsim.plant.draws import AGE, PARAMETERS, one_of
 from diagsim.plant.layout import (
     BREAK,
     BUFFER_FULL,
@@ -113,6 +114,13 @@ def _start(plant: Plant, outset: Outset) -> None:
     clock.free_benches = outset.clock[0].free_benches
     plant.deliveries[0].time = np.inf
     run_key = keyed(clock.seed_key, clock.run)
+    for number in range(len(outset.fitted_lives)):
+        fitted = outset.fitted_lives[number]
+        chosen = one_of(fitted.alternatives, mix(run_key), fitted.part, PARAMETERS)
+        plant.distributions[fitted.distribution] = outset.alternatives[
+            fitted.first_alternative + chosen
+        ]
+        plant.distributions[fitted.distribution].scale *= fitted.stretch
     for index in range(len(plant.positions)):
         position = plant.positions[index]
         position.stream = keyed(run_key, position.stream)
@@ -121,7 +129,9 @@ def _start(plant: Plant, outset: Outset) -> None:
         source = plant.shelves[position.shelf].source
         if plant.shelves[source].refill == BY_ORDER:
             reorder(plant, source, position)
-        age = outset.ages[index] if len(outset.ages) else 0.0
+        age = 0.0
+        if len(outset.ages):
+            age = outset.ages[index, one_of(outset.ages.shape[1], position.stream, 0, AGE)]
         hours = rest_of_life(plant, position, age) if age else new_life(plant, position)
         run_for(plant, np.uint32(index), hours)
     for number in range(len(plant.calendars)):

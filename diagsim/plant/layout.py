@@ -49,6 +49,11 @@ FIXED, EXPONENTIAL, WEIBULL, LOGNORMAL, NORMAL, GAMMA, UNIFORM = range(len(DISTR
 # A time is `location + scale * X`, where X is the standard variable of that kind and shape.
 DISTRIBUTION = record(location=float, scale=float, shape=float, kind=Index)
 
+# A distribution that each history replaces by one of some alternatives, stretched in time.
+FITTED_LIFE = record(
+    stretch=float, distribution=Index, part=Index, first_alternative=Index, alternatives=Index
+)
+
 TIMER = record(time=np.int64, slot=np.int64)  # A time's bits, which sort as the time does.
 DELIVERY = record(time=float, quantity=np.int64, shelf=Index, frees_bench=bool)
 TICKET = record(hours=float, who=Index, next=Index)  # An entry in a queue.
@@ -219,7 +224,7 @@ class Plant(NamedTuple):
 
 
 class Outset(NamedTuple):
-    """What every history starts from: some arrays of a fresh plant, and its units' ages."""
+    """What every history starts from: some arrays of a fresh plant, and what is in doubt."""
 
     clock: Records
     positions: Records
@@ -230,7 +235,10 @@ class Outset(NamedTuple):
     shelves: Records
     calendars: Records
     agenda: Records
-    ages: Floats  # In hours of ageing, by position. It is empty if every unit is new.
+    # For each position, the equally likely hours of ageing. It has no rows if every unit is new.
+    ages: Floats
+    fitted_lives: Records
+    alternatives: Records  # Distributions.
 
 
 class Outputs(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from diagsim.common.arrays import Floats
+from diagsim.common.arrays import Floats, Records
 from diagsim.plant.layout import BY_ORDER, BY_REPAIR, NEVER, UNLIMITED, Outset, Plant
 from diagsim.scenario.grid import ShelfGrid
 from diagsim.scenario.model import Part, Site
@@ -16,7 +16,7 @@ class Model:
     """A scenario as a `fresh` plant, in which every unit works and every shelf is full."""
 
     fresh: Plant
-    ages: Floats  # See `Outset`.
+    doubts: dict[str, Records]  # The arrays of `Outset` that are not those of a plant.
     grid: ShelfGrid
     ids: dict[str, int]
     technicians: int
@@ -26,7 +26,7 @@ class Model:
 
     @property
     def outset(self) -> Outset:
-        arrays = {**self.fresh._asdict(), "ages": self.ages}
+        arrays = self.fresh._asdict() | self.doubts
         return Outset(*(arrays[name] for name in Outset._fields))
 
     @property

@@ -1,11 +1,13 @@
 """The defaults that make a result look better than the equipment may be."""
 
-from diagsim.common.errors import listing
+from diagsim.common.errors import counted, listing
 from diagsim.scenario.features import FIRST_PLANT, Shortcut, named
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.structure import places
 
-FLATTERY = Shortcut(FIRST_PLANT | named(Distribution="kind=normal", Component="age"))
+FLATTERY = Shortcut(
+    FIRST_PLANT | named(Distribution="kind=normal", Part="fit", Component="age possible_ages")
+)
 
 
 def flattering_defaults(scenario: Scenario, *, troubleshooting: bool = False) -> list[str]:
@@ -33,6 +35,11 @@ def flattering_defaults(scenario: Scenario, *, troubleshooting: bool = False) ->
     found = [f"{what}: {listing(names, most=6)}." for what, names in named.items() if names]
     if any(unlimited.values()):
         found.append(f"No limit on {listing(key for key in unlimited if unlimited[key])}.")
+    fitted = [f"{p.name} ({counted(p.fit.failures, 'failure')})" for p in parts if p.fit]
+    if fitted:
+        found.append(f"Units go on failing as in their records: {listing(fitted, most=6)}.")
+    if unfailed := [part.name for part in parts if part.fit and not part.fit.failures]:
+        found.append(f"With no failure on record, little is known of {listing(unfailed, most=6)}.")
     if not troubleshooting:
         found.append("Faults are located at once.")
     elif not any(test.duration and test.duration.mean for test in scenario.tests):

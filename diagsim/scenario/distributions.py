@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, Union
 
 from pydantic import Field, PlainValidator
 
 from diagsim.common.errors import quote, unknown
+from diagsim.common.estimates import Estimate
 from diagsim.scenario.settings import Keys
 from diagsim.scenario.units import Duration, PositiveDuration, hours, positive
 
@@ -31,6 +32,15 @@ class Distribution:
     def exponential(cls, mean: float) -> Distribution:
         return cls("exponential", mean, scale=mean) if mean else cls.fixed(0.0)
 
+    @classmethod
+    def fitted(cls, kind: str, scale: float, shape: float) -> Distribution:
+        """A Weibull, lognormal, gamma or exponential distribution that starts at 0."""
+        if kind == "lognormal":
+            mean = scale * math.exp(shape**2 / 2)
+        else:
+            mean = scale * (shape if kind == "gamma" else math.gamma(1 + 1 / shape))
+        return cls(kind, mean, scale=scale, shape=shape)
+
     @property
     def longest(self) -> float:
         """The most that it can be, which for most kinds is infinite."""
@@ -38,6 +48,18 @@ class Distribution:
 
 
 INSTANT = Distribution.fixed(0.0)
+FROM_RECORDS = "records"  # Stands for a part's life, until that has been fitted.
+
+
+@dataclass(frozen=True)
+class FittedLife:
+    """What records show of a life: equally likely distributions of one kind, and their evidence."""
+
+    kind: str
+    scales: tuple[float, ...] = field(repr=False)  # Any first few of them are evenly spread.
+    shapes: tuple[float, ...] = field(repr=False)
+    failures: int
+    mean_life: Estimate
 
 
 def _one_of(keys: Keys, *names: str) -> tuple[str, float]:
@@ -79,7 +101,7 @@ class Weibull(Keys):
         key, size = _one_of(self, "scale", "eta", "mean")
         if key == "mean" and size <= self.location:
             raise ValueError("`mean` includes the `location`, so it must be longer. Check both.")
-        mean_per_scale = math.gamma(1 + 1 / shape)
+        mean_per_scale = Distribution.fitted("weibull", 1.0, shape).mean
         scale = (size - self.location) / mean_per_scale if key == "mean" else size
         mean = self.location + scale * mean_per_scale
         return Distribution("weibull", mean, self.location, scale, shape)
@@ -105,9 +127,9 @@ class Lognormal(Keys):
                 "itself, or else `sigma` with `mu` or `median`."
             )
         if centre != "mean":
-            median = math.exp(size) if centre == "mu" else size
-            mean = median * math.exp(width**2 / 2)
-            return Distribution("lognormal", mean, scale=median, shape=width)
+            return Distribution.fitted(
+                "lognormal", math.exp(size) if centre == "mu" else size, width
+            )
         if width > 1000 * size:
             raise ValueError("`sd` may be at most 1,000 times `mean`. Check their units.")
         variance = math.log1p((width / size) ** 2)
@@ -197,6 +219,8 @@ def _delay(given: object) -> Distribution:
 
 def _life(given: object) -> Distribution:
     """Read a life, for which a bare duration is refused since it could mean two things."""
+    if _is_from_records(given):
+        raise ValueError("only a part's life can be fitted. Write this under its `part`.")
     if not isinstance(given, dict):
         raise ValueError(
             f"{quote(given)} is not a distribution. For an exponential life write `mttf` instead, "
@@ -207,6 +231,18 @@ def _life(given: object) -> Distribution:
     return life
 
 
+def _is_from_records(given: object) -> bool:
+    return isinstance(given, str) and given.lower() == FROM_RECORDS
+
+
+def _life_of_part(given: object) -> Distribution | str:
+    return FROM_RECORDS if _is_from_records(given) else _life(given)
+
+
 _Written: Any = Union[tuple(KINDS.values())]  # noqa: UP007
 Life = Annotated[Distribution, PlainValidator(_life, json_schema_input_type=_Written)]
+PartLife = Annotated[
+    Distribution | str,
+    PlainValidator(_life_of_part, json_schema_input_type=_Written | Literal["records"]),
+]
 Delay = Annotated[Distribution, PlainValidator(_delay, json_schema_input_type=_Written | Duration)]

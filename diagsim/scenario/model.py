@@ -21,6 +21,7 @@ from diagsim.scenario.settings import ExperimentSettings, Studies
 
 if TYPE_CHECKING:
     from diagsim.common.arrays import Floats
+    from diagsim.scenario.distributions import FittedLife
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,16 @@ class Part:
     cost: float | None
     failure_cost: float
     maintenance: Maintenance | None
+    fit: FittedLife | None = None  # If `life` is from records: each history draws its own from it.
 
     @property
     def can_be_limited(self) -> bool:
         """Whether the file says what becomes of a failed unit, as a limited stock needs."""
         return self.discard or self.turnaround is not None
+
+    def fit_for(self, component: Component) -> FittedLife | None:
+        """The fit of one of its components' life, unless that has a life of its own."""
+        return self.fit if self.fit and component.life == self.life else None
 
     @property
     def is_maintained(self) -> bool:
@@ -93,6 +99,13 @@ class Component:
     utilisation: float | None
     weight: float | None = None  # Its `probability` as it was written, if it was.
     age: float = 0.0  # How long its unit has operated when a history starts.
+    # The ages that records allow, all equally likely. If they are several, `age` is their mean.
+    possible_ages: tuple[float, ...] = ()
+
+    @property
+    def starting_ages(self) -> tuple[float, ...]:
+        """The equally likely ages, of which each history draws one."""
+        return self.possible_ages if len(self.possible_ages) > 1 else (self.age,)
 
 
 @dataclass(frozen=True)
@@ -155,6 +168,15 @@ class Site:
     utilisation: float | None
 
 
+@dataclass(frozen=True)
+class ReadRecords:
+    """What a scenario keeps of its records, apart from the lives and the ages."""
+
+    now: str | float  # When each history starts: a date, or an hour of the log.
+    out_of_service: tuple[Component, ...]  # They are evidence, and no part of the system.
+    notes: tuple[str, ...] = field(compare=False)  # What was done with the rows.
+
+
 NO_FILE = "the scenario"  # What messages call a scenario that was made from a mapping.
 
 
@@ -172,6 +194,8 @@ class Source(ABC):
     text: str | None = None  # The file's, for as long as nothing but `changes` has changed it.
     changes: Mapping[str, str] = field(default_factory=dict)  # Those given to `load`, as YAML.
     first_name: str | None = None  # The scenario's name when its file was loaded.
+    # Logs and fits that were worked out before, which every changed copy shares.
+    remembered: dict[object, Any] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
@@ -254,6 +278,9 @@ class Scenario:
         Where the fleet's systems run. It is empty for a single system.
     experiments : tuple of ExperimentSettings
         What `diagsim.run` carries out.
+    records : ReadRecords or None
+        If it names logs: the time `now` at which its histories start, the components that are
+        `out_of_service` then, and `notes` on how the logs were read.
     source : Source
         What it was read from. `source.file` is None for a scenario made from a mapping.
     ids : list of str
@@ -297,6 +324,7 @@ class Scenario:
     sites: tuple[Site, ...]
     experiments: tuple[ExperimentSettings, ...] = ()
     downtime_cost: float | None = None
+    records: ReadRecords | None = None
 
     def changed(self, changes: Mapping[str, object]) -> Scenario:
         """Return a copy with some values changed, checked as a file is.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from diagsim.scenario.model import Component, Scenario
 if TYPE_CHECKING:
     from diagsim.common.arrays import Floats
 
-_CERTAIN = 40.0  # A cumulative hazard that no unit survives.
+_CERTAIN = 30.0  # A cumulative hazard that no unit survives.
 _STEP = 2.0**0.25  # From one time of the integral to the next.
 
 
@@ -56,20 +57,24 @@ def _first_to_fail(components: Sequence[Component], utilisation: float) -> list[
 
     from diagsim.scenario.survival import Distributions, hazard_from
 
-    lives = [component.life for component in components if component.life]
-    kinds = np.array([life.kind for life in lives])
+    units = [(c.life, c.starting_ages, c.utilisation or utilisation) for c in components if c.life]
+    counts = Counter(units)
+    # There is a row for each age that each distinct unit may have.
+    rows = [(at, life, age, use) for at, (life, ages, use) in enumerate(counts) for age in ages]
+    unit, ages, uses = (np.array([row[column] for row in rows]) for column in (0, 2, 3))
+    kinds, alike = np.array([row[1].kind for row in rows]), np.array(list(counts.values()))
     by_kind = [np.flatnonzero(kinds == kind) for kind in np.unique(kinds)]
-    groups = [(Distributions.of([lives[at] for at in own]), own) for own in by_kind]
-    ages = np.array([component.age for component in components])
-    uses = np.array([component.utilisation or utilisation for component in components])
-    hours = 1e-4 / (uses / [life.mean for life in lives]).sum()
-    shares, before = np.zeros((2, len(components)))
-    while before.sum() < _CERTAIN / 2:
-        hazards = np.empty(len(components))
-        for life, members in groups:
-            hazards[members] = hazard_from(life, ages[members], hours * uses[members])
-        added = np.maximum(np.minimum(hazards, _CERTAIN) - before, 0)
-        if total := added.sum():
-            shares += added / total * np.exp(-before.sum()) * -np.expm1(-total)
+    groups = [(Distributions.of([rows[at][1] for at in own]), own) for own in by_kind]
+    hours = 1e-4 / sum(count * use / life.mean for (life, _, use), count in counts.items())
+    (shares, before), failed = np.zeros((2, len(counts))), np.empty(len(rows))
+    while alike @ before < _CERTAIN / 2:
+        for lives, own in groups:
+            failed[own] = -np.expm1(-hazard_from(lives, ages[own], hours * uses[own]))
+        probabilities = np.bincount(unit, failed) / np.bincount(unit)
+        hazards = -np.log1p(-np.minimum(probabilities, -np.expm1(-_CERTAIN)))
+        added = np.maximum(hazards - before, 0)
+        if total := alike @ added:
+            shares += added / total * np.exp(-alike @ before) * -np.expm1(-total)
         before, hours = before + added, hours * _STEP
-    return list((shares / shares.sum()).tolist())
+    share_of = dict(zip(counts, (shares / (alike @ shares)).tolist(), strict=True))
+    return [share_of[own] for own in units]

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from diagsim.common.arrays import Floats
-from diagsim.scenario.distributions import Distribution
+from diagsim.scenario.distributions import Distribution, FittedLife
 
 
 class Distributions(NamedTuple):
@@ -24,6 +24,12 @@ class Distributions(NamedTuple):
     def of(cls, alike: Sequence[Distribution]) -> Distributions:
         fields = np.transpose([(own.location, own.scale, own.shape) for own in alike])
         return cls(alike[0].kind, *fields)
+
+    @classmethod
+    def allowed_by(cls, fit: FittedLife, count: int) -> Distributions:
+        """So many of a fit's alternatives, in a column."""
+        scale, shape = (np.array(values[:count])[:, None] for values in (fit.scales, fit.shapes))
+        return cls(fit.kind, 0 * scale, scale, shape)
 
 
 def survival(distribution: Distribution | Distributions, hours: Floats) -> Floats:

@@ -20,7 +20,9 @@ from diagsim.spares.catalogue import Catalogue, Choices, kept, searched_parts
 from diagsim.structure.decision_diagram import TooEntangled
 from diagsim.structure.polynomial import Polynomial, log_choose
 
-SURROGATE = Shortcut(FIRST_PLANT | named(Distribution="kind=normal", Component="age"))
+SURROGATE = Shortcut(
+    FIRST_PLANT | named(Distribution="kind=normal", Part="fit", Component="age possible_ages")
+)
 _AMPLE = 1e-8
 _UNLIMITED = 2.0**40  # More units than are ever away.
 _MOST_DEPOT_LEVELS = 30

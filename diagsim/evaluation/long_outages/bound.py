@@ -22,10 +22,14 @@ from diagsim.scenario.features import FIRST_PLANT, Shortcut, named
 from diagsim.scenario.grid import ShelfGrid
 from diagsim.scenario.model import Component, Part, Scenario, Site
 from diagsim.scenario.shelves import Stock, stock_of
+from diagsim.scenario.survival import Distributions
 from diagsim.structure.cut_bound import Cuts
 
-BOUND = Shortcut(FIRST_PLANT | named(Distribution="kind=normal", Component="age"))
+BOUND = Shortcut(
+    FIRST_PLANT | named(Distribution="kind=normal", Part="fit", Component="age possible_ages")
+)
 _LIKE_LIVES = 32  # Mean lives within this fraction of a doubling are taken as the same.
+_FITTED_LIVES = 16  # A fitted life is taken as the worst of so many that its records allow.
 _LIKE_AGES = 4  # So are ages within this fraction of a mean life.
 
 
@@ -122,7 +126,8 @@ class _Kinds:
 
     def _rates(self, component: Component, part: Part, share: float) -> tuple[float, ...]:
         """The four rates of one kind of component, which operates for a `share` of the time."""
-        life, refill = component.life or INSTANT, part.turnaround or part.lead_time
+        fit, refill = part.fit_for(component), part.turnaround or part.lead_time
+        life = Distributions.allowed_by(fit, _FITTED_LIVES) if fit else component.life or INSTANT
         due = renewed = math.inf
         if part.maintenance:
             due = part.maintenance.interval / (share if part.maintenance.by == "age" else 1)

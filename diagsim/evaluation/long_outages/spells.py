@@ -15,7 +15,7 @@ from scipy import special
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.scenario.distributions import Distribution
-from diagsim.scenario.survival import hazard_from, survival
+from diagsim.scenario.survival import Distributions, hazard_from, survival
 
 _DOUBLINGS, _STEPS_PER_DOUBLING = 36, 8
 _MOST_TOGETHER = 12
@@ -52,27 +52,27 @@ class Lags:
         return self._at_lags(np.cumsum(pieces[::-1])[::-1])
 
     def failure_rates(
-        self, life: Distribution, age: float, share: float, renewal: float
+        self, life: Distribution | Distributions, age: float, share: float, renewal: float
     ) -> tuple[float, float]:
-        """Failures an hour, on average and at their peak.
+        """Failures an hour, on average and at their peak. Of several lives, the worst counts.
 
         Units start at an `age`, operate for a `share` of the time, and are renewed within
         `renewal` hours.
         """
         if life.kind == "exponential":
-            return share / life.mean, share / life.mean
+            rate = share / float(np.min(life.scale))
+            return rate, rate
         span = min(max(renewal, self.hours[1]), self.length)
-        times = self._grid * (span / self.length)
+        times, slices = self._grid * (span / self.length), np.linspace(0, span * share, 21)
         alive = survival(life, times * share)
-        mean = float((1 - alive[-1]) / (alive[:-1] @ np.diff(times)))
+        mean = float(np.max((1 - alive[..., -1]) / (alive[..., :-1] @ np.diff(times))))
         # Units that are new together wear out together.
-        worst = -np.diff(survival(life, np.linspace(0, span * share, 21))).min()
-        peak = float(20 * worst / self.length)
+        worst = -np.diff(survival(life, slices)).min()
         if age:  # The first units may fail sooner than their successors, but only once each.
-            first = np.exp(-hazard_from(life, age, np.linspace(0, span * share, 21)))
-            mean = max(mean, float(1 - first[-1]) / self.length)
-            peak = max(peak, float(20 * -np.diff(first).min() / self.length))
-        return mean, max(mean, peak)
+            first = np.exp(-hazard_from(life, age, slices))
+            mean = max(mean, float(1 - first.min()) / self.length)
+            worst = max(worst, -np.diff(first).min())
+        return mean, max(mean, float(20 * worst / self.length))
 
     def stalled(self, load: Floats, servers: int, customers: int) -> Floats:
         """The probability that a queue moves nobody on until after each lag.
