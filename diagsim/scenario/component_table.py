@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from diagsim.common.errors import InputError
 from diagsim.scenario import limits
 from diagsim.scenario.document import Place
-from diagsim.scenario.keys import ComponentKeys
+from diagsim.scenario.keys import ComponentKeys, RecordsKeys
+from diagsim.scenario.model import Component
 from diagsim.scenario.problems import Problems, Report
 from diagsim.scenario.units import is_duration
 
@@ -24,26 +25,53 @@ _NUMERIC_KEYS = ("mttf", "probability", "utilisation", "age")
 ComponentEntries = Iterator[tuple[Place, list[str], ComponentKeys, Report]]
 
 
-def components_in_table(problems: Problems, name: str, *, ages_matter: bool) -> ComponentEntries:
-    """Columns named like a component's keys are those keys, and the others are attributes.
+class ComponentTable(NamedTuple):
+    """A table with a row for each component, and those rows' ids."""
 
-    A column `age` is an attribute, such as old or new. If it holds durations and `ages_matter`,
-    it is the key as well.
-    """
+    table: Table
+    ids: list[str]
+    id_column: str | None  # None where several columns make up the id.
+
+
+def read_component_table(
+    problems: Problems, name: str, records: RecordsKeys | None
+) -> ComponentTable | None:
+    """Read the table that `components` names, which is also the inventory of any `records`."""
+    from diagsim.records.keys import expected_names, ids_of, key_columns
     from diagsim.tables.reader import read_table
 
+    given = records.id if records and records.id else "id"
+    key = given if isinstance(given, str) else tuple(given)
     try:
         table = read_table(
-            problems.input(name), role="components", expected=["id"], has_options=False
+            problems.input(name),
+            role="components",
+            expected=expected_names(key),
+            encoding=records.encoding if records else None,
+            has_options=records is not None,
         )
-        id_column = table.require("id")
-        ids = table.ids(id_column)
+        ids, (first, *others) = ids_of(table, key), key_columns(table, key, (), "")
         if not 0 < len(ids) <= limits.COMPONENTS:
             raise InputError(f"{table.source}: needs from 1 to {limits.COMPONENTS:,} rows.")
+        if records and records.by:
+            table.require(records.by)
     except InputError as error:
         problems.include(error, ("components",))
-        return
-    columns = [(found, key) for key in _KEYS if (found := table.find(key))]
+        return None
+    return ComponentTable(table, ids, None if others else first)
+
+
+def components_in_table(
+    problems: Problems, found: ComponentTable, *, by: str | None, ages_matter: bool
+) -> ComponentEntries:
+    """Columns named like a component's keys are those keys, and the others are attributes.
+
+    `by` names the column of parts. A column `age` is an attribute, such as old or new. If it holds
+    durations and `ages_matter`, it is the key as well.
+    """
+    table, ids, id_column = found
+    names = {key: key for key in _KEYS} | {"part": by or "part"}
+    columns = [(column, key) for key, name in names.items() if (column := table.find(name))]
     others = table.columns.keys() - {id_column, *dict(columns)}
     uses = [*columns, *((column, None) for column in table.columns if column in others)]
     if ages_matter and (age := table.find("age")) and any(map(is_duration, table.values(age))):
@@ -86,3 +114,17 @@ def _cells(table: Table, column: str, key: str | None) -> list[Any]:
         return texts
     numbers = by_row(table, column, quantity_values(table, column, Spelling())).tolist()
     return [text if math.isnan(n) else n for n, text in zip(numbers, texts, strict=True)]
+
+
+def table_of(components: Sequence[Component], source: str) -> Table:
+    """The ids and the attributes of some components, as a table with a row for each."""
+    import pandas as pd
+
+    from diagsim.tables.cells import text_column
+    from diagsim.tables.table import Table
+
+    names = dict.fromkeys(name for component in components for name in component.attributes)
+    cells = {name: [c.attributes.get(name, "") for c in components] for name in names}
+    cells["id"] = [component.id for component in components]
+    columns = {name: text_column(texts) for name, texts in cells.items()}
+    return Table(source, columns, pd.RangeIndex(1, len(components) + 1))

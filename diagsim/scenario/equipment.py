@@ -8,8 +8,8 @@ from typing import Any
 
 from diagsim.common.errors import quote
 from diagsim.scenario import limits
-from diagsim.scenario.component_table import ComponentEntries, components_in_table
-from diagsim.scenario.distributions import Distribution
+from diagsim.scenario.component_table import ComponentEntries
+from diagsim.scenario.distributions import FROM_RECORDS, Distribution
 from diagsim.scenario.document import Place
 from diagsim.scenario.keys import ComponentKeys, LifeKeys, PartKeys
 from diagsim.scenario.model import Component, Maintenance, Part
@@ -18,9 +18,9 @@ from diagsim.scenario.shares import fault_shares
 from diagsim.scenario.units import readable
 
 
-def read_parts(problems: Problems, given: Any) -> dict[str, Part]:
-    """Check the entries of `parts`, and return the parts by name."""
-    parts = {}
+def read_parts(problems: Problems, given: Any) -> tuple[dict[str, Part], list[str]]:
+    """Check the entries of `parts`. Return them by name, and those whose life is to be fitted."""
+    parts, to_fit = {}, []
     for place, name, entry in problems.named_entries(given, ("parts",)):
         keys = problems.validate(PartKeys, entry or {}, place) or PartKeys()
         if "@" in name:
@@ -28,6 +28,7 @@ def read_parts(problems: Problems, given: Any) -> dict[str, Part]:
         if isinstance(entry, dict):
             for key, message in _supply_problems(keys, entry):
                 problems.add((*place, key), message)
+        to_fit += [name] * (keys.life == FROM_RECORDS)
         parts[name] = Part(
             name=name,
             life=_life(keys, place, problems.add),
@@ -41,7 +42,7 @@ def read_parts(problems: Problems, given: Any) -> dict[str, Part]:
             failure_cost=keys.failure_cost,
             maintenance=_maintenance(keys, (*place, "preventive"), problems),
         )
-    return parts
+    return parts, to_fit
 
 
 def _supply_problems(keys: PartKeys, written: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -80,21 +81,15 @@ def _life(keys: LifeKeys, place: Place, report: Report) -> Distribution | None:
     if len(written) > 1:
         report((*place, written[1]), f"`{written[0]}` already gives the life. Keep one.")
     mean = keys.mttf or (keys.failure_rate and 1 / keys.failure_rate)
-    return Distribution.exponential(mean) if mean else keys.life
+    if mean:
+        return Distribution.exponential(mean)
+    return keys.life if isinstance(keys.life, Distribution) else None
 
 
 def read_components(
-    problems: Problems, given: Any, parts: dict[str, Part], utilisation: float
+    problems: Problems, entries: ComponentEntries, parts: dict[str, Part]
 ) -> list[Component]:
-    """Read the components from their list or table, with ranges and parts' lives resolved."""
-    if not given:
-        return []
-    ages_matter = any(part.life and part.life.kind != "exponential" for part in parts.values())
-    entries = (
-        components_in_table(problems, given, ages_matter=ages_matter)
-        if isinstance(given, str)
-        else _from_list(problems, given)
-    )
+    """Read the components, with ranges and parts' lives resolved, and as yet with no shares."""
     components: dict[str, Component] = {}
     unweighted: tuple[Report, Place] | None = None
     for place, ids, keys, report in entries:
@@ -122,16 +117,23 @@ def read_components(
             problems.raise_any()
     if unweighted and any(c.weight is not None for c in components.values()):
         unweighted[0](unweighted[1], "has no `probability`. Give one to all components or none.")
-    shares = fault_shares(list(components.values()), utilisation)
+    return list(components.values())
+
+
+def with_shares(
+    problems: Problems, components: list[Component], utilisation: float
+) -> tuple[Component, ...]:
+    """The components, each with its share of the next fault."""
+    shares = fault_shares(components, utilisation)
     if components and not any(shares):
         problems.add(("components",), "every probability is 0. Make at least one positive.")
-    return [
+    return tuple(
         replace(component, probability=share)
-        for component, share in zip(components.values(), shares, strict=True)
-    ]
+        for component, share in zip(components, shares, strict=True)
+    )
 
 
-def _from_list(problems: Problems, given: Any) -> ComponentEntries:
+def components_in_list(problems: Problems, given: Any) -> ComponentEntries:
     for place, entry in problems.entries(given, ("components",)):
         written = {"id": entry} if isinstance(entry, str) else entry
         if keys := problems.validate(ComponentKeys, written, place):

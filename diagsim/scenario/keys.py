@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, SkipValidation, WithJsonSchema
 
 from diagsim.scenario import limits
-from diagsim.scenario.distributions import INSTANT, Delay, Life
+from diagsim.scenario.distributions import INSTANT, Delay, Life, PartLife
 from diagsim.scenario.settings import Amount, Count, Keys, Name, Share, Units
 from diagsim.scenario.units import Duration, Interval, PositiveDuration, Rate
 
@@ -29,6 +29,7 @@ Stock = Annotated[
         {"anyOf": [{"type": "integer", "minimum": 0}, {"const": "unlimited"}, {"type": "null"}]}
     ),
 ]
+Conditions = dict[str, Name | list[Name]] | list[Name] | Name
 Names = SkipValidation[list[Name] | Name]
 
 
@@ -37,7 +38,7 @@ class LifeKeys(Keys):
 
     mttf: PositiveDuration | None = _about("The mean of an exponential life, in operating time.")
     failure_rate: Rate | None = _about("The rate of an exponential life, with its unit.")
-    life: Life | None = _about("The distribution of a life, in operating time.")
+    life: Any = None  # Each subclass says what it may be.
 
 
 class ReorderKeys(Keys):
@@ -60,6 +61,7 @@ class PreventiveKeys(Keys):
 class PartKeys(LifeKeys):
     """A kind of spare, with its life, its stock and what becomes of a failed unit."""
 
+    life: PartLife | None = _about("The distribution of a life in operating time, or `records`.")
     replace_time: Delay = _about("Time to fit a spare. Default: none.", INSTANT)
     stock: Stock = _about("Spares on the shelf at the start. Default: unlimited.")
     turnaround: Delay | None = _about("From removal until the unit is back on the shelf.")
@@ -75,6 +77,7 @@ class ComponentKeys(LifeKeys):
     """A place in the system that can fail, or a range of alike ones."""
 
     id: Name = Field(description="Its name, or a range such as m{1..50}.")
+    life: Life | None = _about("The distribution of a life, in operating time.")
     part: Name | None = _about("The part whose spares it takes.")
     attributes: dict[str, Name | None] = _about("What learners may group it by.", {})
     probability: Amount | None = _about("Its relative weight in diagnosis.")
@@ -150,6 +153,29 @@ class SiteKeys(Keys):
     utilisation: Utilisation | None = _about("The share of time that its units operate.")
 
 
+class RecordsKeys(Keys):
+    """The logs from which lives are fitted and ages are worked out, and how to read them."""
+
+    faults: Name = Field(description="The path of the fault log.")
+    replacements: Name | None = _about("The path of the log of planned renewals.")
+    since: Name | None = _about("The start of observation.")
+    until: Name | None = _about("The end of observation, at which each history starts.")
+    distribution: Literal["auto", "weibull", "lognormal", "exponential", "gamma"] = "auto"
+    id: Name | list[Name] | None = _about("The columns of ids in the table of components.")
+    by: Name | None = _about("Its column of parts. Default: part.")
+    in_service: Name | None = _about("The column or attribute that says when each started.")
+    retired: Name | None = _about("The column or attribute that says when each left.")
+    component: Name | list[Name] | None = _about("The logs' columns of ids. Default: component.")
+    time: Name | None = _about("Their column of dates or hours.")
+    count: Name | None = _about("Their column of the faults in each row.")
+    where: Conditions | None = _about("The rows of the fault log to keep.")
+    replacements_where: Conditions | None = _about("The rows of the replacements to keep.")
+    skip_unknown: bool = _about("Leave out rows on ids that are no component.", False)
+    dates: Name | None = _about("day-first, month-first, year-first, serial or hours.")
+    decimal: Literal["point", "comma"] | None = _about("The decimal mark, where that is unclear.")
+    encoding: Name | None = _about("That of text files, such as cp1252. Default: UTF-8.")
+
+
 class ScenarioKeys(Keys):
     """A diagsim scenario."""
 
@@ -168,6 +194,7 @@ class ScenarioKeys(Keys):
     components: SkipValidation[list[ComponentKeys | Name] | str | None] = _about(
         "A list, or the path of a table."
     )
+    records: RecordsKeys | None = _about("Logs, from which lives are fitted and ages follow.")
     structure: SkipValidation[BlockKeys | Name | None] = _about("Default: all in series.")
     signal_paths: SkipValidation[list[list[Name] | Name] | None] = _about("Each feeds the next.")
     tests: SkipValidation[list[TestKeys] | None] = _about("What a technician can check.")

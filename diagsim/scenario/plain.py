@@ -19,7 +19,15 @@ _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$")
 # Under these keys, and in the mappings under these, what looks like a number is still a name.
 _NAMES = {*FREE_TEXT, "part", "components", "structure", "series", "parallel", "of", "edges"}
 _NAMES |= {"signal_paths", "covers", "probe", "target"}
-_MAPPINGS_OF_NAMES = ("attributes", "each", "symptoms", "given")
+_MAPPINGS_OF_NAMES = (
+    "attributes",
+    "each",
+    "symptoms",
+    "given",
+    "records",
+    "where",
+    "replacements_where",
+)
 
 
 class Unfit(ValueError):

@@ -40,6 +40,7 @@ class Problems:
         self.inputs = list(source.inputs)
         self.digests: dict[str, bytes] = {}  # Of each table that is read, by its name.
         self.found: dict[Problem, None] = {}  # A set that keeps its order.
+        self.out_of_service: set[str] = set()
         self.names_left = limits.NAMES
         self.comparisons_left = NAMES_COMPARED
 
@@ -64,6 +65,8 @@ class Problems:
 
     def unknown(self, noun: str, name: str, valid: Collection[str]) -> str:
         """Say that a name is unknown, with the nearest valid one while that takes little time."""
+        if noun == "component" and name in self.out_of_service:
+            return f"{quote(name)} is not in service at the end of the records. Leave it out here."
         self.comparisons_left -= len(valid)
         if self.comparisons_left > 0:
             return unknown(noun, name, valid)

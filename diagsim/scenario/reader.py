@@ -6,11 +6,16 @@ from typing import Any
 
 from diagsim.common.errors import InputError, Place, Problem, quote
 from diagsim.scenario.changes import with_value
+from diagsim.scenario.component_table import (
+    ComponentTable,
+    components_in_table,
+    read_component_table,
+)
 from diagsim.scenario.document import Listing
-from diagsim.scenario.equipment import read_components, read_parts
+from diagsim.scenario.equipment import components_in_list, read_components, read_parts, with_shares
 from diagsim.scenario.fleet import read_sites
 from diagsim.scenario.keys import ScenarioKeys
-from diagsim.scenario.model import NO_COMPONENTS, Scenario, Source
+from diagsim.scenario.model import NO_COMPONENTS, Component, Part, Scenario, Source
 from diagsim.scenario.problems import Problems
 from diagsim.scenario.settings import ExperimentSettings
 from diagsim.scenario.structure import read_structure
@@ -46,11 +51,22 @@ def with_changes(scenario: Scenario, changes: Mapping[str, object]) -> Scenario:
 
 def _equipment(problems: Problems, keys: ScenarioKeys) -> Scenario:
     """Read everything but the experiments, which are checked against the result."""
-    parts = read_parts(problems, keys.parts)
+    parts, to_fit = read_parts(problems, keys.parts)
     if not keys.components and (keys.structure or keys.tests or not keys.experiments):
         problems.add(("components",), NO_COMPONENTS)
-    components = read_components(problems, keys.components, parts, keys.utilisation)
+    components, table = _components(problems, keys, parts)
+    logs = records = None
+    if keys.records and not problems.found:
+        from diagsim.scenario.from_records import Logs
+
+        logs = Logs.read(problems, keys.records, components, table)
+    elif to_fit and not problems.document.get("records"):
+        problems.add(("parts", to_fit[0], "life"), "needs a log. Add `records: {faults: FILE}`.")
+    components = logs.serving if logs else components
     index = {component.id: at for at, component in enumerate(components)}
+    structure = read_structure(problems, keys.structure, index)
+    if logs and not problems.found:
+        parts, components, records = logs.fitted(parts, to_fit, structure, keys.utilisation)
 
     def positions(given: Any, place: Place) -> tuple[int, ...]:
         if given == []:
@@ -76,13 +92,35 @@ def _equipment(problems: Problems, keys: ScenarioKeys) -> Scenario:
         downtime_cost=keys.downtime_cost,
         technicians=keys.technicians,
         parts=parts,
-        components=tuple(components),
-        structure=read_structure(problems, keys.structure, index),
+        components=with_shares(problems, components, keys.utilisation),
+        structure=structure,
         signal_paths=tuple(positions(path, place) for place, path in paths),
         tests=tuple(tests),
         symptoms={name: positions(causes, place) for place, name, causes in symptoms},
         sites=tuple(read_sites(problems, keys.sites, parts)),
+        records=records,
     )
+
+
+def _components(
+    problems: Problems, keys: ScenarioKeys, parts: dict[str, Part]
+) -> tuple[list[Component], ComponentTable | None]:
+    """Read the components from their list or their table, which is returned too."""
+    if not isinstance(keys.components, str) or not keys.components:
+        entries = components_in_list(problems, keys.components or None)
+        return read_components(problems, entries, parts), None
+    table = read_component_table(problems, keys.components, keys.records)
+    if table is None:
+        return [], None
+    # With records, those tell the ages.
+    lives = (part.life for part in parts.values() if not keys.records)
+    entries = components_in_table(
+        problems,
+        table,
+        by=keys.records.by if keys.records else None,
+        ages_matter=any(life and life.kind != "exponential" for life in lives),
+    )
+    return read_components(problems, entries, parts), table
 
 
 def _experiments(

@@ -17,7 +17,7 @@ from diagsim.scenario.settings import Studies
 _NUMBER = r"[+-]?[\d_.]+([eE][+-]?\d+)?"
 _WHOLE_NUMBER = r"[+-]?[\d_]+(\.0*)?"
 _YES_OR_NO = ("true", "false", "yes", "no", "on", "off", "t", "f", "y", "n", "0", "1")
-_READ_IN_ANY_CASE = {*KINDS, "unlimited", "never"}
+_READ_IN_ANY_CASE = {*KINDS, "unlimited", "never", "records"}
 
 
 class _Untitled(GenerateJsonSchema):

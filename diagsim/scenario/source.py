@@ -111,6 +111,9 @@ class _Editable(Source):
         for key in TABLE_KEYS:
             if isinstance(keys.get(key), str) and keys[key]:
                 keys[key] = str(self.folder / keys[key])
+        for key in "faults", "replacements":
+            if (keys.get("records") or {}).get(key):
+                keys["records"][key] = str(self.folder / keys["records"][key])
         for experiment in keys.get("experiments") or ():
             self._make_paths_absolute(experiment)
         keys.pop("name", None)
@@ -143,6 +146,8 @@ def _tables_to_inline(scenario: Scenario) -> list[str]:
         "components": sum(10 + 2 * len(component.attributes) for component in scenario.components),
         "matrix": sum(10 + len(test.covers) for test in scenario.tests),
     }
+    if scenario.records:  # Its inventory is read with its cells' types, which a list would lose.
+        del values["components"]
     # A change to the list of tests means something else once the matrix has joined that list.
     if any(
         key.startswith(("matrix", "tests"))

@@ -39,6 +39,23 @@ def places(structure: Structure) -> Iterator[int]:
         yield structure
 
 
+def duty_shares(structure: Structure, components: int) -> list[float]:
+    """Roughly the share of time that each component is on duty: k/n in a standby block of n."""
+    shares = [0.0] * components
+
+    def visit(member: Structure, share: float) -> None:
+        if not isinstance(member, Block):
+            for at in places(member):
+                shares[at] = max(shares[at], share)
+            return
+        share *= member.k / len(member.members) if member.kind == "standby" else 1
+        for inner in member.members:
+            visit(inner, share)
+
+    visit(structure, 1.0)
+    return [share or 1.0 for share in shares]  # One that stands nowhere never rests.
+
+
 def _members(
     problems: Problems, given: Any, place: Place, index: Mapping[str, int]
 ) -> list[Structure]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from diagsim.scenario.distributions import Distribution
+from diagsim.scenario.distributions import FROM_RECORDS, Distribution
 from diagsim.scenario.model import IN, OUT, Block, NetworkBlock, Part, Scenario, Site, Structure
 from diagsim.scenario.ranges import escaped
 from diagsim.scenario.shares import fault_shares
@@ -54,7 +54,7 @@ def part_keys(part: Part) -> dict[str, Any]:
         "shutdown": part.maintenance.shutdown,
     }
     return _given(
-        **_life(part.life),
+        **({"life": FROM_RECORDS} if part.fit else _life(part.life)),
         replace_time=_delay(part.replace_time),
         stock="unlimited" if part.stock is None else part.stock,
         turnaround=_delay(part.turnaround),
@@ -96,7 +96,10 @@ def shares_follow(scenario: Scenario) -> bool:
 
 def _components(scenario: Scenario) -> list[dict[str, Any]]:
     lives: dict[str | None, Distribution | None] = {n: p.life for n, p in scenario.parts.items()}
-    follow = shares_follow(scenario)
+    follow, gone = (
+        shares_follow(scenario),
+        scenario.records.out_of_service if scenario.records else (),
+    )
     return [
         _given(
             id=escaped(component.id),
@@ -106,9 +109,9 @@ def _components(scenario: Scenario) -> list[dict[str, Any]]:
             attributes=dict(component.attributes) or None,
             probability=component.weight if follow else component.probability,
             utilisation=component.utilisation,
-            age=component.age or None,
+            age=None if component.possible_ages else component.age or None,
         )
-        for component in scenario.components
+        for component in (*scenario.components, *gone)
     ]
 
 

@@ -67,7 +67,8 @@ def test_the_random_scenarios_name_every_key():
         for key in model.model_fields
         if f'"{key}"' not in text and f"{key}=" not in text
     }
-    assert missing == {"matrix"}  # It names a file, and has its tests below.
+    # These name files, and have tests of their own.
+    assert missing - keys.RecordsKeys.model_fields.keys() == {"matrix", "records"}
 
 
 @LARGE

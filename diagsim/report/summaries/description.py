@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from diagsim.common.errors import counted, listing
 from diagsim.common.summary import Grid, Summary
 from diagsim.scenario.model import Part, Scenario
-from diagsim.scenario.units import readable
+from diagsim.scenario.units import YEAR, readable
 
 if TYPE_CHECKING:
     from diagsim.diagnosis.testability import Testability
@@ -33,11 +34,28 @@ def summary(
         f"{scenario.path} is valid. {scenario.name}: {', '.join(facts) or 'no equipment'}.",
         *([scenario.description] if scenario.description else []),
         *([Grid("Parts", header, rows)] if rows else []),
+        *_records(scenario),
         *(testability_sentences(testability) if testability else []),
         *([f"Experiments: {listing(experiments, most=30)}."] if experiments else []),
         *(f"Not ready to simulate. {problem}" for problem in lacking),
         *(["Assumed: " + " ".join(assumptions)] if assumptions else []),
     ]
+
+
+def _records(scenario: Scenario) -> Iterator[str | Grid]:
+    """What the scenario took from its logs, and how it read them."""
+    fits = [
+        (part.name, f"{fit.failures:,}", f"{fit.mean_life.scaled(1 / YEAR):,.3g}")
+        for part in scenario.parts.values()
+        if (fit := part.fit)
+    ]
+    if fits:
+        yield Grid("Lives from records", ("Part", "Failures", "Mean life in years"), fits)
+    if scenario.records:
+        doubtful = sum(len(component.starting_ages) > 1 for component in scenario.components)
+        doubt = f" The records leave that open for {counted(doubtful, 'unit')}." if doubtful else ""
+        yield f"Each unit starts at its age as of {scenario.records.now}.{doubt}"
+        yield from scenario.records.notes
 
 
 def _row(part: Part) -> tuple[str, ...]:
