@@ -19,6 +19,7 @@ ENOUGH_FAILURES = 5
 # Before the data, groups are taken to differ by a factor of e in life, and by 30% in shape and in
 # each effect. That counts for as much as two groups.
 _LEVEL_DEVIATION, _OTHER_DEVIATION, _PRIOR_GROUPS = 1.0, 0.3, 2.0
+_USUAL_PRECISION = 2.0
 
 
 def small_groups(data: LifeData) -> Bools:
@@ -35,9 +36,26 @@ def lend(solution: Solution, groups: Ints) -> None:
     likelihood.anchor[groups] = population.likelihood.anchor[groups]
     likelihood.prior_mean[groups], likelihood.prior_precision[groups] = mean, np.diag(1 / variance)
     solution.climb(groups, population.points[groups])
+    solution.narrowing[groups] = _narrowing(solution, _doubts(solution, groups), variance)
+    likelihood.prior_mean[groups, STEEPNESS] -= solution.narrowing[groups] * variance[STEEPNESS]
+    solution.climb(groups, population.points[groups])
     solution.borrowed[groups] = True
     # How long a kind of unit that never failed might last is not for the others to say.
     solution.unbounded[groups, LEVEL, 1] = data.failures[groups] == 0
+
+
+def _doubts(solution: Solution, groups: Ints) -> Floats:
+    """The variance of each parameter in each group."""
+    return np.diagonal(solution.covariance(groups), axis1=1, axis2=2)
+
+
+def _narrowing(solution: Solution, doubts: Floats, variance: Floats) -> Floats:
+    """How much more the log-likelihood rises with steepness at the best level than over all.
+
+    Fitting a group's level makes its lives look more alike than they are, as fitting a mean does.
+    """
+    own: Floats = (1 - doubts[:, LEVEL] / variance[LEVEL]).clip(0, 1)
+    return own / 2 if solution.family is GAMMA else own
 
 
 def _population(sample: Sample, family: Family) -> tuple[Solution, Floats, Floats]:
@@ -55,16 +73,17 @@ def _population(sample: Sample, family: Family) -> tuple[Solution, Floats, Float
     variance, usual = 4 * supposed, np.zeros(len(mean))
     usual[STEEPNESS] = np.mean(family.usual)
     # A weak pull to a usual shape and to no effect settles what no group can tell.
-    pull = (np.arange(len(mean)) != LEVEL) * 1.0
+    pull = (np.arange(len(mean)) != LEVEL) * _USUAL_PRECISION
+    lone = data.units <= 1
     for _ in range(40):
         likelihood.prior_mean[:], likelihood.prior_precision[:] = mean, np.diag(1 / variance)
         solution.climb(groups, solution.points, tolerance=1e-4)
-        doubt = np.diagonal(solution.covariance(groups), axis1=1, axis2=2)
+        doubt = _doubts(solution, groups)
         own = np.where(doubt > 0, 1 - doubt / variance, 0).clip(0, 1)  # The data's share.
         distance = solution.points - mean
-        # Fitting a group's level makes its lives look more alike than they are.
-        narrowing = 0.5 if family is GAMMA else 1.0
-        distance[:, STEEPNESS] -= narrowing * own[:, LEVEL] * doubt[:, STEEPNESS]
+        distance[:, STEEPNESS] -= _narrowing(solution, doubt, variance) * doubt[:, STEEPNESS]
+        # One life cannot tell a difference between groups from one within them.
+        own[lone, STEEPNESS] = distance[lone, STEEPNESS] = 0
         evidence = np.maximum(own.sum(axis=0) + pull * variance, 0.1)
         step = (distance.sum(axis=0) + pull * variance * (usual - mean)) / evidence
         freedom = np.maximum(evidence - 1, 0) + _PRIOR_GROUPS
@@ -74,5 +93,5 @@ def _population(sample: Sample, family: Family) -> tuple[Solution, Floats, Float
         if (np.abs(step) < 0.01 * np.sqrt(variance)).all() and np.allclose(variance, before, 0.02):
             break
     # The mean and the variance are themselves estimates, as in Student's prediction interval.
-    widening = (1 + 1 / evidence) * (special.stdtrit(freedom, TAIL) / NORMAL) ** 2
+    widening = (special.stdtrit(freedom, TAIL) / NORMAL) ** 2 + 1 / evidence
     return solution, mean, variance * widening

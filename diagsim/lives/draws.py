@@ -37,7 +37,7 @@ def draw_parameters(solution: Solution, group: int, count: int) -> Draws:
     log_mass = _on_grid(solution.likelihood, middles, group)
     steepness, levels = points[:, 0, STEEPNESS], points[..., LEVEL]
     if solution.borrowed[group]:
-        log_mass += np.log(np.diff(levels))
+        log_mass += np.log(np.diff(levels)) + solution.narrowing[group] * steepness[:, None]
     else:
         log_mass += _log_prior_of_levels(solution, points, group)
         log_mass += _log_prior_of_steepness(family, steepness)[:, None]
@@ -64,14 +64,14 @@ def _usual_steepness(family: Family) -> tuple[float, float]:
 
 
 def _log_prior_of_steepness(family: Family, s: Floats) -> Floats:
-    """A prior with about 90% on the usual shapes.
+    """A prior with about 80% on the usual shapes.
 
     Its lower tail is short, since shapes near 0 mean bursts of failures that would swamp any
     average. Its upper tail is long, but outweighs three failures that happen to lie close.
     """
     centre, scale = _usual_steepness(family)
     z = (s - centre) / scale
-    return np.where(z < 0, -0.6 * z**2, -1.8 * (np.hypot(2.4, z) - 2.4))
+    return np.where(z < 0, -0.6 * z**2, -1.8 * (np.hypot(3.5, z) - 3.5))
 
 
 def _grid(solution: Solution, groups: Ints) -> Floats:

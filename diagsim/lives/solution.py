@@ -35,6 +35,9 @@ class Solution:
         Where a confined group's climb ended before that.
     borrowed
         The group has a prior from the others.
+    narrowing
+        The slope by steepness that was taken from that prior, to allow for the level's being
+        fitted. A sum over levels needs no such allowance.
     unbounded
         For each parameter, whether the data set no lower end to it, and no upper end.
     """
@@ -47,6 +50,7 @@ class Solution:
             np.full(count, -np.inf), np.zeros((count, size)), np.zeros((count, size, size))
         )
         self.confined, self.borrowed = np.zeros((2, count), bool)
+        self.narrowing = np.zeros(count)
         self.unbounded = np.zeros((count, size, 2), bool)
 
     def solve(self, groups: Ints, near: Solution | None = None) -> Solution:
