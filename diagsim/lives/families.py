@@ -86,6 +86,10 @@ class Family(Curve):
     def log_share_beyond(self, u: Floats, s: Floats) -> Floats:
         """The log of the share of all service that is given by units that outlive the age."""
 
+    def log_hazard(self, u: Floats, s: Floats) -> Floats:
+        """The log of the rate of failure for each unit of log age."""
+        return self.log_density(u, s) - self.log_survival(u, s)
+
     def log_scale(self, s: Floats) -> Floats:
         """The `u` of the scale parameter."""
         return np.zeros_like(s)
@@ -112,6 +116,9 @@ class Weibull(Family):
     def log_density(self, u: Floats, s: Floats) -> Floats:
         z = np.exp(s) * u
         return s + z - np.exp(z)
+
+    def log_hazard(self, u: Floats, s: Floats) -> Floats:
+        return s + np.exp(s) * u
 
     def survival(self, u: Floats, s: Floats) -> Jet:
         shape = np.exp(s)

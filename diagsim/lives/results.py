@@ -109,9 +109,7 @@ class LifeFit:
 
     def hazard(self, ages: ArrayLike) -> Band:
         """Return the rate of failure of a unit that has reached each of these ages, above 0."""
-        by_log_age = self._band(
-            ages, lambda family, u, s: np.exp(family.log_density(u, s) - family.log_survival(u, s))
-        )
+        by_log_age = self._band(ages, lambda family, u, s: np.exp(family.log_hazard(u, s)))
         return Band(*(rates / np.asarray(ages, dtype=float) for rates in by_log_age))
 
     def draws(self, count: int = 1024) -> Draws:
