@@ -71,8 +71,7 @@ def records_of(
     if service:
         log.add_service(service)
     is_inferred = bool(machines) and not service and infer_service(log, machines)
-    if not is_inferred:
-        log.keep_in_service()
+    log.keep_in_service()
     window, remarks = _window(log)
     for renewals in others:
         renewals.match(log.inventory, known_from)

@@ -13,9 +13,10 @@ from diagsim.common.errors import counted, listing
 from diagsim.common.options import option
 from diagsim.records.log import Log
 from diagsim.records.resolution import CALENDAR_YEAR, DAY
-from diagsim.records.window import Window, builds_up, is_long_silence, observed_span
+from diagsim.records.window import Window, is_long_silence, observed_span
 
 _FEWEST_DATES = 15
+_DATES_MISSED = 30
 _NAMED = 6
 
 
@@ -49,6 +50,8 @@ def infer_service(log: Log, machines: Sequence[str]) -> bool:
     is_long = silence * sizes > 5 * (time[heads + sizes - 1] - time[heads])
     for at in np.flatnonzero((sizes >= _FEWEST_DATES) & is_long).tolist():
         own, dates = owners[at], time[heads[at] : heads[at] + sizes[at]]
+        span = observed_span(dates, dates, log.resolution, lambda time: time)
+        dates = dates[(span[0] <= dates) & (dates <= span[1])]
         gap, words = np.ptp(dates) / (len(dates) - 1), ""
         if _is_abrupt(dates - start):
             first[own], words = dates[0] - gap, f" from {window.named(dates[0])}"
@@ -71,7 +74,7 @@ def infer_service(log: Log, machines: Sequence[str]) -> bool:
 def _is_abrupt(hours: Floats) -> bool:
     """Whether the silence before these dates is too long for a rate that is steady or builds up."""
     nearby = max(2 * _FEWEST_DATES, int(np.searchsorted(hours, hours[0] + 1.1 * CALENDAR_YEAR)) + 1)
-    gaps = np.diff(hours[:nearby])
-    if not is_long_silence(hours[0], gaps):
-        return False
-    return is_long_silence(hours[0] / 2, gaps) or not builds_up(hours)
+    usual_gap = np.diff(hours[:_FEWEST_DATES]).mean()
+    return hours[0] > _DATES_MISSED * usual_gap and is_long_silence(
+        hours[0], np.diff(hours[:nearby])
+    )
