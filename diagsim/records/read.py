@@ -141,6 +141,7 @@ def _records(
         else None,
         table=table,
         key=tuple(key),
+        log_key=tuple(logs[0].key),
     )
     return with_newcomers_merged(records, age) if age else records
 

@@ -119,3 +119,4 @@ class Records:
     service_is_inferred: bool = False  # The service dates come from the log, and tell no ages.
     table: Table | None = None  # The inventory as it was read, or as the log gave it.
     key: tuple[str, ...] = ()  # Its columns that make up the ids.
+    log_key: tuple[str, ...] = ()  # Those of the fault log.
