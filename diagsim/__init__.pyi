@@ -9,6 +9,8 @@ from .api.diagnosis import Diagnosis as Diagnosis
 from .api.diagnosis import SmallestDiagnoses as SmallestDiagnoses
 from .api.example import Examples as Examples
 from .api.example import example as example
+from .api.fit import Fitted as Fitted
+from .api.fit import fit as fit
 from .api.learn import Learned as Learned
 from .api.learn import learn as learn
 from .api.load import load as load
@@ -43,6 +45,9 @@ from .learning.log_linear import LogLinear as LogLinear
 from .learning.presumption_tree import PresumptionTree as PresumptionTree
 from .learning.tree import Group as Group
 from .learning.uniform import Uniform as Uniform
+from .lives.recurrent import ProcessFit as ProcessFit
+from .lives.recurrent import Trend as Trend
+from .lives.recurrent_forecast import FaultForecast as FaultForecast
 from .records.account import RowAccount as RowAccount
 from .records.account import RowUse as RowUse
 from .records.records import Observation as Observation

@@ -15,6 +15,7 @@ COMMANDS = (
     "optimize",
     "learn",
     "compare",
+    "fit",
     "plan",
     "diagnose",
     "network",

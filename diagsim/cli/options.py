@@ -52,7 +52,8 @@ FaultsFile = Annotated[
 ]
 
 
-def _column(text: str) -> Any:
+def column(text: str) -> Any:
+    """An option that names a column."""
     return Option(metavar="COLUMN", help=text)
 
 
@@ -72,25 +73,28 @@ class SpellingOptions:
     ]
 
 
-class InventoryOptions:
+class UnitOptions:
     id: Annotated[
-        str | None, _column("The inventory's ids, or A,B for a key of two columns. Default: id.")
+        str | None, column("The inventory's ids, or A,B for a key of two columns. Default: id.")
     ]
-    exposure: Annotated[str | None, _column("Length, hours or units. Default: exposure.")]
+    in_service: Annotated[str | None, column("When each entered service. Default: in_service.")]
+    retired: Annotated[str | None, column("When each left service. Default: retired.")]
+
+
+class InventoryOptions(UnitOptions):
+    exposure: Annotated[str | None, column("Length, hours or units. Default: exposure.")]
     attributes: Annotated[
         str | None, Option(metavar="A,B", help="The columns to learn from. Default: all of use.")
     ]
     exclude: Annotated[str | None, Option(metavar="A,B", help="Columns not to learn from.")]
-    in_service: Annotated[str | None, _column("When each entered service. Default: in_service.")]
-    retired: Annotated[str | None, _column("When each left service. Default: retired.")]
 
 
 class LogOptions(SpellingOptions):
     component: Annotated[
-        str | None, _column("The log's ids, or A,B for a key of two columns. Default: component.")
+        str | None, column("The log's ids, or A,B for a key of two columns. Default: component.")
     ]
-    time: Annotated[str | None, _column("The log's times. Default: time, date, or its only dates.")]
-    count: Annotated[str | None, _column("Faults in each row. Default: count.")]
+    time: Annotated[str | None, column("The log's times. Default: time, date, or its only dates.")]
+    count: Annotated[str | None, column("Faults in each row. Default: count.")]
     where: Annotated[
         list[str] | None,
         Option(
