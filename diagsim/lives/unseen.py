@@ -34,8 +34,9 @@ class Remaining(Curve):
 class MaybeRenewed(Curve):
     """The life that remains in a position that was new a known time ago, and not watched since.
 
-    Either the first unit is still there, or it failed, and the present one was fitted at any
-    moment since as likely as another. That is exact for a constant rate, and tends to a new
+    Either the first unit is still there, or it failed. Then the present one is taken to have been
+    fitted at any moment of a recent *window* as likely as another, and the window's middle is the
+    mean moment of the first one's failure. That is exact for a constant rate, and tends to a new
     unit's life for a short time unseen and to `Remaining` for a long one.
 
     `unseen` is the log of that time less the location. Derivatives by `u` move it too.
@@ -45,15 +46,17 @@ class MaybeRenewed(Curve):
         self.family, self.unseen = family, unseen
 
     def log_survival(self, u: Floats, s: Floats) -> Floats:
-        remaining, since_new = Remaining(self.family), np.logaddexp(u, self.unseen)
-        later = log_difference(remaining.log_survival(u, s), remaining.log_survival(since_new, s))
-        return self._either(self.family.log_survival(since_new, s), later, s)
+        remaining, (window, weight) = Remaining(self.family), self._renewals(s)
+        beyond_window = remaining.log_survival(np.logaddexp(u, window), s)
+        later = log_difference(remaining.log_survival(u, s), beyond_window)
+        return _log_sum(self.family.log_survival(np.logaddexp(u, self.unseen), s), weight + later)
 
     def log_density(self, u: Floats, s: Floats) -> Floats:
-        family, since_new = self.family, np.logaddexp(u, self.unseen)
-        later = log_difference(family.log_survival(u, s), family.log_survival(since_new, s))
-        first = family.log_density(since_new, s) - since_new
-        return self._either(first, later - family.log_mean(s), s) + u
+        family, (window, weight) = self.family, self._renewals(s)
+        beyond_window = family.log_survival(np.logaddexp(u, window), s)
+        later = log_difference(family.log_survival(u, s), beyond_window) - family.log_mean(s)
+        since_new = np.logaddexp(u, self.unseen)
+        return _log_sum(family.log_density(since_new, s) - since_new, weight + later) + u
 
     def survival(self, u: Floats, s: Floats) -> Jet:
         return self._differenced("log_survival", u, s)
@@ -61,12 +64,13 @@ class MaybeRenewed(Curve):
     def density(self, u: Floats, s: Floats) -> Jet:
         return self._differenced("log_density", u, s)
 
-    def _either(self, first: Floats, later: Floats, s: Floats) -> Floats:
-        """Add the first unit's part to that of a later one, weighted by the rate of renewal."""
-        failed = -np.expm1(self.family.log_survival(self.unseen, s))
-        life_used = -np.expm1(Remaining(self.family).log_survival(self.unseen, s))
-        # Where a later unit's part underflows, it is the difference of two zeros.
-        return np.logaddexp(first, np.fmax(later + np.log(failed / life_used), -np.inf))
+    def _renewals(self, s: Floats) -> tuple[Floats, Floats]:
+        """The window as a `u`, and the log of the renewals in it for each mean life."""
+        family = self.family
+        failed = -np.expm1(family.log_survival(self.unseen, s))
+        served = -np.expm1(family.log_share_beyond(self.unseen, s)) * np.exp(family.log_mean(s))
+        window = np.log(2 * (np.exp(self.unseen) - served / failed))
+        return window, np.log(failed / -np.expm1(Remaining(family).log_survival(window, s)))
 
     def _differenced(self, method: str, u: Floats, s: Floats) -> Jet:
         """One of the two functions, with derivatives from its values at seven points."""
@@ -83,3 +87,8 @@ class MaybeRenewed(Curve):
         by_s, by_ss = differences(at(0, -1), value, at(0, 1))
         by_us = (differences(at(-1, -1), value, at(1, 1))[1] - by_uu - by_ss) / 2
         return Jet(value, by_u / unit, by_s, by_uu / unit**2, by_us / unit, by_ss)
+
+
+def _log_sum(first: Floats, later: Floats) -> Floats:
+    """Add the first unit's part to a later one's, which is NaN where it underflows."""
+    return np.logaddexp(first, np.fmax(later, -np.inf))

@@ -23,10 +23,11 @@ def first_spells(seed, unseen, watched, shape=2.5):
 def test_a_dated_position_holds_its_first_unit_or_one_fitted_since(name):
     family, s, unseen, watched = FAMILIES[name], np.float64(0.7), 0.8, 0.5
     law = SCIPY[name](family.shape(s), scale=np.exp(family.log_scale(s)))
-    rate = law.cdf(unseen) / integrate.quad(law.sf, 0, unseen)[0]
+    window = 2 * (unseen - law.expect(ub=unseen, conditional=True))
+    rate = law.cdf(unseen) / integrate.quad(law.sf, 0, window)[0]
 
     def either(curve):
-        later = integrate.quad(curve, watched, watched + unseen)[0]
+        later = integrate.quad(curve, watched, watched + window)[0]
         return np.log(curve(watched + unseen) + rate * later)
 
     curve, u = MaybeRenewed(family, np.log([unseen])), np.log([watched])
@@ -59,3 +60,14 @@ def test_undated_spells_are_left_out_when_others_tell_enough():
     (fit,) = fit_lives(LifeData.of(time, failed, age_unknown=np.arange(103) >= 100), "weibull")
     assert fit.parameters == fit_lives(known, "weibull")[0].parameters
     assert fit.failures == known.failed.sum() + 3
+
+
+def test_a_fleet_that_was_all_new_about_one_life_before_the_log_is_not_flattered():
+    units, unseen, watched = 20_000, 1100.0, 350.0
+    ends = np.cumsum(1000 * np.random.default_rng(5).weibull(2.5, (units, 8)), axis=1) - unseen
+    starts = np.column_stack([np.full(units, -unseen), ends[:, :-1]])
+    seen = (ends > 0) & (starts < watched)
+    start, end = starts[seen], ends[seen]
+    time = np.minimum(end, watched) - np.maximum(start, 0)
+    (fit,) = fit_lives(LifeData.of(time, end < watched, unseen=unseen * (start < 0)), "weibull")
+    assert fit.parameters["scale"].mean == pytest.approx(1000, rel=0.05)
