@@ -32,6 +32,7 @@ class Draws:
 def draw_parameters(solution: Solution, group: int, count: int) -> Draws:
     """Invert the posterior distribution, tabulated on a grid, at evenly spread points."""
     family, groups = solution.family, np.array([group])
+    solution = solution.simplified(groups)
     points = _grid(solution, groups)
     middles = (points[:, 1:] + points[:, :-1]) / 2
     log_mass = _on_grid(solution.likelihood, middles, group)

@@ -11,11 +11,10 @@ from diagsim.common.arrays import Bools, Floats, Ints
 from diagsim.lives.likelihood import LEVEL, STEEPNESS, Likelihood, Local
 from diagsim.lives.newton import maximise
 from diagsim.lives.profile import Search
-from diagsim.lives.solution import Solution
+from diagsim.lives.solution import MANY_FAILURES, Solution
 
 Age = Callable[[Floats], Floats]  # From the steepness to a log age, less the location.
 
-_MANY_FAILURES = 1000
 _OUTLINE_SLICES = 21
 
 
@@ -64,6 +63,7 @@ def outline(solution: Solution, groups: Ints) -> tuple[Floats, Floats]:
 
     Any function of the two has the ends of its likelihood-ratio interval on this outline.
     """
+    solution = solution.simplified(groups)
     likelihood, peaks = solution.likelihood, solution.points[groups]
     places = -np.cos(np.linspace(0, np.pi, _OUTLINE_SLICES))
     steepness_roots, life_roots = solution.roots(groups, STEEPNESS), solution.roots(groups, LEVEL)
@@ -136,7 +136,7 @@ def _ends(
         likelihood.limits[every],
         partial(_beyond_level, likelihood, every, ages, quantity) if ages else _as_is,
     )
-    many = solution.sample.data.failures[every] >= _MANY_FAILURES
+    many = solution.sample.data.failures[every] >= MANY_FAILURES
     ends, endless = search.ends(solution.points[every], solution.local.rows(every), many)
     return ends.reshape(*shape, ends.shape[1]), endless.reshape(shape)
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -15,6 +17,8 @@ from diagsim.lives.sample import Sample
 
 Status = Literal["maximum", "one_failure", "no_failure", "no_maximum", "borrowed"]
 
+MANY_FAILURES = 1000  # With so many, the likelihood may well be normal.
+_SHARP = 0.03  # It is taken to be if the level and the steepness have deviations below this.
 # A variance of log life this large means that the likelihood is flat, or still rising.
 _FLAT = 1e4
 _FLAT_STEEPNESS = 25.0
@@ -123,6 +127,26 @@ class Solution:
         plain = self.borrowed[groups] | (limits[:, 0] == limits[:, 1])
         own = {LEVEL: roots.age, STEEPNESS: roots.steepness}.get(parameter, roots.effect)
         return np.where(plain[:, None], roots.plain[groups], own[groups])
+
+    def simplified(self, groups: Ints) -> Solution:
+        """A copy in which a normal distribution stands for the data of each very well known group.
+
+        Bands and draws need the likelihood at hundreds of points, which then cost nothing.
+        """
+        variances = np.diagonal(self.covariance(groups), axis1=1, axis2=2)[:, :2]
+        sharp = (variances < _SHARP**2).all(axis=1) & ~self.confined[groups]
+        normal = np.zeros(len(self.points), bool)
+        normal[groups] = sharp & (self.sample.data.failures[groups] >= MANY_FAILURES)
+        own, (value, gradient, hessian), copied = self.likelihood, self.local, copy(self)
+        copied.likelihood = replace(
+            own,
+            terms=[replace(terms, blocks=terms.blocks * ~normal) for terms in own.terms],
+            prior_mean=np.where(normal[:, None], self.points, own.prior_mean),
+            prior_precision=np.where(normal[:, None, None], -hessian, own.prior_precision),
+        )
+        copied.local = Local(np.where(normal, 0, value), gradient, hessian)
+        copied.borrowed = self.borrowed | normal  # Its prior is now all there is to know.
+        return copied
 
     def _held(self, groups: Ints) -> Bools:
         held = np.zeros((len(groups), self.points.shape[1]), bool)

@@ -20,8 +20,11 @@ def test_a_constant_rate_has_jeffreys_gamma_posterior(failures):
 
 
 @pytest.mark.parametrize("name", SHAPED)
-def test_with_many_failures_draws_span_the_likelihood_ratio_intervals(name):
-    (fit,) = fit_lives(censored(1, 1500), name)
+@pytest.mark.parametrize("units", [1500, 20_000])
+def test_with_many_failures_draws_and_bands_span_the_likelihood_ratio_intervals(name, units):
+    (fit,) = fit_lives(censored(1, units), name)
+    band = fit.survival([fit.b10.low, fit.b10.high])
+    assert [band.low[0], band.high[1]] == pytest.approx([0.9, 0.9], abs=0.05 / np.sqrt(units))
     drawn = fit.draws()
     b10s = SCIPY[name].ppf(0.1, drawn.shape, scale=drawn.scale)
     shape = fit.parameters["sigma" if name == "lognormal" else "shape"]
