@@ -12,7 +12,7 @@ from diagsim.common.arrays import Floats, Ints
 from diagsim.common.errors import InputError, unknown
 from diagsim.common.estimates import Estimate
 from diagsim.lives.borrowing import lend, small_groups
-from diagsim.lives.choice import FAILURES_FOR_A_SHAPE, choose
+from diagsim.lives.choice import FAILURES_FOR_A_SHAPE, Choice, choose
 from diagsim.lives.data import LifeData
 from diagsim.lives.families import (
     DISTRIBUTIONS,
@@ -51,8 +51,10 @@ def fit_lives(
         small = small_groups(sample.data) & borrow
         first = Solution(sample, FAMILIES.get(distribution, WEIBULL)).solve(groups[~small])
         lend(first, groups[small])
-        report = _Report(data, first, _steepness(first, groups), costs, distribution == "auto")
-        shares = choose(first, report.steepness) if report.auto else [(first, groups)]
+        steepness = _steepness(first, groups)
+        choice = choose(first, steepness) if distribution == "auto" else None
+        report = _Report(data, first, steepness, costs, choice)
+        shares = choice.shares if choice else [(first, groups)]
         fits = {
             group: fit
             for solution, own in shares
@@ -81,7 +83,7 @@ class _Report:
     first: Solution
     steepness: Floats  # Of `first`, in every group.
     costs: Costs | None
-    auto: bool
+    choice: Choice | None
 
     def fits(self, solution: Solution, groups: Ints) -> Iterator[LifeFit]:
         """The fits of the groups that this solution was chosen for."""
@@ -89,6 +91,9 @@ class _Report:
         doubts = self.first if family is EXPONENTIAL else solution
         s = self.steepness[groups] if solution is self.first else _steepness(solution, groups)
         scale, b10, mean = self._ages(solution, doubts, groups)
+        if self.choice:
+            other = self.choice.lognormal_mean[groups]
+            mean[:, 1:] = np.c_[np.fmin(mean, other)[:, 1], np.fmax(mean, other)[:, 2]]
         means = _estimates(mean)
         shape = family.shape(s)
         if family is LOGNORMAL:
@@ -125,7 +130,7 @@ class _Report:
                 effects={name: column[row] for name, column in effects.items()},
                 replacement=advice[row],
                 status=statuses[row],
-                weibull_shape=weibull_shapes[row] if self.auto else None,
+                weibull_shape=weibull_shapes[row] if self.choice else None,
                 at=dict(zip(data.covariate_names, averages[row].tolist(), strict=True)),
                 intercept=intercepts[row] if effects else None,
                 _origin=Origin(solution, doubts, group),

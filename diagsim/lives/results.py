@@ -60,7 +60,8 @@ class LifeFit:
         The age by which a tenth of the units fail.
     mean_life : Estimate
         The mean age at failure. If the exponential was chosen and not asked for, its interval
-        and that of `b10` allow for any Weibull shape that the data do.
+        and that of `b10` allow for any Weibull shape that the data do. Whichever was chosen,
+        this interval allows for a lognormal's longer tail unless the data rule that out.
     effects : dict of str to Estimate
         What one unit more of each covariate adds to the logarithm of life.
     replacement : Replacement or None

@@ -121,6 +121,14 @@ def test_an_exponential_that_was_chosen_keeps_the_doubt_about_the_shape():
     assert (fit.b10.low, fit.b10.high) == (weibull.b10.low, weibull.b10.high)
 
 
+def test_a_mean_far_beyond_the_data_allows_for_a_lognormal_tail_unless_weibull_was_asked_for():
+    data = censored(12, 300, 0.8, until=350, distribution="lognormal")
+    (fit,), (weibull,), (lognormal,) = (fit_lives(data, name) for name in ("auto", *SHAPED[:2]))
+    assert (fit.distribution, fit.b10) == ("weibull", weibull.b10)
+    assert fit.mean_life.low == weibull.mean_life.low
+    assert weibull.mean_life.high < fit.mean_life.high < 1.01 * lognormal.mean_life.high
+
+
 def test_an_unknown_distribution_is_refused_with_the_nearest():
     with pytest.raises(InputError, match="Did you mean 'weibull'"):
         fit_lives(censored(1), "wiebull")
