@@ -11,8 +11,9 @@ from diagsim.scenario import limits
 from diagsim.scenario.component_table import ComponentEntries
 from diagsim.scenario.distributions import FROM_RECORDS, Distribution
 from diagsim.scenario.document import Place
-from diagsim.scenario.keys import ComponentKeys, LifeKeys, PartKeys
-from diagsim.scenario.model import Component, Maintenance, Part
+from diagsim.scenario.keys import ComponentKeys, LifeKeys, ModeKeys, PartKeys
+from diagsim.scenario.model import Component, Maintenance, Mode, Part
+from diagsim.scenario.modes import check_lives, combined_life
 from diagsim.scenario.problems import Problems, Report
 from diagsim.scenario.shares import fault_shares
 from diagsim.scenario.units import readable
@@ -29,9 +30,10 @@ def read_parts(problems: Problems, given: Any) -> tuple[dict[str, Part], list[st
             for key, message in _supply_problems(keys, entry):
                 problems.add((*place, key), message)
         to_fit += [name] * (keys.life == FROM_RECORDS)
+        life, modes = _life(keys, place, problems.add), _modes(problems, keys, (*place, "modes"))
         parts[name] = Part(
             name=name,
-            life=_life(keys, place, problems.add),
+            life=life or combined_life(modes),
             replace_time=keys.replace_time,
             stock=keys.stock,
             turnaround=keys.turnaround,
@@ -41,8 +43,23 @@ def read_parts(problems: Problems, given: Any) -> tuple[dict[str, Part], list[st
             cost=keys.cost,
             failure_cost=keys.failure_cost,
             maintenance=_maintenance(keys, (*place, "preventive"), problems),
+            modes=modes,
         )
     return parts, to_fit
+
+
+def _modes(problems: Problems, part: PartKeys, place: Place) -> tuple[Mode, ...]:
+    """Read a part's `modes`: a mapping by name, or a list of names."""
+    given, modes = part.modes, []
+    if isinstance(given, list) and all(isinstance(name, str) for name in given):
+        given = dict.fromkeys(given)
+    known_problems = len(problems.found)
+    for at, name, entry in problems.named_entries(given, place):
+        keys = problems.validate(ModeKeys, entry or {}, at) or ModeKeys()
+        modes.append(Mode(name, _life(keys, at, problems.add)))
+    if len(problems.found) == known_problems:
+        check_lives(problems, modes, bool(part.mttf or part.failure_rate or part.life), place)
+    return tuple(modes)
 
 
 def _supply_problems(keys: PartKeys, written: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -108,7 +125,15 @@ def read_components(
             report((*place, "id"), f"{twice} is defined twice. Give each component its own id.")
         for name in [name for name in dict.fromkeys(ids) if name not in components]:
             components[name] = Component(
-                name, keys.part, attributes, life, 0.0, keys.utilisation, keys.probability, age
+                name,
+                keys.part,
+                attributes,
+                life,
+                0.0,
+                keys.utilisation,
+                keys.probability,
+                age,
+                modes=part.modes if part else (),
             )
         if keys.probability is None:
             unweighted = unweighted or (report, place)

@@ -32,7 +32,8 @@ NO_EFFECT = named(
     Part="name cost failure_cost",
     Maintenance="cost",
     Component="id attributes probability weight",
-    Test="id covers probe cost instruction",
+    Test="id covers probe cost instruction outcomes responses",
+    Response="outcome probability faults",
     Site="name",
 )
 
@@ -53,6 +54,10 @@ FIRST_PLANT = named(
     "kind=gamma mean location scale shape",
 )
 
+# The plant knows only the life that a unit's modes make up, so a shortcut declines them until it
+# lists them.
+MODES = named(Part="modes", Component="modes", Mode="name life")
+
 
 @dataclass(frozen=True)
 class Shortcut:
@@ -63,6 +68,10 @@ class Shortcut:
 
     checked: frozenset[str]
     declines: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        unchecked = dict.fromkeys(MODES - self.checked, "parts: failure modes are not supported")
+        object.__setattr__(self, "declines", unchecked | dict(self.declines))
 
     def obstacles(self, scenario: Scenario) -> list[str]:
         """The reason for each feature of the scenario that is not supported."""
@@ -96,6 +105,7 @@ def _objects(scenario: Scenario) -> list[list[Any]]:
         [scenario],
         parts,
         [part.maintenance for part in parts if part.maintenance],
+        [mode for part in parts for mode in part.modes],
         list(scenario.components),
         [block for block in blocks if isinstance(block, Block)],
         [block for block in blocks if not isinstance(block, Block)],

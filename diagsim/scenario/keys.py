@@ -30,7 +30,6 @@ Stock = Annotated[
     ),
 ]
 Conditions = dict[str, Name | list[Name]] | list[Name] | Name
-Names = SkipValidation[list[Name] | Name]
 
 
 class LifeKeys(Keys):
@@ -58,6 +57,12 @@ class PreventiveKeys(Keys):
     shutdown: bool = _about("It may stop a system that redundancy could keep up.", False)
 
 
+class ModeKeys(LifeKeys):
+    """One way in which a part's units fail."""
+
+    life: Life | None = _about("The distribution of a life, in operating time.")
+
+
 class PartKeys(LifeKeys):
     """A kind of spare, with its life, its stock and what becomes of a failed unit."""
 
@@ -71,6 +76,9 @@ class PartKeys(LifeKeys):
     cost: Amount | None = _about("The price of a spare.")
     failure_cost: Amount = _about("The cost of one failure, apart from the spare.", 0.0)
     preventive: PreventiveKeys | None = _about("Planned replacement, by age or by calendar.")
+    modes: SkipValidation[dict[str, ModeKeys | None] | list[Name] | None] = _about(
+        "Its failure modes by name, each with a life."
+    )
 
 
 class ComponentKeys(LifeKeys):
@@ -120,11 +128,16 @@ class BlockKeys(Keys):
 
 
 class TestKeys(Keys):
-    """A check that a technician can make, which passes or fails."""
+    """A check that a technician can make, which passes, or fails in one or more ways."""
 
     id: Name
     each: dict[str, Name | list[Name]] = _about("Repeat the test, as in {k: 1..100}.", {})
-    covers: Names | None = _about("It fails if one of these is faulty.")
+    covers: SkipValidation[list[Name] | dict[str, Share | Name] | Name | None] = _about(
+        "It fails if one of these is faulty, or does so with a probability for each."
+    )
+    outcomes: SkipValidation[
+        dict[str, list[Name] | dict[str, Share] | Name | None] | list[Name] | None
+    ] = _about("Its results, each with its causes. The normal one has none.")
     probe: Name | None = _about("It covers this component and all upstream of it.")
     duration: Delay | None = _about("How long it takes.")
     cost: Amount | None = _about("On all tests or none. Default: the mean duration, or 1.")

@@ -12,9 +12,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from diagsim.common.errors import InputError, listing
+from diagsim.common.errors import InputError, listing, quote
 from diagsim.scenario.distributions import Distribution
 from diagsim.scenario.document import problem_at
 from diagsim.scenario.settings import ExperimentSettings, Studies
@@ -36,6 +36,14 @@ class Maintenance:
 
 
 @dataclass(frozen=True)
+class Mode:
+    """One way in which a unit fails. A unit's modes compete, and to replace it renews them all."""
+
+    name: str
+    life: Distribution | None
+
+
+@dataclass(frozen=True)
 class Part:
     """A kind of spare. All the components of one part draw on the same stock."""
 
@@ -51,6 +59,7 @@ class Part:
     failure_cost: float
     maintenance: Maintenance | None
     fit: FittedLife | None = None  # If `life` is from records: each history draws its own from it.
+    modes: tuple[Mode, ...] = ()  # If they have lives, `life` is that until the first, or None.
 
     @property
     def can_be_limited(self) -> bool:
@@ -101,6 +110,12 @@ class Component:
     age: float = 0.0  # How long its unit has operated when a history starts.
     # The ages that records allow, all equally likely. If they are several, `age` is their mean.
     possible_ages: tuple[float, ...] = ()
+    modes: tuple[Mode, ...] = ()  # Its part's.
+
+    @property
+    def lives(self) -> list[Distribution]:
+        """Its life or, where that is no known distribution, those of its modes."""
+        return [self.life] if self.life else [mode.life for mode in self.modes if mode.life]
 
     @property
     def starting_ages(self) -> tuple[float, ...]:
@@ -132,9 +147,36 @@ class NetworkBlock:
 Structure = int | Block | NetworkBlock
 
 
+class ComponentMode(NamedTuple):
+    """One failure mode of one component."""
+
+    component: int
+    mode: str
+
+    def name(self, components: Sequence[Component]) -> str:
+        """What a scenario file calls it."""
+        return f"{components[self.component].id}.{self.mode}"
+
+
+Fault = int | ComponentMode  # A component stands for all of its modes.
+PASS, FAIL = "pass", "fail"
+
+
+@dataclass(frozen=True)
+class Response:
+    """Each of these faults makes a test give one of its outcomes, with a probability."""
+
+    outcome: int
+    probability: float
+    faults: Sequence[Fault]
+
+
 @dataclass(frozen=True)
 class Test:
-    """A test fails if a component in `covers`, or `probe` or one upstream of it, is faulty."""
+    """A test fails if a component in `covers`, or `probe` or one upstream of it, is faulty.
+
+    `responses` has what those cannot say: modes, probabilities and other outcomes.
+    """
 
     __test__ = False  # Keeps pytest from collecting it.
 
@@ -146,6 +188,13 @@ class Test:
     instruction: str
     miss: float
     false_alarm: float
+    outcomes: tuple[str, ...] = (PASS, FAIL)  # The normal one first.
+    responses: tuple[Response, ...] = ()
+
+    @property
+    def covered_outcome(self) -> int:
+        """The outcome that `covers` and `probe` cause."""
+        return self.outcomes.index(FAIL) if FAIL in self.outcomes else 1
 
 
 @dataclass(frozen=True)
@@ -272,8 +321,8 @@ class Scenario:
         Chains of components, in which each feeds the next.
     tests : tuple of Test
         What a technician can check.
-    symptoms : mapping of str to tuple of int
-        The components that can cause each symptom.
+    symptoms : mapping of str to tuple of int or ComponentMode
+        The components, or their modes, that can cause each symptom.
     sites : tuple of Site
         Where the fleet's systems run. It is empty for a single system.
     experiments : tuple of ExperimentSettings
@@ -320,7 +369,7 @@ class Scenario:
     structure: Structure
     signal_paths: tuple[tuple[int, ...], ...]
     tests: tuple[Test, ...]
-    symptoms: Mapping[str, tuple[int, ...]]
+    symptoms: Mapping[str, tuple[Fault, ...]]
     sites: tuple[Site, ...]
     experiments: tuple[ExperimentSettings, ...] = ()
     downtime_cost: float | None = None
@@ -433,9 +482,31 @@ class Scenario:
             yield "components", NO_COMPONENTS
         if self.horizon is None:
             yield "horizon", "simulation needs one. Add, say, `horizon: 10 years`."
-        if lifeless := [component.id for component in self.components if component.life is None]:
+        if wearing := {c.part: None for c in self.components if c.life is None and c.lives}:
+            yield (
+                "parts",
+                (
+                    f"the modes of {listing(map(quote, wearing))} cannot be simulated, since their "
+                    "lives are not all exponential. Give each mode `mttf`, or the part one `life`."
+                ),
+            )
+        if lifeless := [component.id for component in self.components if not component.lives]:
             remedy = "Give each, or its part, `mttf`, `failure_rate` or `life`."
             yield "components", f"simulation needs a life for {listing(lifeless)}. {remedy}"
+
+    def plain_test_problems(self) -> Iterator[str]:
+        """A message for each test that simulated troubleshooting cannot use."""
+        for test in (test for test in self.tests if test.responses or len(test.outcomes) > 2):
+            if len(test.outcomes) > 2:
+                feature = "has several `outcomes`"
+            elif any(response.probability < 1 for response in test.responses):
+                feature = "sees some faults with a probability"
+            else:
+                feature = "names a failure mode"
+            yield (
+                f"{quote(test.id)} {feature}, which only check, plan and diagnose can use. For a "
+                "simulated learner, each test must pass or fail, and cover whole components."
+            )
 
     def __repr__(self) -> str:
         return (

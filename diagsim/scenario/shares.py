@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from diagsim.scenario.model import Component, Scenario
+from diagsim.scenario.distributions import Distribution
+from diagsim.scenario.model import Component, Mode, Scenario
 
 if TYPE_CHECKING:
     from diagsim.common.arrays import Floats
@@ -17,8 +20,60 @@ _STEP = 2.0**0.25  # From one time of the integral to the next.
 
 def fault_shares(components: Sequence[Component], utilisation: float) -> list[float]:
     """Each component's share of the next fault, at the start of a history."""
-    shares = _first_to_fail if _ages_matter(components) else _of_all_faults
-    return shares(components, utilisation)
+    if _ages_matter(components):
+        return [sum(own) for own in _first_by_life(components, utilisation)]
+    return _of_all_faults(components, utilisation)
+
+
+def mode_shares(scenario: Scenario) -> dict[int, Sequence[float]]:
+    """For each component with modes, each mode's share of its next fault."""
+    components = scenario.components
+    shares: dict[int, Sequence[float]] = {
+        at: _competing(own.modes)[1] for at, own in enumerate(components) if own.modes
+    }
+    if _ages_matter(components):
+        for at, by_life in enumerate(_first_by_life(components, scenario.utilisation)):
+            total: float = sum(by_life)
+            if len(by_life) > 1 and total:
+                shares[at] = [share / total for share in by_life]
+    return shares
+
+
+def mean_life(life: Distribution | None, modes: tuple[Mode, ...]) -> float | None:
+    """The mean of a unit's life or, if it has none of its own, of that until its first mode."""
+    return life.mean if life else _competing(modes)[0]
+
+
+@lru_cache(maxsize=10_000)
+def _competing(modes: tuple[Mode, ...]) -> tuple[float | None, tuple[float, ...]]:
+    """The mean time until a new unit's first mode, and each mode's probability of being that."""
+    lives = [mode.life for mode in modes if mode.life]
+    if not lives:
+        return None, tuple(1 / len(modes) for _ in modes)
+    if all(life.kind == "exponential" for life in lives):
+        mean = 1 / sum(1 / life.mean for life in lives)
+        return mean, tuple(mean / life.mean for life in lives)
+    import numpy as np
+
+    from diagsim.scenario.survival import cumulative_hazard
+
+    hours = np.append(0, min(life.mean for life in lives) * np.geomspace(1e-8, 1e4, 20_000))
+    hazards = np.minimum([cumulative_hazard(life, hours) for life in lives], _CERTAIN)
+    surviving, added = np.exp(-hazards.sum(axis=0)), np.diff(hazards)
+    shares = added / np.maximum(added.sum(axis=0), 1e-300) @ -np.diff(surviving)
+    mean = np.diff(hours) @ (surviving[1:] + surviving[:-1]) / 2
+    return float(mean), tuple((shares / shares.sum()).tolist())
+
+
+def _first_by_life(components: Sequence[Component], utilisation: float) -> list[list[float]]:
+    """For each of each component's `lives`, the probability of being the first to end."""
+    apart = [
+        own if life is own.life else replace(own, life=life)
+        for own in components
+        for life in own.lives
+    ]
+    shares = iter(_first_to_fail(apart, utilisation))
+    return [[next(shares) for _ in own.lives] for own in components]
 
 
 def long_run_shares(scenario: Scenario) -> Floats:
@@ -31,17 +86,19 @@ def long_run_shares(scenario: Scenario) -> Floats:
 
 
 def _ages_matter(components: Sequence[Component]) -> bool:
-    is_worn = any(c.age and c.life and c.life.kind != "exponential" for c in components)
-    return is_worn and all(c.life and c.weight is None for c in components)
+    is_worn = any(life.kind != "exponential" for c in components if c.age for life in c.lives)
+    return is_worn and all(c.lives and c.weight is None for c in components)
 
 
 def _of_all_faults(components: Sequence[Component], utilisation: float) -> list[float]:
     """The shares by the weights, or else by the mean lives, or else equal."""
     if all(component.weight is not None for component in components):
         weights = [component.weight or 0.0 for component in components]
-    elif all(component.life for component in components):
+    elif all(component.lives for component in components):
         # Lives are operating time, so a component that runs less fails less.
-        weights = [(c.utilisation or utilisation) / c.life.mean for c in components if c.life]
+        weights = [
+            (c.utilisation or utilisation) / (mean_life(c.life, c.modes) or 1) for c in components
+        ]
     else:
         weights = [1.0] * len(components)
     total = sum(weights) or 1

@@ -26,6 +26,8 @@ _TERMS = {
     "at": "point level min reorder_point rop",
     "quantity": "qty batch eoq",
     "preventive": "pm maintenance pm_interval overhaul",
+    "modes": "mode failure_modes failure_mode",
+    "outcomes": "outcome results",
     "utilisation": "duty duty_cycle usage",
     "systems": "quantity qty count fleet_size",
     "horizon": "mission_time duration period",
@@ -55,6 +57,7 @@ _CONVERSIONS = (
     ("interval period", "every", "Write `age` for an operating age, or `every` for the calendar."),
     ("detection detection_rate sensitivity", "miss", "Give `miss`, which is 1 minus that."),
 )
+_NOT_BY_MODE = ("replace_time", "hidden", "repair", "mttr", "cost", "failure_cost")
 _PART_KEYS = (
     "replace_time",
     "turnaround",
@@ -76,6 +79,8 @@ def unknown_key(given: object, valid: Collection[str]) -> str:
 def _remedy(given: str, valid: Collection[str]) -> str | None:
     """Say what to write for a term of the field, or return None if it is no known term."""
     term = _folded(given)
+    if set(valid) == {"mttf", "failure_rate", "life"} and term in map(_folded, _NOT_BY_MODE):
+        return "A mode has only a life. Its unit is replaced as a whole, as its part's keys say."
 
     def is_among(terms: str) -> bool:
         return term in map(_folded, terms.split())
