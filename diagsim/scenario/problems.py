@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
 
 Model = TypeVar("Model", bound=Keys)
+Named = TypeVar("Named")
 Report = Callable[[Place, str], None]
 
 MOST_PROBLEMS = 100
@@ -145,13 +146,17 @@ class Problems:
         return names
 
     def positions(
-        self, given: Any, place: Place, index: Mapping[str, int], variables: Variables | None = None
-    ) -> list[int]:
-        """The positions of the components that an id, a range or a list of those names."""
+        self,
+        given: Any,
+        place: Place,
+        index: Mapping[str, Named],
+        variables: Variables | None = None,
+    ) -> list[Named]:
+        """What `index` has for the components that an id, a range or a list of those names."""
         with suppress(KeyError, TypeError):  # A list of known ids needs no expanding.
             if isinstance(given, list):
                 return [index[name] for name in given]
-        found: list[int] = []
+        found: list[Any] = []
         for at, pattern in (
             self.entries(given, place) if isinstance(given, list) else [(place, given)]
         ):
