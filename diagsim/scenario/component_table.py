@@ -18,7 +18,7 @@ from diagsim.scenario.units import is_duration
 if TYPE_CHECKING:
     from diagsim.tables.table import Table
 
-_KEYS = ("part", "failure_rate", "life", "mttf", "probability", "utilisation")
+COLUMN_KEYS = ("part", "failure_rate", "life", "mttf", "probability", "utilisation")
 _NUMERIC_KEYS = ("mttf", "probability", "utilisation", "age")
 
 # Where each entry stands, the ids that it defines, its keys, and how to report a problem in it.
@@ -70,7 +70,7 @@ def components_in_table(
     durations and `ages_matter`, it is the key as well.
     """
     table, ids, id_column = found
-    names = {key: key for key in _KEYS} | {"part": by or "part"}
+    names = {key: key for key in COLUMN_KEYS} | {"part": by or "part"}
     columns = [(column, key) for key, name in names.items() if (column := table.find(name))]
     others = table.columns.keys() - {id_column, *dict(columns)}
     uses = [*columns, *((column, None) for column in table.columns if column in others)]

@@ -15,8 +15,10 @@ from diagsim.scenario.document import Listing
 from diagsim.scenario.equipment import components_in_list, read_components, read_parts, with_shares
 from diagsim.scenario.fleet import read_sites
 from diagsim.scenario.keys import ScenarioKeys
+from diagsim.scenario.matrix import Matrix
 from diagsim.scenario.model import NO_COMPONENTS, Component, Part, Scenario, Source
-from diagsim.scenario.problems import Problems
+from diagsim.scenario.modes import fault_names
+from diagsim.scenario.problems import Named, Problems
 from diagsim.scenario.settings import ExperimentSettings
 from diagsim.scenario.structure import read_structure
 from diagsim.scenario.testing import read_tests
@@ -52,9 +54,11 @@ def with_changes(scenario: Scenario, changes: Mapping[str, object]) -> Scenario:
 def _equipment(problems: Problems, keys: ScenarioKeys) -> Scenario:
     """Read everything but the experiments, which are checked against the result."""
     parts, to_fit = read_parts(problems, keys.parts)
-    if not keys.components and (keys.structure or keys.tests or not keys.experiments):
+    matrix = Matrix.read(problems, keys.matrix) if keys.matrix else None
+    needs_some = keys.structure or keys.tests or not keys.experiments
+    if needs_some and not (keys.components or keys.matrix):
         problems.add(("components",), NO_COMPONENTS)
-    components, table = _components(problems, keys, parts)
+    components, table = _components(problems, keys, parts, matrix)
     logs = records = None
     if keys.records and not problems.found:
         from diagsim.scenario.from_records import Logs
@@ -68,16 +72,18 @@ def _equipment(problems: Problems, keys: ScenarioKeys) -> Scenario:
     if logs and not problems.found:
         parts, components, records = logs.fitted(parts, to_fit, structure, keys.utilisation)
 
-    def positions(given: Any, place: Place) -> tuple[int, ...]:
+    faults = fault_names(problems, components)
+
+    def named(given: Any, place: Place, names: Mapping[str, Named]) -> tuple[Named, ...]:
         if given == []:
             problems.add(place, "is empty. List its components.")
-        return tuple(problems.positions(given, place, index))
+        return tuple(problems.positions(given, place, names))
 
     paths = list(problems.entries(keys.signal_paths, ("signal_paths",)))
     if len(paths) > 1 and all(isinstance(path, str) and "{" not in path for _, path in paths):
         problems.add(("signal_paths",), "each path is a list of its own, as in `- [a, b, c]`.")
     symptoms = problems.named_entries(keys.symptoms, ("symptoms",))
-    tests = read_tests(problems, keys.tests, keys.matrix, index)
+    tests = read_tests(problems, keys, matrix, index, faults)
     return Scenario(
         source=problems.source,
         name=keys.name or (problems.source.file.stem if problems.source.file else "scenario"),
@@ -94,26 +100,29 @@ def _equipment(problems: Problems, keys: ScenarioKeys) -> Scenario:
         parts=parts,
         components=with_shares(problems, components, keys.utilisation),
         structure=structure,
-        signal_paths=tuple(positions(path, place) for place, path in paths),
+        signal_paths=tuple(named(path, place, index) for place, path in paths),
         tests=tuple(tests),
-        symptoms={name: positions(causes, place) for place, name, causes in symptoms},
+        symptoms={name: named(causes, place, faults) for place, name, causes in symptoms},
         sites=tuple(read_sites(problems, keys.sites, parts)),
         records=records,
     )
 
 
 def _components(
-    problems: Problems, keys: ScenarioKeys, parts: dict[str, Part]
+    problems: Problems, keys: ScenarioKeys, parts: dict[str, Part], matrix: Matrix | None
 ) -> tuple[list[Component], ComponentTable | None]:
-    """Read the components from their list or their table, which is returned too."""
-    if not isinstance(keys.components, str) or not keys.components:
-        entries = components_in_list(problems, keys.components or None)
-        return read_components(problems, entries, parts), None
-    table = read_component_table(problems, keys.components, keys.records)
+    """Read the components from their list, or from their table or the matrix, returned too."""
+    if not keys.components:
+        table = matrix.components(problems) if matrix else None
+    elif isinstance(keys.components, str):
+        table = read_component_table(problems, keys.components, keys.records)
+    else:
+        return read_components(problems, components_in_list(problems, keys.components), parts), None
     if table is None:
         return [], None
     # With records, those tell the ages.
-    lives = (part.life for part in parts.values() if not keys.records)
+    lives = [part.life for part in parts.values() if not keys.records]
+    lives += [mode.life for part in parts.values() for mode in part.modes if not keys.records]
     entries = components_in_table(
         problems,
         table,
