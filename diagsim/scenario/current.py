@@ -44,6 +44,9 @@ def current_document(scenario: Scenario, inlined: Iterable[str] = ()) -> Any:
         keys.append("parts")
     for key in dict.fromkeys([*keys, *(TABLE_KEYS[key] for key in inlined)]):
         if key == "tests" and "matrix" in document:
+            if not document.get("components"):  # The matrix supplied them.
+                listed = from_plain(section(scenario, "components"), limited=False)
+                document = with_value(document, ("components",), listed, None)
             document = with_value(document, ("matrix",), None, None)
         edit = {"parts": _parts, "sites": _sites}.get(key)
         value = edit(scenario) if edit else from_plain(section(scenario, key), limited=False)

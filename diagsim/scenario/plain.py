@@ -18,7 +18,7 @@ from diagsim.scenario.settings import Keys
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$")
 # Under these keys, and in the mappings under these, what looks like a number is still a name.
 _NAMES = {*FREE_TEXT, "part", "components", "structure", "series", "parallel", "of", "edges"}
-_NAMES |= {"signal_paths", "covers", "probe", "target"}
+_NAMES |= {"signal_paths", "covers", "outcomes", "modes", "probe", "target"}
 _MAPPINGS_OF_NAMES = (
     "attributes",
     "each",
@@ -107,7 +107,9 @@ def to_plain(value: Any, path: tuple[str, ...] = ()) -> Any:
     if value is None or key in _NAMES or outer in _MAPPINGS_OF_NAMES:
         return value
     # Experiments repeat some values in their tables, so there the spelling is kept.
-    expected = None if "experiments" in path[:1] else _expected_types().get(key)
+    # Under `covers` and `outcomes`, a key is a user's own name.
+    is_own = "experiments" in path[:1] or {"covers", "outcomes"} & {*path[:-1]}
+    expected = None if is_own else _expected_types().get(key)
     if value in ("true", "false") or expected is bool:
         return _truth().validate_python(value)
     if len(value) < 100 and _NUMBER.match(value):

@@ -144,7 +144,10 @@ def _tables_to_inline(scenario: Scenario) -> list[str]:
     """The keys whose tables are written out: all that fit, and that no experiment relies on."""
     values = {
         "components": sum(10 + 2 * len(component.attributes) for component in scenario.components),
-        "matrix": sum(10 + len(test.covers) for test in scenario.tests),
+        "matrix": sum(
+            10 + len(test.covers) + sum(2 * len(each.faults) for each in test.responses)
+            for test in scenario.tests
+        ),
     }
     if scenario.records:  # Its inventory is read with its cells' types, which a list would lose.
         del values["components"]

@@ -1,11 +1,25 @@
 """The keys that stand for each piece of a scenario, as plain values. This undoes the reader."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from diagsim.scenario.distributions import FROM_RECORDS, Distribution
-from diagsim.scenario.model import IN, OUT, Block, NetworkBlock, Part, Scenario, Site, Structure
+from diagsim.scenario.model import (
+    FAIL,
+    IN,
+    OUT,
+    PASS,
+    Block,
+    Fault,
+    NetworkBlock,
+    Part,
+    Response,
+    Scenario,
+    Site,
+    Structure,
+    Test,
+)
 from diagsim.scenario.ranges import escaped
 from diagsim.scenario.shares import fault_shares
 from diagsim.scenario.units import NEVER
@@ -53,8 +67,10 @@ def part_keys(part: Part) -> dict[str, Any]:
         "cost": part.maintenance.cost,
         "shutdown": part.maintenance.shutdown,
     }
+    own_life = None if any(mode.life for mode in part.modes) else part.life
     return _given(
-        **({"life": FROM_RECORDS} if part.fit else _life(part.life)),
+        **({"life": FROM_RECORDS} if part.fit else _life(own_life)),
+        modes={mode.name: _life(mode.life) for mode in part.modes} or None,
         replace_time=_delay(part.replace_time),
         stock="unlimited" if part.stock is None else part.stock,
         turnaround=_delay(part.turnaround),
@@ -129,6 +145,27 @@ def _structure(structure: Structure, ids: list[str]) -> Any:
     return {structure.kind: _given(k=structure.k, of=members, start_failure=start_failure)}
 
 
+def _names(scenario: Scenario, faults: Sequence[Fault]) -> list[str]:
+    """The names of some components and modes. In a list, known names are not expanded."""
+    every = scenario.components
+    return [every[own].id if isinstance(own, int) else own.name(every) for own in faults]
+
+
+def _signs(scenario: Scenario, test: Test) -> dict[str, Any]:
+    """A test's `covers` or, if its outcomes are not just pass and fail, its `outcomes`."""
+    responses = [Response(test.covered_outcome, 1.0, test.covers), *test.responses]
+
+    def causes(outcome: int) -> Any:
+        own = [each for each in responses if each.outcome == outcome]
+        if all(each.probability == 1 for each in own):
+            return [name for each in own for name in _names(scenario, each.faults)]
+        return {escaped(n): each.probability for each in own for n in _names(scenario, each.faults)}
+
+    if test.outcomes == (PASS, FAIL) and (test.probe is None or not test.responses):
+        return {"covers": causes(1) or None}
+    return {"outcomes": {name: causes(at) for at, name in enumerate(test.outcomes)}}
+
+
 def _tests(scenario: Scenario) -> list[dict[str, Any]]:
     """The entries of `tests`, which have costs only if the defaults would not do."""
     ids = scenario.ids
@@ -141,7 +178,7 @@ def _tests(scenario: Scenario) -> list[dict[str, Any]]:
     return [
         _given(
             id=escaped(test.id),
-            covers=[ids[at] for at in test.covers] or None,  # A list of known ids is not expanded.
+            **_signs(scenario, test),
             probe=None if test.probe is None else escaped(ids[test.probe]),
             duration=_delay(test.duration),
             cost=test.cost if has_costs else None,
@@ -158,14 +195,14 @@ def section(scenario: Scenario, key: str) -> Any:
     value = getattr(scenario, key)
     if value is None or (isinstance(value, str | int | float) and key != "structure"):
         return value
-    ids = scenario.ids if key in ("structure", "signal_paths", "symptoms") else []
+    ids = scenario.ids if key in ("structure", "signal_paths") else []
     writers: dict[str, Callable[[], Any]] = {
         "parts": lambda: {name: part_keys(part) for name, part in value.items()},
         "components": lambda: _components(scenario),
         "structure": lambda: _structure(value, ids),
         "signal_paths": lambda: [[ids[at] for at in path] for path in value],
         "tests": lambda: _tests(scenario),
-        "symptoms": lambda: {name: [ids[at] for at in causes] for name, causes in value.items()},
+        "symptoms": lambda: {name: _names(scenario, causes) for name, causes in value.items()},
         "sites": lambda: [site_keys(site) for site in value],
         "experiments": lambda: [settings.model_dump(exclude_unset=True) for settings in value],
     }

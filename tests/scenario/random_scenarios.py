@@ -58,8 +58,13 @@ PREVENTIVE = merged(
     keys({"age": HOURS | st.just("Never")}) | keys({"every": HOURS | st.just("never")}),
     keys(duration=DELAYS, cost=AMOUNTS, shutdown=TRUTHS),
 )
+MODES = st.one_of(
+    keys({"modes": keys({"worn": LIVES})}),
+    keys({"modes": keys(dict.fromkeys(("worn", "cost"), keys({"mttf": HOURS})))}),
+    merged(LIVES, keys({"modes": st.just(["worn", "007"])})),
+)
 PARTS = merged(
-    LIVES,
+    LIVES | MODES,
     SUPPLIES,
     keys({"stock": st.integers(0, 3) | st.just("unlimited")}),
     keys(replace_time=DELAYS, cost=AMOUNTS, failure_cost=AMOUNTS, preventive=PREVENTIVE),
@@ -107,14 +112,31 @@ def scenarios(draw):
     patterns = [*map(escaped, distinct(4)), "r{1..3}"]
     one = st.sampled_from([*patterns[:-1], "r2"])
     several = st.lists(st.sampled_from(patterns), min_size=1, max_size=3)
+    modal = [name for name, part in parts.items() if "modes" in part][:1]
+    fault = one | st.sampled_from(["r1", *["with.modes.worn"] * len(modal)])
+    faults, chances = (
+        st.lists(fault, min_size=1, max_size=3),
+        st.dictionaries(fault, SHARES, min_size=1, max_size=1),
+    )
+    weight = {"probability": st.floats(0.1, 9)} if draw(st.booleans()) else {}
     component = merged(
         keys({"part": part_names}, mttf=HOURS) | LIVES,
         keys(attributes=st.dictionaries(NAMES, TEXTS.filter(str.strip), max_size=2)),
         keys(utilisation=SHARES, age=st.just(1e-6)),
-        keys({"probability": st.floats(0.1, 9)} if draw(st.booleans()) else {}),
+        keys(weight),
     )
     test = merged(
-        keys({"covers": several}) | keys({"probe": one}),
+        st.one_of(
+            keys(
+                {
+                    "covers": several
+                    | faults
+                    | st.dictionaries(fault, SHARES, min_size=1, max_size=1)
+                }
+            ),
+            keys({"probe": one}, outcomes=st.just(["ok", "007"])),
+            keys({"outcomes": keys({"cost": chances, "1e3": chances}, true=st.just([]))}),
+        ),
         keys(instruction=TEXTS, miss=SHARES, false_alarm=SHARES),
         keys({"cost": AMOUNTS} if draw(st.booleans()) else {}),
         keys({"duration": DELAYS} if draw(st.booleans()) else {}),
@@ -136,7 +158,7 @@ def scenarios(draw):
     optional = keys(
         structure=structures(one),
         signal_paths=st.lists(several, max_size=2),
-        symptoms=st.dictionaries(NAMES, several, max_size=2),
+        symptoms=st.dictionaries(NAMES, several | faults, max_size=2),
         experiments=st.just(experiments),
     )
     tests = [{"id": escaped(name), **draw(test)} for name in distinct(2)]
@@ -145,7 +167,8 @@ def scenarios(draw):
     return {
         **draw(TOP_LEVEL),
         "parts": parts,
-        "components": [{"id": pattern, **draw(component)} for pattern in patterns],
+        "components": [{"id": pattern, **draw(component)} for pattern in patterns]
+        + [{"id": "with.modes", "part": part, "mttf": 5, **draw(keys(weight))} for part in modal],
         "tests": tests,
         "sites": sites if draw(st.booleans()) else None,
         **draw(optional),

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from diagsim.common.errors import counted, listing
 from diagsim.common.summary import Grid, Summary
-from diagsim.scenario.model import Part, Scenario
+from diagsim.scenario.model import FAIL, PASS, Part, Scenario
+from diagsim.scenario.shares import mean_life
 from diagsim.scenario.units import YEAR, readable
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ def summary(
         *([scenario.description] if scenario.description else []),
         *([Grid("Parts", header, rows)] if rows else []),
         *_records(scenario),
+        *_modes_and_outcomes(scenario),
         *(testability_sentences(testability) if testability else []),
         *([f"Experiments: {listing(experiments, most=30)}."] if experiments else []),
         *(f"Not ready to simulate. {problem}" for problem in lacking),
@@ -58,9 +60,26 @@ def _records(scenario: Scenario) -> Iterator[str | Grid]:
         yield from scenario.records.notes
 
 
+def _modes_and_outcomes(scenario: Scenario) -> list[str]:
+    """Name the parts' failure modes, and the outcomes of tests that have more than two."""
+    named = {
+        "Failure modes": [
+            f"{part.name} ({listing((mode.name for mode in part.modes), most=6)})"
+            for part in scenario.parts.values()
+            if part.modes
+        ],
+        "Tests with their own outcomes": [
+            f"{test.id} ({listing(test.outcomes, most=6)})"
+            for test in scenario.tests
+            if test.outcomes != (PASS, FAIL)
+        ],
+    }
+    return [f"{what}: {listing(names, most=8)}." for what, names in named.items() if names]
+
+
 def _row(part: Part) -> tuple[str, ...]:
     """A part's row in the summary's table."""
-    delay = part.turnaround or part.lead_time
+    delay, mean = part.turnaround or part.lead_time, mean_life(part.life, part.modes)
     refill = (
         f"{'repaired' if part.turnaround else 'ordered'} in {readable(delay.mean)}"
         if delay
@@ -68,7 +87,7 @@ def _row(part: Part) -> tuple[str, ...]:
     )
     return (
         part.name,
-        f"{readable(part.life.mean)}, {part.life.kind}" if part.life else "",
+        f"{readable(mean)}, {part.life.kind if part.life else 'by its modes'}" if mean else "",
         readable(part.replace_time.mean),
         "unlimited" if part.stock is None else f"{part.stock:,}",
         refill if part.can_be_limited else "",
