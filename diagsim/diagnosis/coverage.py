@@ -11,8 +11,8 @@ import numpy as np
 
 from diagsim.common.arrays import Bools, Floats, Ints, Records, Words, totals
 from diagsim.common.compiled import entry_point, inlined
-from diagsim.common.errors import InputError, unknown
 from diagsim.common.records import record
+from diagsim.diagnosis.faults import Faults
 from diagsim.diagnosis.spans import NO_SPANS, Spans, signatures, span_matrix, span_totals, spans_of
 from diagsim.scenario.model import Scenario
 
@@ -39,16 +39,34 @@ class Coverage:
 
     @classmethod
     def of(cls, scenario: Scenario) -> Coverage:
-        """Work out what a scenario's tests cover, from their lists and from its signal paths."""
+        """Work out what a scenario's tests cover, where they only pass or fail, by component."""
+        for problem in scenario.plain_test_problems():
+            raise scenario.error("tests", problem)
+        return cls._of(scenario, None)
+
+    @classmethod
+    def of_faults(cls, scenario: Scenario, faults: Faults) -> Coverage:
+        """Work out which faults each test responds to in any way. They stand for the components."""
+        if any(test.responses for test in scenario.tests):
+            return cls._of(scenario, faults)
+        coverage = cls._of(scenario, None)
+        return coverage.among(faults.unit_of) if faults.modes else coverage
+
+    @classmethod
+    def _of(cls, scenario: Scenario, faults: Faults | None) -> Coverage:
         scenario.require_components()
         tests, components = scenario.tests, len(scenario.components)
         details = np.array([(test.cost, test.miss, test.false_alarm) for test in tests], TEST)
-        if len(tests) * components >= FEWEST_PAIRS_FOR_SPANS and (
-            spans := spans_of(scenario, _SPANS_EACH * (components + len(tests)))
-        ):
+        is_large = faults is None and len(tests) * components >= FEWEST_PAIRS_FOR_SPANS
+        if is_large and (spans := spans_of(scenario, _SPANS_EACH * (components + len(tests)))):
             no_bits = np.zeros((components, 0), np.uint64)
             return cls._grouped(no_bits, spans, signatures(spans).tolist(), details)
         bits = _bits_of(scenario)
+        if faults is not None:
+            bits = bits[faults.unit_of]
+            for at, test in enumerate(tests):
+                for response in test.responses:
+                    bits[faults.positions(response.faults), at // 64] |= np.uint64(1 << at % 64)
         return cls._grouped(bits, NO_SPANS, (row.tobytes() for row in bits), details)
 
     @classmethod
@@ -132,13 +150,8 @@ class Coverage:
 
 
 def suspects_of(scenario: Scenario, symptom: str | None) -> Bools:
-    """Return whether each component can cause a symptom. Without one, all can."""
-    suspects = np.full(len(scenario.components), symptom is None)
-    if symptom is not None:
-        if symptom not in scenario.symptoms:
-            raise InputError(f"{scenario.path}: {unknown('symptom', symptom, scenario.symptoms)}")
-        suspects[list(scenario.symptoms[symptom])] = True
-    return suspects
+    """Return whether each of the scenario's `Faults` can cause a symptom. Without one, all can."""
+    return Faults(scenario).causing(symptom)
 
 
 def _rows(spans: Spans, rows: Ints) -> Spans:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -18,11 +18,11 @@ from diagsim.diagnosis.noisy_or import Posterior, exact_posterior
 from diagsim.diagnosis.replacing import ReplacementCosts, rounded
 from diagsim.diagnosis.responses import Responses
 from diagsim.diagnosis.smallest import smallest_hitting_sets
-from diagsim.scenario.model import Scenario
+from diagsim.scenario.model import FAIL, Scenario
+from diagsim.scenario.outcomes import NORMAL_WORDS
 
 MOST_DIAGNOSES = 10
 _MOST_PAIRS = 5
-_SPELLINGS = {"passed": "pass", "ok": "pass", "failed": "fail"}
 
 
 class CoverageModel:
@@ -31,20 +31,23 @@ class CoverageModel:
     def __init__(
         self, scenario: Scenario, shares: Floats, causes: Bools, confidence: float
     ) -> None:
-        """`shares` are the components' of the next fault, and `causes` can cause the symptom."""
-        self.scenario, self.shares, self.causes = scenario, shares, causes
+        """Take each component's share of the next fault, and which faults cause the symptom."""
+        self.scenario, self.causes = scenario, causes
         self.confidence, self.ids = confidence, scenario.ids
         self.responses, self.costs = Responses(scenario), ReplacementCosts(scenario)
+        self.shares = self.responses.faults.shares(shares)
         self.tests = {test.id: at for at, test in enumerate(scenario.tests)}
         self.components = {name: at for at, name in enumerate(self.ids)}
 
     def outcome(self, test: str, given: str) -> str:
         """Return the scenario's spelling of a result."""
-        outcomes = {name.casefold(): name for name in self._outcomes(self.tests[test])}
-        for word in given.casefold(), _SPELLINGS.get(given.casefold()):
-            if word in outcomes:
-                return outcomes[word]
-        raise ValueError(f"must be {listing(outcomes.values())} or skip")
+        outcomes = self._outcomes(self.tests[test])
+        spellings = dict.fromkeys((*NORMAL_WORDS, "passed"), outcomes[0])
+        spellings |= dict.fromkeys((FAIL, "failed"), outcomes[1]) if len(outcomes) == 2 else {}
+        spellings |= {name.casefold(): name for name in outcomes}
+        if given.casefold() not in spellings:
+            raise ValueError(f"must be {', '.join(outcomes)} or skip")
+        return spellings[given.casefold()]
 
     def findings(self, history: History) -> Findings:
         """Return the suspects, and the next test or what to replace."""
@@ -82,6 +85,7 @@ class CoverageModel:
             replace=self._named(step.replace),
             instruction="" if step.test is None else self.scenario.tests[step.test].instruction,
             outcomes=[] if step.test is None else list(self._outcomes(step.test)),
+            modes=self._modes(by_fault),
             proven=self._named(evidence.proven),
             no_fault_found=step.test is None and not step.replace,
             by_elimination=step.test is None and len(group) > 0 and not is_shown,
@@ -101,7 +105,7 @@ class CoverageModel:
         return smallest_hitting_sets(np.logical_or.reduceat(causes, firsts))
 
     def _outcomes(self, test: int) -> tuple[str, ...]:
-        return "pass", "fail"
+        return self.scenario.tests[test].outcomes
 
     def _named(self, components: Ints | list[int]) -> list[str]:
         return [self.ids[at] for at in np.asarray(components, int).tolist()]
@@ -121,6 +125,11 @@ class CoverageModel:
                         "`miss` and `false_alarm` if it can be wrong."
                     )
                 results.append(Result(test, self._outcomes(test).index(outcome), at))
+                if self.responses.is_impossible(test, results[-1].outcome):
+                    raise InputError(
+                        f"{option('observed')}: nothing in the scenario makes {quote(name)} give "
+                        f"{quote(outcome)}. Check the result, or list its causes."
+                    )
         return results, list(dict.fromkeys(replacements))
 
     def _usable(
@@ -128,20 +137,27 @@ class CoverageModel:
     ) -> Ints:
         """Return the tests that can be run. A reliable one is repeated only after a replacement."""
         since = replacements[-1].occasion if replacements else 0
-        is_usable = np.ones(len(self.tests), bool)
-        is_usable[[result.test for result in results if result.occasion >= since]] = False
-        is_usable |= ~self.responses.is_reliable
+        run = [result.test for result in results if result.occasion >= since]
+        is_usable = np.bincount(run, minlength=len(self.tests)) < self.responses.most_runs
         is_usable[[self.tests[name] for name in history.skipped]] = False
         return np.flatnonzero(is_usable)
 
     def _likeliest_first(self, components: Ints, probabilities: Floats) -> Ints:
         return components[np.argsort(-rounded(probabilities[components]), kind="stable")]
 
+    def _modes(self, by_fault: Floats) -> dict[str, dict[str, float]]:
+        """Return each suspect's modes that are still possible, the likeliest first."""
+        modes, found = self.responses.faults.modes, defaultdict[str, dict[str, float]](dict)
+        for fault in self._likeliest_first(np.array(list(modes), int), by_fault).tolist():
+            if by_fault[fault]:
+                found[self.ids[modes[fault].component]][modes[fault].mode] = float(by_fault[fault])
+        return dict(found)
+
     def _leading_group(self, by_fault: Floats) -> Ints:
         """Return the components of the ambiguity group that is likeliest as a whole."""
         group_of = self.responses.group_of
         is_leading = group_of == rounded(totals(group_of, by_fault)).argmax()
-        return np.unique(self.responses.unit_of[is_leading & (by_fault > 0)])
+        return np.unique(self.responses.faults.unit_of[is_leading & (by_fault > 0)])
 
     def _diagnoses(self, evidence: Evidence, sets: FaultSets, total: Posterior) -> list[Candidate]:
         """Return the likeliest sets of components, whatever their modes and those taken out."""

@@ -56,8 +56,8 @@ class _Units:
     """Every fault of every unit that has been in the system, and when it was there."""
 
     def __init__(self, responses: Responses, replacements: Sequence[Replacement]) -> None:
-        self.responses, self.originals = responses, len(responses.unit_of)
-        self.faults, self.units = np.arange(self.originals), responses.unit_of.copy()
+        self.responses, self.originals = responses, len(responses.faults.unit_of)
+        self.faults, self.units = np.arange(self.originals), responses.faults.unit_of.copy()
         self.fitted = np.full_like(self.faults, _AT_FIRST)
         self.removed = np.full_like(self.faults, _NEVER)
         for number, (component, occasion) in enumerate(replacements, self.units[-1] + 1):
@@ -116,7 +116,7 @@ def evidence_of(
         units.faults[kept],
         units.removed[kept] == _NEVER,
         is_shown[kept],
-        sorted(unit for unit in proven if unit <= responses.unit_of[-1]),
+        sorted(unit for unit in proven if unit <= responses.faults.unit_of[-1]),
         doubted,
         uncured,
     )

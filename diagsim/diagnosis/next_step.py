@@ -6,6 +6,8 @@ So no test is spent on looking for a second fault of which there is no sign.
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,11 +19,10 @@ from diagsim.diagnosis.evidence import Evidence
 from diagsim.diagnosis.fault_sets import NO_FAULT, FaultSets
 from diagsim.diagnosis.plan import NO_TEST, SequencingProblem
 from diagsim.diagnosis.replacing import ReplacementCosts, rounded
-from diagsim.diagnosis.responses import Responses, information
+from diagsim.diagnosis.responses import NEGLIGIBLE_BITS, Responses, information
 
 LEAST_DOUBT_SETTLED = 0.1  # The share of the doubt that a test must bear on, to confirm a suspect.
 _CELLS = 2_000_000  # Explanations times tests.
-_NEGLIGIBLE_BITS = 1e-6
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,8 @@ class Adviser:
         """While one fault is the likeliest case, choose as a plan does, with the compiled code."""
         sets, network, coverage = self.explanations, self.evidence.network, self.responses.coverage
         several = sets.shares[(sets.members != NO_FAULT).sum(axis=1) > 1].sum()
-        if several > 0.5 or self.has_replaced or not self.responses.is_plain:
+        is_plain = self.responses.are_plain(self.evidence.faults, self.usable)
+        if several > 0.5 or self.has_replaced or not is_plain:
             return NO_TEST
         with np.errstate(divide="ignore"):
             logs = network.log_odds + np.log(network.explained(1 - network.strengths.T)).sum(axis=1)
@@ -113,12 +115,26 @@ class Adviser:
         return tests, table
 
     @cached_property
+    def _verdicts(self) -> Ints:
+        """A number for each explanation, shared by those that testing need not tell apart.
+
+        They give the same results on every test, or name the same components in other modes.
+        """
+        predictions = [row.tobytes() for row in self._predictions[1].astype(np.float32)]
+        units = np.append(self.responses.faults.unit_of, NO_FAULT)[self._faults]
+        named: dict[bytes, set[frozenset[int]]] = defaultdict(set)
+        for prediction, own in zip(predictions, units.tolist(), strict=True):
+            named[prediction].add(frozenset(own) - {NO_FAULT})
+        numbers: dict[Hashable, int] = {}
+        verdicts = {
+            key: numbers.setdefault(frozenset(own), len(numbers)) for key, own in named.items()
+        }
+        return np.array([verdicts[prediction] for prediction in predictions])
+
+    @cached_property
     def _is_leading(self) -> Bools:
-        """Whether each explanation is in the likeliest set of those that no test tells apart."""
-        numbers: dict[bytes, int] = {}
-        rows = self._predictions[1].astype(np.float32)
-        classes = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in rows])
-        return np.asarray(classes == rounded(totals(classes, self._shares)).argmax())
+        """Whether each explanation has the likeliest verdict."""
+        return np.asarray(self._verdicts == rounded(totals(self._verdicts, self._shares)).argmax())
 
     @cached_property
     def _is_confident(self) -> bool:
@@ -137,10 +153,13 @@ class Adviser:
     def _helpful_tests(self) -> tuple[Ints, Floats]:
         """Return the tests to run if they are cheap enough, and their bits for their cost."""
         (tests, table), shares, is_leading = self._predictions, self._shares, self._is_leading
-        bits, is_reliable = information(shares, table), self.responses.is_reliable[tests]
+        bits, is_reliable = (
+            information(shares, table, self._verdicts),
+            self.responses.is_reliable[tests],
+        )
         differs = np.abs(table - table[is_leading.argmax()]).max(axis=2) > 1e-9
-        settled = shares @ differs
-        helps = (settled > 0) & (is_reliable | (bits > _NEGLIGIBLE_BITS))
+        settled = (shares * ~is_leading) @ differs
+        helps = (settled > 0) & (is_reliable | (bits > NEGLIGIBLE_BITS))
         if self._is_confident:
             # Before "no fault found", every reliable test that could still fail is run.
             least = 0 if self._may_be_sound else LEAST_DOUBT_SETTLED * shares[~is_leading].sum()
@@ -160,7 +179,7 @@ class Adviser:
         before = np.cumsum(self._shares[rows]) - self._shares[rows]
         rows = rows[self._is_leading[rows] | (before < self.confidence * self._shares[rows].sum())]
         alike = self._alike(self._faults[rows])
-        by_unit = totals(self.responses.unit_of[alike], self.posterior[alike])
+        by_unit = totals(self.responses.faults.unit_of[alike], self.posterior[alike])
         units = np.flatnonzero(by_unit)
         return self.costs.in_order(units, by_unit[units])
 
