@@ -115,10 +115,14 @@ def check(scenario: ScenarioSource, *, out: PathLike | None = None) -> Descripti
 
 
 def _testability(scenario: Scenario) -> Testability:
-    from diagsim.diagnosis.coverage import Coverage
+    import numpy as np
+
+    from diagsim.diagnosis.responses import Responses
     from diagsim.diagnosis.testability import testability
 
-    return testability(scenario, Coverage.of(scenario), scenario.probabilities)
+    responses = Responses(scenario)
+    shares = responses.faults.shares(scenario.probabilities)
+    return testability(responses, shares, np.arange(len(shares)))
 
 
 def schema() -> dict[str, Any]:
