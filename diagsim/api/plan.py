@@ -14,6 +14,7 @@ from diagsim.api.result import Result
 from diagsim.common.files import PICTURE_SUFFIXES, PathLike, check_output, write_text
 from diagsim.common.summary import Summary
 from diagsim.diagnosis.named_plan import NamedPlan, Planner
+from diagsim.diagnosis.strategies import DEFAULT_CONFIDENCE
 from diagsim.learning.registry import LearnerChoice
 from diagsim.report.summaries.plan import summary
 
@@ -43,12 +44,18 @@ class TestPlan(Result, NamedPlan):
     optimal : bool
         Whether it is proven that no plan costs less.
     lower_bound : float
-        An expected cost that no plan can beat.
+        An expected cost that no plan can beat, if it is as accurate.
+    accuracy : float
+        The probability that the fault is in the likeliest ambiguity group where the plan ends.
+        With reliable tests it is 1.
+    unfinished : float
+        The probability of ending early, where the plan has reached its greatest size.
     nodes : list of dict
         The tree as a flat list, with the root first. A step has its `test`, any `instruction`,
-        and under `next` the positions of the nodes after a `pass` and a `fail`. A leaf has its
+        and under `next` the positions of the nodes after each outcome. A leaf has its
         `suspects`, in the order in which to replace them, and `by_elimination`, which is true if
-        no test failed.
+        no test failed. With unreliable tests it has the `probability` that one of them is faulty,
+        and `unfinished` if it ends early. It has no suspects if no single fault leads to it.
     testability : Testability
         How well the tests detect and isolate the suspects' faults.
     notes : list of str
@@ -85,7 +92,7 @@ class TestPlan(Result, NamedPlan):
         from diagsim.report import diagrams, pages
 
         if path.suffix.lower() == ".html":
-            write_text(path, pages.render("troubleshooter", title=self.name, nodes=self.nodes))
+            write_text(path, pages.troubleshooter(self.name, self.nodes))
         elif path.suffix.lower() == ".dot":
             write_text(path, diagrams.plan_graph(self.name, self.nodes, most=math.inf).as_dot())
         else:
@@ -97,6 +104,7 @@ def plan(
     *,
     strategy: str = "auto",
     symptom: str | None = None,
+    confidence: float = DEFAULT_CONFIDENCE,
     probabilities: Mapping[str, float] | pd.Series[float] | None = None,
     faults: TableSource | None = None,
     learner: LearnerChoice | None = None,
@@ -125,6 +133,8 @@ def plan(
         on a budget short enough to wait for.
     symptom : str, optional
         One of the scenario's `symptoms`. Only the components that can cause it are suspects.
+    confidence : float, default 0.95
+        With unreliable tests, a branch ends once one ambiguity group is this probable.
     probabilities : mapping or Series, optional
         Each component's weight by id, such as `learn` gives. The default is the scenario's own.
     faults : path or table, optional
@@ -166,7 +176,7 @@ def plan(
     Raises
     ------
     InputError
-        If the scenario, the log or an option is wrong, or if a test is unreliable.
+        If the scenario, the log or an option is wrong.
 
     Examples
     --------
@@ -178,7 +188,7 @@ def plan(
     scenario = as_scenario(scenario)
     suffixes = (".html", ".json", ".dot", *PICTURE_SUFFIXES)
     path = check_output(out, suffixes=suffixes, inputs=[*scenario.inputs, faults, replacements])
-    planner = Planner(scenario, strategy, symptom)
+    planner = Planner(scenario, strategy, symptom, confidence)
     reading = {
         "component": component,
         "time": time,

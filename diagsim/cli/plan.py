@@ -6,6 +6,7 @@ from typer import Option
 import diagsim
 from diagsim.cli import options as shared
 from diagsim.cli.output import show
+from diagsim.diagnosis.strategies import DEFAULT_CONFIDENCE
 
 
 @shared.taking(shared.LogOptions, shared.RenewalOptions)
@@ -15,6 +16,7 @@ def command(
         str, Option(metavar="NAME", help="entropy, lookahead, optimal or auto.")
     ] = "auto",
     symptom: shared.Symptom = None,
+    confidence: shared.Confidence = DEFAULT_CONFIDENCE,
     faults: shared.Faults = None,
     learner: shared.Learner = None,
     out: Annotated[
@@ -35,6 +37,7 @@ def command(
             loaded,
             strategy=strategy,
             symptom=symptom,
+            confidence=confidence,
             faults=faults,
             learner=learner,
             out=out,

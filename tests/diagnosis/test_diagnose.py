@@ -80,10 +80,6 @@ def test_clear_messages(cli, write, options, stdin, expected):
     assert expected in done.err
 
 
-def test_unreliable_tests_have_no_plan(cli, write):
-    assert "diagnose --confidence" in cli("plan", write(NOISY)).err
-
-
 def test_bayes_rule_by_hand_with_a_repeat(scenario):
     found = diagsim.diagnose(scenario(NOISY), observed=[("ta", "fail"), ("ta", "pass")])
     covered, other = 0.8 * 0.2, 0.1 * 0.9
@@ -123,8 +119,6 @@ def test_python_users_are_told_keywords(scenario):
         diagsim.diagnose(scenario(PATH), observed={"tz": "pass"})
     with pytest.raises(diagsim.InputError, match=r"^`confidence` must be"):
         diagsim.diagnose(scenario(PATH), confidence=1)
-    with pytest.raises(diagsim.InputError, match=r"diagnose `confidence=0\.95`"):
-        diagsim.plan(scenario(NOISY))
 
 
 @pytest.mark.parametrize("function", [diagsim.plan, diagsim.diagnose])
