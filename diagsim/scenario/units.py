@@ -8,23 +8,11 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, WithJsonSchema
 
 from diagsim.common.errors import counted, quote, unknown
+from diagsim.common.time_units import HOURS_IN
+from diagsim.common.time_units import YEAR as YEAR
 from diagsim.scenario import limits
 
-YEAR = 8760.0
 NEVER = "never"
-_HOURS_IN = {
-    unit: hours
-    for units, hours in {
-        "s sec secs second seconds": 1 / 3600,
-        "min mins minute minutes": 1 / 60,
-        "h hr hrs hour hours": 1.0,
-        "d day days": 24.0,
-        "w wk wks week weeks": 168.0,
-        "mo month months": YEAR / 12,
-        "y yr yrs year years": YEAR,
-    }.items()
-    for unit in units.split()
-}
 _PER_HOUR = {"fpmh": 1e-6, "fit": 1e-9}
 _QUANTITY = re.compile(r"([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)\s*([a-z/][a-z/ ]*)?")
 
@@ -42,12 +30,12 @@ def _split(value: object, example: str) -> tuple[float, str]:
 
 
 def _hours_in(unit: str) -> float:
-    if unit not in _HOURS_IN:
+    if unit not in HOURS_IN:
         units = ("seconds", "min", "h", "days", "weeks", "months", "years")
         if unit.endswith(units):  # Milliseconds or working days are not the nearest spelling.
             raise ValueError(f"unknown unit {quote(unit)}. Convert it to: {', '.join(units)}.")
         raise ValueError(unknown("unit", unit, units))
-    return _HOURS_IN[unit]
+    return HOURS_IN[unit]
 
 
 def hours(value: object) -> float:
@@ -62,7 +50,7 @@ def hours(value: object) -> float:
 def is_duration(text: str) -> bool:
     """Whether text is a number, with a decimal point or comma, and perhaps a unit of time."""
     match = _QUANTITY.fullmatch(text.lower().replace(",", "."))
-    return bool(match and (match[2] or "h") in _HOURS_IN)
+    return bool(match and (match[2] or "h") in HOURS_IN)
 
 
 def per_hour(value: object) -> float:
@@ -100,7 +88,7 @@ def readable(duration: float) -> str:
     if duration == math.inf:
         return NEVER
     for unit in "year", "day":
-        count = duration / _HOURS_IN[unit]
+        count = duration / HOURS_IN[unit]
         if count >= 1 and count.is_integer():
             return counted(count, unit)
     return f"{duration:,.6g} h"

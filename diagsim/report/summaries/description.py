@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from diagsim.common.errors import counted, listing
 from diagsim.common.summary import Grid, Summary
+from diagsim.common.time_units import YEAR
 from diagsim.scenario.model import FAIL, PASS, Part, Scenario
 from diagsim.scenario.shares import mean_life
-from diagsim.scenario.units import YEAR, readable
+from diagsim.scenario.units import readable
 
 if TYPE_CHECKING:
     from diagsim.diagnosis.testability import Testability
