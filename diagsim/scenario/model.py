@@ -110,6 +110,7 @@ class Component:
     age: float = 0.0  # How long its unit has operated when a history starts.
     # The ages that records allow, all equally likely. If they are several, `age` is their mean.
     possible_ages: tuple[float, ...] = ()
+    age_limits: tuple[float, float] | None = None  # The least and the most, if they are several.
     modes: tuple[Mode, ...] = ()  # Its part's.
 
     @property
