@@ -42,9 +42,9 @@ def named_columns(table: Table, given: str | Sequence[str]) -> list[str]:
 
 
 def key_columns(table: Table, key: Key, otherwise: Key, remedy: str) -> list[str]:
-    """The table's columns for a key. If it lacks them and has those of `otherwise`, it is those."""
+    """The table's columns for a key. If it lacks them and has any of `otherwise`, it is those."""
     names, others = named_columns(table, key) or [""], named_columns(table, otherwise)
-    if not all(map(table.find, names)) and others and all(map(table.find, others)):
+    if not all(map(table.find, names)) and any(map(table.find, others)):
         names = others
     return list(dict.fromkeys(table.require(name, remedy) for name in names))
 

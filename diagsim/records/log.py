@@ -18,7 +18,14 @@ from diagsim.records.inventory import Inventory
 from diagsim.records.keys import expected_names, key_columns, spelled_as, with_key
 from diagsim.records.reading import Reading
 from diagsim.records.records import Events
-from diagsim.records.resolution import DAY, INSTANTS, YEARS, periods_by_local_clock, periods_of
+from diagsim.records.resolution import (
+    DAY,
+    DAYS,
+    INSTANTS,
+    YEARS,
+    periods_by_local_clock,
+    periods_of,
+)
 from diagsim.records.service import ServiceColumns
 from diagsim.tables.categories import named_like_id
 from diagsim.tables.date_columns import local_times
@@ -33,16 +40,18 @@ class Log:
     """The rows of a log that the user's options keep, each with a component and a period.
 
     `start` and `end` bound each row's period, in hours, and are NaN where it has no date. `role`
-    is what to call a log that has no file name. A log of `renewals` keeps its rows from before
-    `since`, which tell the units' ages. Call `match` before asking for the components.
+    is what to call a log that has no file name. A log of renewals is read `beside` its fault log,
+    and keeps its rows from before `since`, which tell the units' ages. Call `match` before asking
+    for the components.
     """
 
     inventory: Inventory
     ids: str  # The column that holds each row's whole key.
 
     def __init__(
-        self, source: TableSource, role: str, reading: Reading, *, renewals: bool = False
+        self, source: TableSource, role: str, reading: Reading, *, beside: Log | None = None
     ) -> None:
+        renewals = beside is not None
         self.reading, self._holds_renewals = reading, renewals
         usual = reading.id if reading.component == "component" and reading.id != "id" else ()
         expected = expected_names(reading.component, usual)
@@ -63,7 +72,8 @@ class Log:
         self.conditions = self._conditions()
         for condition in self.conditions:
             self.drop(~condition.met_by(self.table, reading.spelling), condition.failure)
-        self._read_periods()
+        # Planned work keeps to a calendar, which does not make totals of it.
+        self._read_periods(may_be_totals=beside is None or beside.resolution.length > DAY)
         self.limits = (
             Limits.of(reading, dated=self.dated) if len(self.table) or not renewals else NO_LIMITS
         )
@@ -115,7 +125,7 @@ class Log:
         self.choices += checked(conditions, table)
         return conditions
 
-    def _read_periods(self) -> None:
+    def _read_periods(self, *, may_be_totals: bool) -> None:
         table, column, reading = self.table, self.time_column, self.reading
         if column and len(table.columns[column].categories):
             self.start, self.dated = times(table, column, reading.spelling)
@@ -136,6 +146,8 @@ class Log:
         else:
             dates, has_counts = self.start[known], self.count_column is not None
             periods = periods_of(dates, counted=has_counts)
+            if periods[0].length > DAY and not may_be_totals:
+                periods = DAYS, DAYS.start_of(dates), DAYS.end_of(dates)
             # Midnight in UTC is a plain date, in whatever zone it is shown.
             if periods[0].length > DAY and (dates % DAY).any():
                 local = local_times(table, column, self.start)
