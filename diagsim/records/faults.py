@@ -48,7 +48,7 @@ def logs_of(faults: TableSource, reading: Reading) -> list[Log]:
     """The fault log, and then the log of replacements if there is one."""
     logs = [Log(faults, "fault log", reading)]
     if reading.replacements is not None:
-        logs.append(Log(reading.replacements, "log of replacements", reading, renewals=True))
+        logs.append(Log(reading.replacements, "log of replacements", reading, beside=logs[0]))
     elif reading.replacements_where:
         raise InputError(f"{option('replacements_where')} needs {option('replacements')}.")
     return logs
@@ -165,6 +165,15 @@ def _window(log: Log) -> tuple[Window | None, list[str]]:
     order = np.argsort(log.start)[: np.count_nonzero(~np.isnan(log.start))]
     starts, clock = log.start[order], log.inventory.hours_served
     start, end = observed_span(starts, log.end[order], resolution, clock)
+    in_service = log.inventory.in_service
+    first_new = -np.inf if in_service is None else float(in_service.min())
+    # The first faults of new units that wear out are far apart, and no strays.
+    if (
+        starts[0] < start
+        and first_new > -np.inf
+        and builds_up(clock(np.append(first_new, np.unique(starts)))[1:])
+    ):
+        start = float(starts[0])
     inside = (start <= starts) & (log.end[order] <= end)
     gaps = np.diff(clock(np.unique(starts[inside])))
 
@@ -179,10 +188,9 @@ def _window(log: Log) -> tuple[Window | None, list[str]]:
         window = replace(window, gaps=unlogged(starts[inside], log.end[order][inside], resolution))
     # `since` may be just a filter. It opens the window only if the log can have been kept then.
     if since is not None:
-        window, in_service = replace(window, earliest=since), log.inventory.in_service
-        was_new = in_service is not None and in_service.min() >= since
+        window = replace(window, earliest=since)
         if not is_silent(since, start) or (
-            was_new and builds_up(clock(np.append(since, np.unique(starts)))[1:])
+            first_new >= since and builds_up(clock(np.append(since, np.unique(starts)))[1:])
         ):
             window = replace(window, start=since, opened_by_fault=False)
     if until is not None:

@@ -13,13 +13,14 @@ from diagsim.common.errors import InputError
 from diagsim.common.options import option
 from diagsim.records.records import Events, Records
 from diagsim.records.resolution import DAY
-from diagsim.records.window import Window
+from diagsim.records.window import Window, chance_of_silence
 
 # The kinds of event, in the order that they take when they share a time.
 INSTALLED, OPEN, FAULT, RENEWAL, CLOSE = range(5)
 
-_FIRST_DATES = 10
-_USUAL_SILENCE = 2  # A silence of up to so many times the log's longest needs no explaining.
+_FIRST_DATES, _FEW_DATES = 10, 3
+# A silence needs no explaining if it is within so many of the log's longest gap, or this likely.
+_USUAL_SILENCE, _USUAL_CHANCE = 2, 0.05
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,7 @@ class History:
     def of(cls, records: Records, ages_now: Floats | None = None) -> History:
         window = records.window
         if window is None:
-            raise InputError(
-                f"{records.rows[0].source}: lives need the time for which the log was kept. Name "
-                f"the faults' times with {option('time')}, or for a log with no faults give "
-                f"{option('since')} and {option('until')}."
-            )
+            raise _no_window(records)
         first, last = _service(records, window, ages_now)
         start, end, notes = _watched(records, window, first, last)
         dated = np.flatnonzero(np.isfinite(first) & (not records.service_is_inferred))
@@ -99,6 +96,15 @@ class History:
         """Which events come at the very time of their component's last event of this kind."""
         at = self.latest(self.kind == kind)
         return np.asarray((at >= 0) & (self.time[at] == self.time))
+
+
+def _no_window(records: Records) -> InputError:
+    if records.time is None and records.count.any():
+        remedy = f"Name the faults' times with {option('time')}."
+    else:
+        remedy = f"Its rows do not tell, so give {option('since')} and {option('until')}."
+    source = records.rows[0].source
+    return InputError(f"{source}: lives need the time for which the log was kept. {remedy}")
 
 
 def _events(kind: int, component: Ints, time: Floats, leeway: Any = 0, count: Any = 0) -> History:
@@ -167,16 +173,22 @@ def _watched(
     if records.time is None or not len(records.time) or window.resolution.length > DAY:
         return start, end, ()
     dates, clock = np.unique(records.time), records.inventory.hours_served
-    longest = np.diff(clock(np.append(dates, end))).max()
+    gaps = np.diff(clock(np.append(dates, end) if window.end_is_stated else dates))
 
     def is_usual(*silence: float) -> bool:
-        return len(dates) < 3 or bool(clock(np.array(silence))[1] <= _USUAL_SILENCE * longest)
+        if len(dates) == 1 or not gaps.any():
+            return True
+        ratio = clock(np.array(silence))[1] / gaps.max()
+        return bool(ratio <= _USUAL_SILENCE or chance_of_silence(ratio, len(gaps)) > _USUAL_CHANCE)
 
     if window.opened_by_fault:
         new, older = float(first.min()), first[first < start]
-        is_one_delivery = np.isfinite(new) and (not len(older) or np.median(older) <= new + DAY)
-        if is_one_delivery and new < start and is_usual(new, start):
+        # Where units came over the years, a log that began later leaves a short silence too.
+        is_telling = len(dates) <= _FEW_DATES or not len(older) or np.median(older) <= new + DAY
+        if -np.inf < new < start and is_telling and is_usual(new, start):
             start = new
+        elif len(dates) == 1 and window.hours <= DAY and new < start:
+            raise _no_window(records)
         else:
             early = dates[:_FIRST_DATES]
             start -= np.ptp(early) / (len(early) - 1) if len(early) > 1 else window.hours

@@ -118,11 +118,12 @@ def unlogged(
 def is_long_silence(silence: float, gaps: Floats) -> bool:
     """Whether a time without rows is too long to be one more gap like these."""
     ratio = silence / gaps.max() if gaps.any() else 0.0
-    if ratio < _LONGER:
-        return False
-    # The chance that one more exponential gap is so many times the longest of the others.
-    log_chance = sum(-math.log1p(ratio / n) for n in range(1, min(len(gaps), 1000) + 1))
-    return log_chance < math.log(_CHANCE)
+    return bool(ratio >= _LONGER and chance_of_silence(ratio, len(gaps)) < _CHANCE)
+
+
+def chance_of_silence(ratio: float, gaps: int) -> float:
+    """The chance that one more exponential gap is so many times the longest of so many others."""
+    return math.exp(sum(-math.log1p(ratio / n) for n in range(1, min(gaps, 1000) + 1)))
 
 
 def builds_up(ticks: Floats) -> bool:

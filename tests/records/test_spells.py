@@ -150,3 +150,31 @@ def test_spells_equal_a_walk_through_each_unit(faults, renewals, minimal):
                 expected.append((at, last - born, hour - born, int(failed)))
                 last, born = hour, hour if renewed or not minimal else born
     assert listed(spells_of(records, minimal_repair=minimal)) == expected
+
+
+def test_planned_renewals_on_a_calendar_keep_their_own_days():
+    units = {"id": ["A"], "in_service": ["2020-01-01"]}
+    quarters = log(*(("A", day) for day in pd.date_range("2020-04-01", periods=7, freq="QS")))
+    faults = log(("A", "2020-04-21"), ("A", "2021-02-11"), ("A", "2021-09-03"))
+    found = spells(units, faults, replacements=quarters, since="2020", until="2021")
+    assert listed(found, 24)[:3] == [(0, 0, 91, 0), (0, 0, 20, 1), (0, 0, 71, 0)]
+
+
+def test_the_lone_first_failure_of_a_new_fleet_counts():
+    hours = [3000, *(10_000 * np.linspace(0.2, 1, 40) ** (1 / 3))]
+    found = spells({"id": range(41), "in_service": 0}, log(*enumerate(hours)))
+    assert found.faults.sum() == 41
+    assert not found.entry.any()
+
+
+def test_two_late_faults_do_not_vouch_for_the_years_before():
+    found = spells({"id": ["A"], "in_service": [0]}, log(("A", 90_000), ("A", 91_000)))
+    assert found.entry[0] == 89_000
+
+
+def test_a_single_fault_is_not_a_window_of_one_day():
+    fault = log(("A", "2021-01-01"))
+    found = spells({"id": ["A", "B"], "in_service": ["2020-01-01", "2020-12-01"]}, fault)
+    assert listed(found, 24)[0] == (0, 0, 366, 1)
+    with pytest.raises(diagsim.InputError, match="give `since` and `until`"):
+        spells({"id": ["A"]}, fault)
