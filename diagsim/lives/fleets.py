@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from diagsim.common.arrays import Bools, Floats, Ints
-from diagsim.common.errors import InputError, listing, quote
+from diagsim.common.errors import InputError, quote
 from diagsim.common.options import option
 from diagsim.lives.grouping import groups_in
 from diagsim.lives.life_table import LifeTable
@@ -32,17 +32,32 @@ def fleets_in_records(
 
 
 def unit_columns(lives: LifeTable, named: Sequence[str]) -> list[str]:
-    """The columns that say which unit a row is about. With none, all rows are about one."""
+    """The columns that say which unit a row is about. With none, all rows are about one.
+
+    Unless it is named, that is a column in which each value has one row that ends its observation.
+    """
     if named:
         return list(named)
-    usual = lives.table.find(*_UNIT_NAMES)
-    if usual or len(lives.unused) < 2:
-        return [usual] if usual else lives.unused
-    raise InputError(
-        f"{lives.table.source}: which of {listing(map(quote, lives.unused))} tells the units "
-        "apart? "
-        f"Name it with {option('id')}."
-    )
+    table, ends = lives.table, ~lives.failed
+    if usual := table.find(*_UNIT_NAMES):
+        return [usual]
+    if ends.sum() == 1:
+        return []
+    likely = []
+    for name in lives.unused:
+        cells = table.columns[name]
+        if ends.any():
+            fits = len(set(cells.codes[ends])) == ends.sum() == len(cells.categories)
+        else:
+            fits = len(cells.categories) < len(table)
+        likely += [name] * bool(fits and cells.codes.min() >= 0)
+    if len(likely) > 1 or (likely and not ends.any()):
+        raise InputError(
+            f"{table.source}: name the column that tells the units apart, such as "
+            f"{quote(likely[0])}, with {option('id')}. If all rows are of one unit, add a row for "
+            "the end of its observation."
+        )
+    return likely
 
 
 def fleets_in_table(lives: LifeTable, key: Sequence[str], by: Sequence[str]) -> list[Fleet]:

@@ -133,13 +133,19 @@ class LifeTable:
             raise InputError(f"{place}: {bad.cause}") from None
 
 
+def named_like_ages(table: Table, taken: Collection[str] = ()) -> list[str]:
+    """The column with a usual name for ages, or else all whose names hint at them."""
+    if found := _column(table, None, _TIME_NAMES, taken):
+        return [found]
+    free = (name for name in table.columns if name not in taken)
+    return [name for name in free if unit_in(name) or re.search(r"(?i)time|life|\bage\b", name)]
+
+
 def time_column(table: Table, given: str | None, taken: Collection[str]) -> str:
     """The column of ages: the one given, or the one whose name says so, or the only one."""
-    if found := _column(table, given, _TIME_NAMES, taken):
-        return found
-    free = [name for name in table.columns if name not in taken]
-    likely = [n for n in free if unit_in(n) or re.search(r"(?i)time|life|\bage\b", n)]
+    likely = [table.require(given)] if given else named_like_ages(table, taken)
     if not likely:
+        free = [name for name in table.columns if name not in taken]
         likely = [name for name in free if name != outcome_column(table, None, taken)]
     if len(likely) == 1:
         return likely[0]

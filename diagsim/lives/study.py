@@ -15,14 +15,13 @@ from diagsim.lives.families import DISTRIBUTIONS
 from diagsim.lives.fitting import fit_lives
 from diagsim.lives.fleets import fleets_in_records, fleets_in_table, unit_columns
 from diagsim.lives.grouping import covariates_in, groups_in
-from diagsim.lives.life_table import LifeColumns, LifeTable
+from diagsim.lives.life_table import LifeColumns, LifeTable, named_like_ages
 from diagsim.lives.outcomes import outcome_column
 from diagsim.lives.reading import RecordedLives
 from diagsim.lives.recurrent import ProcessFit, fit_process
 from diagsim.lives.replacement import Costs
 from diagsim.lives.results import LifeFit
 from diagsim.records.account import RowAccount
-from diagsim.records.dates import time_column
 from diagsim.records.keys import Key, named_columns
 from diagsim.records.reading import Reading
 from diagsim.records.records import Observation, Records
@@ -31,6 +30,7 @@ from diagsim.tables.table import Table
 from diagsim.tables.values import holds_dates
 
 REPAIRS = ("replace", "minimal")
+_ROWS_SAMPLED = 200
 _OF_RECORDS = "in_service", "retired", "since", "until", "replacements"
 
 
@@ -99,16 +99,23 @@ def is_fault_log(table: Table, reading: Reading, columns: LifeColumns) -> bool:
         return False
     if any(getattr(reading, name) is not None for name in _OF_RECORDS):
         return True
-    names_components = reading.component != "component"
-    ages = reading.time or table.find("time")
-    if (names_components or ages or table.find("component")) and len(table):
-        sample = table.keep(np.arange(0, len(table), len(table) // 200 + 1))
-        dates = time_column(table, reading, ())[0]
-        if dates and holds_dates(sample, dates, reading.spelling):
-            return (
-                names_components or bool(table.find("component")) or not outcome_column(table, None)
-            )
-    return names_components and not outcome_column(table, None)
+    is_keyed, has_outcomes = reading.component != "component", outcome_column(table, None)
+    sample = table.keep(np.arange(0, len(table), len(table) // _ROWS_SAMPLED + 1))
+    dated = [name for name in table.columns if holds_dates(sample, name, reading.spelling)]
+    ages = [table.require(reading.time)] if reading.time else named_like_ages(table)
+    if not dated or (reading.time and ages[0] not in dated):
+        return is_keyed and not has_outcomes
+    # Beside dates, hours may be those that a job took.
+    if is_keyed or table.find("component"):
+        return not (has_outcomes and set(ages) - set(dated)) and (
+            is_keyed or _is_dated(table, dated, ages)
+        )
+    return not has_outcomes and set(ages) <= set(dated)
+
+
+def _is_dated(table: Table, dated: list[str], ages: list[str]) -> bool:
+    """Whether the rows go by a date, rather than by an age with some date beside it."""
+    return set(ages) <= set(dated) or table.find("date") in dated
 
 
 def study_of_table(

@@ -29,7 +29,7 @@ USAGES = (
 )
 _UNITS = {
     **{word: name for name in TIMES for word in HOURS_IN if HOURS_IN[word] == HOURS_IN[name]},
-    **{word: name for name in USAGES for word in (name, name.removesuffix("s"))},
+    **{word: name for name in USAGES for word in (name, name.removesuffix("s")) if word != "start"},
 }
 _WITH_UNIT = re.compile(r"(.*\d\.?)\s*([^\W\d_]+)\.?")
 

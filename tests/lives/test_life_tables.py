@@ -133,3 +133,24 @@ def test_many_groups_are_summed_up_and_names_stay_text(tmp_path):
     legend = [text.get_text().strip() for text in fitted.plot().legends[0].get_texts()]
     assert {"=1+1 (Weibull)", "$x_{1$ (Weibull)", "_under (Weibull)"} < set(legend)
     assert legend[-1].startswith("36 groups")
+
+
+@pytest.mark.parametrize(
+    ("header", "options", "is_log"),
+    [
+        ("component,date,hours", {}, True),
+        ("component,raised,cost", {}, True),
+        ("asset,raised,hours", {"component": "asset"}, True),
+        ("component,tested,time", {}, False),
+        ("serial,tested,life", {}, False),
+        ("component,date,hours", {"time": "hours"}, False),
+    ],
+)
+def test_a_table_alone_is_a_log_if_it_goes_by_dates(header, options, is_log):
+    rows = [("A", "2020-01-05", 3), ("B", "2020-03-17", 8), ("A", "2020-07-29", 5)]
+    fitted = diagsim.fit(pd.DataFrame(rows, columns=header.split(",")), **options)
+    assert (fitted.window is not None) == is_log
+
+
+def test_a_log_with_no_column_of_components_asks_for_one(fit):
+    assert "--component" in fit("BasicStart,Asset\n2020-01-05,A\n2020-03-17,B\n").err

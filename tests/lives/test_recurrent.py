@@ -112,3 +112,16 @@ def test_a_fault_after_its_units_end_is_named():
     rows = pd.DataFrame({"unit": "A", "time": [50, 70], "event": ["end", "failure"]})
     with pytest.raises(diagsim.InputError, match=r"row 2.*after the end"):
         diagsim.fit(rows, repair="minimal")
+
+
+def test_the_units_are_told_by_their_ends_and_not_by_remarks():
+    rows = pd.DataFrame(
+        {
+            "engine": list("AABBB"),
+            "days": [5, 9, 3, 4, 8],
+            "event": list("FSFFS"),
+            "note": list("vwxyz"),
+        }
+    )
+    assert set(diagsim.fit(rows, repair="minimal").fits[0].forecast.by_component) == {"A", "B"}
+    assert diagsim.fit(rows[2:].drop(columns="engine"), repair="minimal").fits[0].suspensions == 1
