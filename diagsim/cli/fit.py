@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 import diagsim
 from diagsim.cli import options as shared
-from diagsim.cli.output import show
+from diagsim.cli.output import say, show
 
 
 class FitOptions:
@@ -58,3 +58,5 @@ def command(
 ) -> None:
     """Fit how long units last, and when to replace them."""
     show(diagsim.fit(data, faults, out=out, **options), json)
+    if out and out.suffix.lower() in (".yaml", ".yml") and not json:
+        say([f"\nWrote {out}. Supply what it marks with TODO, and then simulate or optimize it."])

@@ -48,7 +48,7 @@ InventoryFile = Annotated[
     ),
 ]
 FaultsFile = Annotated[
-    Path | None, Argument(metavar="[FAULTS]", help="A table with a row for each fault.")
+    Path | None, Argument(metavar="FAULTS", help="A table with a row for each fault.")
 ]
 
 

@@ -145,7 +145,7 @@ def _fitted(fleet: Fleet, within: float, costs: Costs | None) -> ProcessFit:
         b10=_extent(points[1] + np.log(-np.log(0.9)) / points[0]),
         mean_life=_extent(points[1] + special.gammaln(1 + 1 / points[0])),
         effects={},
-        replacement=_replacement(*points, costs) if costs else None,
+        replacement=_replacement(*points, costs, is_tested=trend is not None) if costs else None,
         status="maximum" if trend else "no_maximum" if aged.total > 1 else few,
         trend=trend,
         forecast=outlook.forecast(fleet.ids, ~np.isnan(fleet.age), within),
@@ -215,7 +215,9 @@ def _extent(logs: Floats) -> Estimate:
     return Estimate(*np.exp([logs[0], logs.min(), logs.max()]).tolist())
 
 
-def _replacement(shapes: Floats, log_scales: Floats, costs: Costs) -> Replacement:
+def _replacement(
+    shapes: Floats, log_scales: Floats, costs: Costs, *, is_tested: bool
+) -> Replacement:
     """Barlow and Hunter's age, at which one more repair costs as much as the average so far."""
     renewal, repair, wears = costs.planned, costs.failure, shapes > 1
     excess = np.where(wears, shapes - 1, 1)
@@ -229,5 +231,5 @@ def _replacement(shapes: Floats, log_scales: Floats, costs: Costs) -> Replacemen
         cost_rate=_extent(rates if pays else never),
         run_to_failure_cost_rate=_extent(never),
         saving=Estimate.exact(pays),
-        verdict="pays" if pays else "unproven" if wears.any() else "does_not_pay",
+        verdict="pays" if pays else "unproven" if wears.any() or not is_tested else "does_not_pay",
     )

@@ -26,6 +26,8 @@ def bounded(estimate: Estimate) -> str:
         return f"at least {figures(low)}" if low > 0 else "unknown"
     if low == high:
         return figures(mean)
+    if not math.isfinite(low):
+        return f"{figures(mean)} ({f'{figures(high)} or less' if math.isfinite(high) else 'any'})"
     ends = f"to {figures(high)}" if math.isfinite(high) else "or more"
     return f"{figures(mean)} ({figures(low)} {ends})"
 

@@ -196,7 +196,7 @@ def _effects(fits: list[LifeFit]) -> Iterator[str | Grid]:
             fit,
             {
                 "Covariate": shortened(name),
-                "On log life": f"{effect:.3g}",
+                "On log life": bounded(effect),
                 "Life is multiplied by": _factor(effect),
             },
         )
@@ -209,7 +209,8 @@ def _effects(fits: list[LifeFit]) -> Iterator[str | Grid]:
 
 
 def _factor(effect: Estimate) -> str:
-    return format(Estimate(*np.exp(np.minimum([effect.mean, effect.low, effect.high], 700))), ".3g")
+    with np.errstate(over="ignore"):
+        return bounded(Estimate(*np.exp([effect.mean, effect.low, effect.high])))
 
 
 def _processes(fits: list[ProcessFit], unit: AgeUnit) -> Iterator[str | Grid]:
