@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from diagsim.common.arrays import Bools
 from diagsim.common.errors import counted, listing
 from diagsim.tables.table import Table
 
 ROWS_NAMED = 8
+OF_THE_OTHER_LOG = "of the other log"  # Why a log passes over some rows of a file that it shares.
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,16 @@ class RowAccount:
                 if len(rows)
             ],
         )
+
+    def with_other_log(self, own: Table, other: Table, uses: Mapping[str, Bools]) -> RowAccount:
+        """The account of a file that is two logs, given the other's uses of its rows."""
+        passed = dict(own.left_out).get(OF_THE_OTHER_LOG, own.rows[:0])
+        kept = other.rows.isin(passed)
+        left_out = tuple((why, rows[rows.isin(passed)]) for why, rows in other.left_out)
+        share = replace(other.keep(kept), left_out=left_out)
+        theirs = RowAccount.of(share, {what: rows[kept] for what, rows in uses.items()}).uses
+        ours = [use for use in self.uses if use.what != OF_THE_OTHER_LOG]
+        return replace(self, uses=[*ours, *theirs])
 
     def __str__(self) -> str:
         pieces = [f"{use.rows:,} {use.what}" for use in self.uses if use.used]

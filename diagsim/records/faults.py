@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -29,6 +31,7 @@ from diagsim.records.window import (
     unlogged,
 )
 from diagsim.tables.reader import TableSource
+from diagsim.tables.table import Table
 
 _COUNTED, _NO_FAULTS = "counted as faults", "with a count of 0"
 
@@ -46,12 +49,23 @@ def read_faults(
 
 def logs_of(faults: TableSource, reading: Reading) -> list[Log]:
     """The fault log, and then the log of replacements if there is one."""
-    logs = [Log(faults, "fault log", reading)]
-    if reading.replacements is not None:
-        logs.append(Log(reading.replacements, "log of replacements", reading, beside=logs[0]))
-    elif reading.replacements_where:
-        raise InputError(f"{option('replacements_where')} needs {option('replacements')}.")
-    return logs
+    renewals = reading.replacements
+    if renewals is None:
+        if reading.replacements_where:
+            raise InputError(f"{option('replacements_where')} needs {option('replacements')}.")
+        return [Log(faults, "fault log", reading)]
+    is_shared = renewals is faults or _is_same_file(faults, renewals)
+    log = Log(faults, "fault log", reading, is_both_logs=is_shared)
+    source = log.as_read if is_shared else renewals
+    return [log, Log(source, "log of replacements", reading, beside=log, is_both_logs=is_shared)]
+
+
+def _is_same_file(source: TableSource, other: TableSource) -> bool:
+    """A table that is already read stands for the file that it came from."""
+    first = source.source if isinstance(source, Table) else source
+    if not (isinstance(first, str | os.PathLike) and isinstance(other, str | os.PathLike)):
+        return False
+    return Path(first).resolve() == Path(other).resolve()
 
 
 def records_of(
@@ -79,7 +93,7 @@ def records_of(
         window = window and extended_by(renewals, log, window)
     records = replace(_faults_in(log, window, remarks, service), service_is_inferred=is_inferred)
     for renewals in others:
-        records = with_renewals(records, renewals)
+        records = with_renewals(records, renewals, log)
     return records
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from diagsim.common.arrays import Bools, Floats, Ints
 from diagsim.common.errors import InputError, counted, listing, quote
 from diagsim.common.options import option
-from diagsim.records.account import rows_named
+from diagsim.records.account import OF_THE_OTHER_LOG, rows_named
 from diagsim.records.conditions import Condition, checked, conditions_on
 from diagsim.records.dates import NO_LIMITS, Limits, holds_years, time_column
 from diagsim.records.inventory import Inventory
@@ -49,13 +49,19 @@ class Log:
     ids: str  # The column that holds each row's whole key.
 
     def __init__(
-        self, source: TableSource, role: str, reading: Reading, *, beside: Log | None = None
+        self,
+        source: TableSource,
+        role: str,
+        reading: Reading,
+        *,
+        beside: Log | None = None,
+        is_both_logs: bool = False,
     ) -> None:
         renewals = beside is not None
         self.reading, self._holds_renewals = reading, renewals
         usual = reading.id if reading.component == "component" and reading.id != "id" else ()
         expected = expected_names(reading.component, usual)
-        self.table = table = read_table(
+        self.as_read = self.table = table = read_table(
             source, role=role, expected=expected, encoding=reading.encoding
         )
         remedy = f"Name the column of ids with {option('component')}."
@@ -68,8 +74,10 @@ class Log:
         self.start, self.end = np.full((2, len(table)), np.nan)
         self.resolution, self.dated = INSTANTS, False
         self._drop_repeats()
-        self.unfiltered = self.table
+        self.unfiltered, self.is_both_logs = self.table, is_both_logs
         self.conditions = self._conditions()
+        if is_both_logs and reading.replacements_where:
+            self._keep_own_share()
         for condition in self.conditions:
             self.drop(~condition.met_by(self.table, reading.spelling), condition.failure)
         # Planned work keeps to a calendar, which does not make totals of it.
@@ -124,6 +132,21 @@ class Log:
         conditions = conditions_on(table, given)
         self.choices += checked(conditions, table)
         return conditions
+
+    def _keep_own_share(self) -> None:
+        """In a file that is both logs, the other's rows are not left out, and need no note."""
+        table, reading = self.table, self.reading
+        faults, renewals = (
+            np.logical_and.reduce(
+                [np.ones(len(table), bool)]
+                + [one.met_by(table, reading.spelling) for one in conditions_on(table, given)]
+            )
+            for given in (reading.where, reading.replacements_where)
+        )
+        self.drop(~faults & ~renewals, "that the conditions make neither faults nor renewals")
+        own = (renewals if self._holds_renewals else faults)[faults | renewals]
+        self.table = self.table.without(~own, OF_THE_OTHER_LOG, "")
+        self.start, self.end = self.start[own], self.end[own]
 
     def _read_periods(self, *, may_be_totals: bool) -> None:
         table, column, reading = self.table, self.time_column, self.reading

@@ -57,7 +57,7 @@ def extended_by(renewals: Log, faults: Log, window: Window) -> Window:
     return window
 
 
-def with_renewals(records: Records, log: Log) -> Records:
+def with_renewals(records: Records, log: Log, fault_log: Log) -> Records:
     """The records with the renewals up to now, and an account of their rows."""
     window, uses = records.window, {}
     if window is None or records.time is None:
@@ -75,8 +75,12 @@ def with_renewals(records: Records, log: Log) -> Records:
             "from before the window, used for ages": is_early,
         }
         records = replace(records, renewals=renewals)
+    if log.is_both_logs:
+        accounts = [records.rows[0].with_other_log(fault_log.table, log.table, uses)]
+    else:
+        accounts = [*records.rows, RowAccount.of(log.table, uses)]
     return replace(
         records,
         notes=list(dict.fromkeys([*records.notes, *log.table.notes, *log.choices])),
-        rows=[*records.rows, RowAccount.of(log.table, uses)],
+        rows=accounts,
     )

@@ -119,7 +119,7 @@ def test_a_cost_in_the_log_is_believed_as_far_as_it_differs_beyond_chance():
     assert 1000 < mean["once"] < 4500
 
 
-def test_every_row_of_both_logs_is_accounted_for(tmp_path):
+def test_every_row_of_a_file_that_is_both_logs_is_accounted_for(tmp_path):
     path = tmp_path / "orders.csv"
     path.write_text(
         "order,component,date,job\n1,A,2021-01-05,fix\n1,A,2021-01-05,fix\n2,A,2021-01-05,swap\n"
@@ -135,13 +135,13 @@ def test_every_row_of_both_logs_is_accounted_for(tmp_path):
         until="2021",
         skip_unknown=True,
     ).to_dict()["rows"]
-    for account in rows:
-        assert account["rows"] == 8
-        assert sorted(row for use in account["uses"] for row in use["first"]) == [*range(2, 10)]
-    used = [[(use["what"], use["first"]) for use in log["uses"] if use["used"]] for log in rows]
-    assert used == [
-        [("counted as faults", [2, 8])],
-        [("counted as renewals", [7]), ("at the time of a fault", [4])],
+    (account,) = rows
+    assert account["rows"] == 8
+    assert sorted(row for use in account["uses"] for row in use["first"]) == [*range(2, 10)]
+    assert [(use["what"], use["first"]) for use in account["uses"] if use["used"]] == [
+        ("counted as faults", [2, 8]),
+        ("counted as renewals", [7]),
+        ("at the time of a fault", [4]),
     ]
 
 
