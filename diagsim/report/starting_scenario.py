@@ -23,7 +23,7 @@ from diagsim.records.conditions import Condition
 from diagsim.records.reading import Reading
 from diagsim.records.records import Records
 from diagsim.records.resolution import DAY
-from diagsim.report.summaries.ages import bounded
+from diagsim.report.summaries.ages import AgeUnit
 from diagsim.scenario import plain
 from diagsim.scenario.ranges import escaped
 from diagsim.tables.cells import as_text
@@ -32,6 +32,8 @@ from diagsim.tables.reader import TableSource
 ONE_PART = "unit"  # Its name, where the fit has no groups.
 # A scenario would read an inventory's columns of these names as the components' own keys.
 _COMPONENT_KEYS = "part", "life", "mttf", "failure_rate", "probability", "utilisation", "age"
+
+_YAML_WORDS = "null", "true", "false", "yes", "no", "on", "off", "y", "n"
 
 _OPENING = """\
 # A starting scenario. Each line marked TODO is for you to supply: correct its value, and remove
@@ -97,7 +99,7 @@ def text_of(study: Study, question: Question, sources: Sources) -> str:
     lines.append("parts:")
     for name, fit in zip(names, fits, strict=True):
         lines.append(f"  {_scalar(name)}:")
-        own = _part(fit, hours or 1, question, is_recorded=records is not None)
+        own = _part(fit, AgeUnit.of(study), hours or 1, question, is_recorded=records is not None)
         lines += [f"    {line}" for line in own]
     lines.append("" if records else "\n# TODO: list every unit, as `id: pump{1..4}` does four.")
     return "\n".join([*lines, plain.to_yaml({"components": components})])
@@ -105,19 +107,15 @@ def text_of(study: Study, question: Question, sources: Sources) -> str:
 
 def _scalar(text: str) -> str:
     """A user's text as YAML, in which any JSON text is valid."""
-    is_word = re.fullmatch(r"[^\W\d_][\w-]{4,}|[a-z]{3,4}", text) and text.lower() not in (
-        "null",
-        "true",
-        "false",
-        "yes",
-        "off",
-    )
+    is_word = re.fullmatch(r"[A-Za-z][\w-]*", text) and text.lower() not in _YAML_WORDS
     return text if is_word else json.dumps(text, ensure_ascii=not text.isprintable())
 
 
-def _part(fit: LifeFit, hours: float, question: Question, *, is_recorded: bool) -> Iterator[str]:
+def _part(
+    fit: LifeFit, unit: AgeUnit, hours: float, question: Question, *, is_recorded: bool
+) -> Iterator[str]:
     mean = fit.mean_life.scaled(hours)
-    evidence = f"{fit.failures:,} failed; mean life {bounded(mean)} h"
+    evidence = f"{fit.failures:,} failed; mean life in {unit.name}: {unit.age(fit.mean_life)}"
     if is_recorded:
         yield f"life: records  # {evidence}"
     elif math.isfinite(mean.mean):
@@ -126,10 +124,11 @@ def _part(fit: LifeFit, hours: float, question: Question, *, is_recorded: bool) 
         yield f"mttf: {mean.low or 1:.6g}  # TODO: none failed, so this is only a lower bound"
     yield from (f"# {line}  # TODO: {meaning}" for line, meaning in _TO_SUPPLY.items())
     if fit.replacement:
-        age = f"{fit.replacement.age.mean * hours:.4g}" if fit.replacement.age else "never"
+        best = fit.replacement.age
+        advice = f"the fit advises {unit.amount(best.mean)}" if best else "no age is shown to pay"
         yield "# TODO: if you give `discard` and `cost`, take that price off these two costs."
         yield f"failure_cost: {question.failure_cost:.10g}"
-        yield f"preventive: {{age: {age}, cost: {question.planned_cost:.10g}}}"
+        yield f"preventive: {{age: never, cost: {question.planned_cost:.10g}}}  # {advice}"
 
 
 def _life(fit: LifeFit, hours: float) -> Iterator[str]:
