@@ -14,6 +14,7 @@ import numpy as np
 from diagsim.common.arrays import Bools, Floats
 from diagsim.lives.data import LifeData
 from diagsim.lives.fitting import fit_lives
+from diagsim.lives.results import LifeFit
 from diagsim.lives.sample import ENOUGH_OF_KNOWN_AGE
 
 _MOST_ROWS = 4000  # Of one group. More would not change the choice.
@@ -21,6 +22,7 @@ _MOST_ROWS = 4000  # Of one group. More would not change the choice.
 # flatters a life when it is wrong.
 _MARGIN, _BATCH_MARGIN = 1.0, 8.0
 _BATCH_SPREAD = 0.25
+_HARDLY_ANY = 0.02
 
 
 def allowing_for_renewals(data: LifeData, doubtful: Bools) -> tuple[LifeData, Bools]:
@@ -49,7 +51,14 @@ def allowing_for_renewals(data: LifeData, doubtful: Bools) -> tuple[LifeData, Bo
     known = data.total(data.count * (data.failed & ~data.age_unknown & ~doubtful))
     ample = (known >= ENOUGH_OF_KNOWN_AGE) & (2 * known > data.failures)
     before = np.where(ample[data.group], np.inf, data.entry)
-    return _unseen(data, doubtful & renewed[data.group], before), renewed
+    # A unit that hardly any would have failed ahead of is as old as its date says.
+    soonest = np.min([list(map(_age_of_first_failures, fits)) for fits in (dated, unseen)], axis=0)
+    rows = doubtful & renewed[data.group] & (data.entry > soonest[data.group])
+    return _unseen(data, rows, before), data.total(rows.astype(float)) > 0
+
+
+def _age_of_first_failures(fit: LifeFit) -> float:
+    return float(fit.parameters["scale"].mean * _HARDLY_ANY ** (1 / fit.parameters["shape"].mean))
 
 
 def _are_one_batch(data: LifeData, doubtful: Bools) -> Bools:

@@ -67,7 +67,7 @@ class RecordedLives:
         is_last = (np.diff(own, append=-1) != 0) & np.isnan(spells.present.age[own])
         are_renewed_in_place = 2 * data.total(data.count * (data.failed & is_last)) <= data.failures
         shared, renewed = allowing_for_renewals(data, doubtful & are_renewed_in_place[data.group])
-        notes = [*spells.notes, *_notes(data, own, doubtful, renewed)]
+        notes = [*spells.notes, *_notes(data, own, doubtful, shared.age_unknown, renewed)]
         return cls(shared, renewed, spells.too_coarse, notes)
 
     def fit(
@@ -107,11 +107,13 @@ def fit_spells(
     return RecordedLives.of(spells, group, group_names, pace=pace).fit(distribution)
 
 
-def _notes(data: LifeData, component: Ints, doubtful: Bools, renewed: Bools) -> list[str]:
+def _notes(
+    data: LifeData, component: Ints, doubtful: Bools, is_renewed: Bools, renewed: Bools
+) -> list[str]:
     def units(rows: Bools) -> str:
         return counted(len(np.unique(component[rows])), "unit")
 
-    notes, is_renewed = [], renewed[data.group]
+    notes = []
     if data.age_unknown.any():
         notes.append(
             f"Of unknown age when observation began: {units(data.age_unknown)}. The time to the "

@@ -13,6 +13,7 @@ from matplotlib.ticker import LogLocator
 from scipy import special
 
 from diagsim.common.arrays import Floats
+from diagsim.common.errors import counted
 from diagsim.lives.data import LifeData
 from diagsim.lives.families import FAMILIES
 from diagsim.lives.nonparametric import fraction_failed
@@ -20,10 +21,11 @@ from diagsim.lives.recurrent import ProcessFit
 from diagsim.lives.results import LifeFit
 from diagsim.lives.study import Study
 from diagsim.report.axes import label, percents, plain_numbers
-from diagsim.report.style import MARKERS, PALETTE, Figure, styled
+from diagsim.report.style import GREY, MARKERS, PALETTE, Figure, styled
 from diagsim.report.summaries.ages import AgeUnit
 
 _MOST_NAMED, _NAMED_OF_MANY, _MOST_BANDS, _MOST_POINTS = 7, 4, 3, 150
+_UNLIKELY = 0.25
 _FAINT = "#BBBBBB"
 _FRACTIONS = (1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99, 0.999)
 
@@ -90,6 +92,7 @@ def _curve(axes: Axes, ages: Floats, band: Sequence[Floats], has_band: bool, **l
 
 def _lives(left: Axes, right: Axes, fits: list[LifeFit], data: LifeData, unit: AgeUnit) -> None:
     looks, data = _looks(fits), _at_average_covariates(fits, data)
+    data = _with_likely_ages(data, {at: fits[at] for at in looks})
     points = {at: _points(fits[at], data, at) for at in looks}
     seen = np.concatenate([ages for ages, _ in points.values()])
     oldest = float(data.time.max(initial=0)) or 1.0
@@ -125,6 +128,11 @@ def _lives(left: Axes, right: Axes, fits: list[LifeFit], data: LifeData, unit: A
         if data.failed.any()
         else "None has failed: the shares that the data allow"
     )
+    if hidden := (data.count * (data.failed & data.age_unknown))[
+        np.isin(data.group, list(looks))
+    ].sum():
+        remark = f"No point for {counted(hidden, 'failure')} at an unknown age"
+        left.text(0.98, 0.02, remark, transform=left.transAxes, ha="right", color=GREY, size=9)
     right.set(
         title="Hazard" + ", with its 95% interval" * has_band,
         ylabel=f"Failures of a survivor per {unit.singular}",
@@ -157,9 +165,19 @@ def _at_average_covariates(fits: list[LifeFit], data: LifeData) -> LifeData:
     averages = np.array([list(fit.at.values()) for fit in fits])
     logs = ((averages[data.group] - data.covariates) * effects[data.group]).sum(axis=1)
     factor = np.exp(np.nan_to_num(logs).clip(-50, 50))
-    return replace(
-        data, time=data.time * factor, after=data.after * factor, entry=data.entry * factor
-    )
+    names = "time", "after", "entry", "unseen"
+    return replace(data, **{name: getattr(data, name) * factor for name in names})
+
+
+def _with_likely_ages(data: LifeData, fits: dict[int, LifeFit]) -> LifeData:
+    """Take at its date's word each unit that is unlikely to have been renewed unseen."""
+    since = np.zeros(len(data.time))
+    for group, fit in fits.items():
+        rows = np.flatnonzero((data.group == group) & data.age_unknown & np.isfinite(data.unseen))
+        if len(rows) and np.isfinite(fit.b10.mean):
+            since[rows] = data.unseen[rows] * (_plain_curves(fit, data.unseen[rows])[0] < _UNLIKELY)
+    ages = {name: getattr(data, name) + since for name in ("time", "after", "entry")}
+    return replace(data, unseen=data.unseen - since, **ages)
 
 
 def _points(fit: LifeFit, data: LifeData, group: int) -> tuple[Floats, Floats]:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import diagsim
 from diagsim.lives.reading import RecordedLives
 from diagsim.records.read import read_records
 from diagsim.records.reading import Reading
@@ -63,3 +64,13 @@ def test_totals_give_the_poisson_rate():
     (fit,) = RecordedLives.of(spells_of(records), np.zeros(2, int)).fit()
     assert (fit.distribution, fit.failures) == ("exponential", 30)
     assert fit.mean_life.mean == pytest.approx(6 * 8760 / 30)
+
+
+def test_a_fleet_that_was_nearly_new_keeps_its_dates_and_its_points():
+    born = np.full(40, START - 100.0)
+    faults, _ = renewed_fleet(np.random.default_rng(2), born, 900)
+    inventory = pd.DataFrame({"id": range(40), "in_service": born})
+    result = diagsim.fit(inventory, faults, since=START, until=START + 900)
+    assert "renewed" not in " ".join(result.notes)
+    _, points = result.plot().axes[0].lines
+    assert len(points.get_xdata()) == len(faults)
