@@ -22,6 +22,7 @@ from diagsim.scenario.shelves import stock_of
 MOST_NODES = 3_000_000
 MOST_UNITS = 50_000_000
 MOST_EVENTS_IN_A_HISTORY = 2e9
+_LIVES_REMEMBERED = 4  # What happened so many mean lives before a log tells nothing of ages.
 
 
 def build_model(scenario: Scenario) -> Model:
@@ -69,7 +70,7 @@ class _Builder:
         clock, systems, agenda = self.timers(len(positions), len(calendars))
         sites = np.zeros(len(self.sites), layout.SITE)
         sites["free_crews"] = self.scenario.crews or UNLIMITED
-        shelves = self.shelves()
+        shelves, ages = self.shelves(), self.ages()
         distributions = distribution_records(own for own, _ in self.distributions)
         fresh = Plant(
             clock=clock,
@@ -97,12 +98,13 @@ class _Builder:
         events = (
             (4 if self.scenario.sites else 3) * (demands.sum() + visits)
             + len(nodes)
+            + _LIVES_REMEMBERED * np.count_nonzero(ages["most"] > ages["least"])
             + len(shelves)
             + 20
         )
         return Model(
             fresh=fresh,
-            doubts={"ages": self.ages(), **self.fits()},
+            doubts={"ages": ages, **self.fits()},
             ids={name: at for at, name in enumerate(self.scenario.ids)},
             technicians=self.scenario.technicians or UNLIMITED,
             outage_cost=self.scenario.outage_cost,
@@ -160,15 +162,18 @@ class _Builder:
         positions["first_place"] = repeated(self.wiring.first_place, len(systems), self.wiring.size)
         return positions, cycles[self.site_of]
 
-    def ages(self) -> Floats:
-        """The ages that each position's unit may have on its ageing clock, unless all are new."""
+    def ages(self) -> Records:
+        """The age of each position's first unit on its ageing clock, unless all are new."""
         components = self.scenario.components
         if not any(component.age for component in components):
-            return np.zeros((0, 1))
-        ages = np.empty((len(components), max(len(c.starting_ages) for c in components)))
-        for row, component in zip(ages, components, strict=True):
-            row[:] = component.starting_ages
-        return (ages * self.stretch[..., None])[self.site_of].reshape(-1, ages.shape[1])
+            return np.zeros(0, layout.AGE)
+        least, most = np.transpose([c.age_limits or (c.age, c.age) for c in components])
+        mean = np.array([(component.life or INSTANT).mean for component in components])
+        remembered = least + _LIVES_REMEMBERED * mean
+        hours = least, np.minimum(most, remembered), mean * (most > remembered + mean)
+        ages = np.zeros(self.stretch.shape, layout.AGE)
+        ages["least"], ages["most"], ages["scatter"] = (own * self.stretch for own in hours)
+        return ages[self.site_of].ravel()
 
     def fits(self) -> dict[str, Records]:
         """The lives that each history draws anew, and the alternatives that it draws from."""

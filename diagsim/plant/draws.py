@@ -11,7 +11,8 @@ from diagsim.common.compiled import hot_entry_point, inlined, outlined
 from diagsim.common.hashing import keyed
 from diagsim.plant.layout import EXPONENTIAL, FIXED, GAMMA, LOGNORMAL, NORMAL, WEIBULL
 
-LIFE, REPLACEMENT, REFILL, SHIPPING, REPAIR_PLACE, START, TESTING, AGE, PARAMETERS = range(9)
+LIFE, REPLACEMENT, REFILL, SHIPPING, REPAIR_PLACE, START, TESTING, PAST, PARAMETERS = range(9)
+_MOST_PAST_LIVES = 200
 
 
 @inlined
@@ -52,6 +53,25 @@ def draw_beyond(life: Record, position: Record, age: float) -> float:
     least = (age - life.location) / life.scale
     standard = _standard_above(life.kind, life.shape, least, bits_for(position, LIFE))
     return float(life.location + life.scale * standard)
+
+
+@outlined
+def draw_age(life: Record, position: Record, age: Record) -> float:
+    """The age of a unit that is known to have lasted for the `least`, and perhaps much longer.
+
+    The position's past is played with this history's life, until one has no recent renewal.
+    """
+    bits, count = bits_for(position, PAST), 0
+    while count < _MOST_PAST_LIVES:
+        count += 1
+        left = age.most + age.scatter * uniform(keyed(bits, count))
+        while left >= age.least and count < _MOST_PAST_LIVES:
+            count += 1
+            hours = _from_bits(life, keyed(bits, count))
+            if hours > left:
+                return float(left)
+            left -= hours
+    return float(age.least)  # So few last this long that it can hardly be older.
 
 
 @hot_entry_point

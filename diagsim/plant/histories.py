@@ -12,7 +12,7 @@ from diagsim.plant.ageing import new_life, rest_of_life, run_for
 from diagsim.plant.agenda import schedule, send
 from diagsim.plant.blocks import is_up_without
 from diagsim.plant.downtime import count_outage, settle_blame, site_downtime
-from diagsim.plant.draws import AGE, PARAMETERS, one_of
+from diagsim.plant.draws import PARAMETERS, draw_age, one_of
 from diagsim.plant.layout import (
     BREAK,
     BUFFER_FULL,
@@ -129,9 +129,9 @@ def _start(plant: Plant, outset: Outset) -> None:
         source = plant.shelves[position.shelf].source
         if plant.shelves[source].refill == BY_ORDER:
             reorder(plant, source, position)
-        age = 0.0
-        if len(outset.ages):
-            age = outset.ages[index, one_of(outset.ages.shape[1], position.stream, 0, AGE)]
+        age = outset.ages[index].least if len(outset.ages) else 0.0
+        if len(outset.ages) and outset.ages[index].most > age:
+            age = draw_age(plant.distributions[position.life], position, outset.ages[index])
         hours = rest_of_life(plant, position, age) if age else new_life(plant, position)
         run_for(plant, np.uint32(index), hours)
     for number in range(len(plant.calendars)):

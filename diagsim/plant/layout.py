@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diagsim.common.arrays import Floats, Records
+from diagsim.common.arrays import Records
 from diagsim.common.records import Index, record
 
 CURVE_BINS = 50
@@ -49,6 +49,9 @@ FIXED, EXPONENTIAL, WEIBULL, LOGNORMAL, NORMAL, GAMMA, UNIFORM = range(len(DISTR
 # A time is `location + scale * X`, where X is the standard variable of that kind and shape.
 DISTRIBUTION = record(location=float, scale=float, shape=float, kind=Index)
 
+# How long a position's first unit has aged: `least` or, if that is in doubt, up to `most`. If the
+# position is older than any unit in it, a random share of `scatter` is added to that.
+AGE = record(least=float, most=float, scatter=float)
 # A distribution that each history replaces by one of some alternatives, stretched in time.
 FITTED_LIFE = record(
     stretch=float, distribution=Index, part=Index, first_alternative=Index, alternatives=Index
@@ -235,8 +238,7 @@ class Outset(NamedTuple):
     shelves: Records
     calendars: Records
     agenda: Records
-    # For each position, the equally likely hours of ageing. It has no rows if every unit is new.
-    ages: Floats
+    ages: Records  # For each position, or for none if every unit is new.
     fitted_lives: Records
     alternatives: Records  # Distributions.
 

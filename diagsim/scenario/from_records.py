@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import TypeVar
 
 import numpy as np
@@ -23,7 +24,7 @@ from diagsim.scenario.keys import RecordsKeys
 from diagsim.scenario.model import Component, Part, ReadRecords, Structure
 from diagsim.scenario.problems import Problems
 from diagsim.scenario.structure import duty_shares
-from diagsim.scenario.unknown_ages import possible_ages
+from diagsim.scenario.unknown_ages import with_ages
 
 Answer = TypeVar("Answer")
 
@@ -117,18 +118,12 @@ class Logs:
         parts = parts | {
             name: replace(parts[name], life=life, fit=fit) for name, (life, fit) in fits.items()
         }
-        lives = [c.life or (parts[c.part].life if c.part else None) for c in self.components]
-        ages = possible_ages(lives, present, pace)
-        aged = [
-            replace(component, life=life)
-            if component.age
-            else replace(component, life=life, age=sum(own) / len(own), possible_ages=own)
-            for component, life, own, serves in zip(
-                self.components, lives, ages, is_serving, strict=True
-            )
-            if serves
+        components = [
+            c if c.life or not c.part else replace(c, life=parts[c.part].life)
+            for c in self.components
         ]
-        return parts, aged, self._kept(notes)
+        aged = with_ages(components, present, pace)
+        return parts, list(compress(aged, is_serving)), self._kept(notes)
 
     def _fit(
         self, names: list[str], to_fit: list[str], group: Ints, pace: Floats, stated: Floats

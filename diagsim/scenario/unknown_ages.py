@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from diagsim.common.arrays import Floats
 from diagsim.records.spells import PresentAges
 from diagsim.scenario.distributions import Distribution
+from diagsim.scenario.model import Component
 from diagsim.scenario.survival import hazard_from, survival
 
 AGES = 16  # How many equally likely ages stand for one that is not known.
@@ -17,16 +19,19 @@ _BEYOND = np.append(0, np.geomspace(1e-3, 30, 80))  # Past the least age, in mea
 _UNITS_AT_ONCE = 10_000
 
 
-def possible_ages(
-    lives: Sequence[Distribution | None], present: PresentAges, pace: Floats
-) -> list[tuple[float, ...]]:
-    """Each unit's age in operating time: one if the records show it, and otherwise `AGES`."""
+def with_ages(
+    components: Sequence[Component], present: PresentAges, pace: Floats
+) -> list[Component]:
+    """The components with their ages in operating time, unless they have an `age` already.
+
+    Where the records leave an age open, it gets its limits and `AGES` equally likely values.
+    """
     least = np.nan_to_num(present.watched) * pace
     most = np.where(present.unknown, np.inf, np.nan_to_num(present.age) * pace)
     ages: list[tuple[float, ...]] = list(zip(np.where(present.unknown, least, most).tolist()))
     in_doubt = defaultdict(list)
     for at in np.flatnonzero((most > least) & ~np.isnan(present.age)).tolist():
-        if life := lives[at]:
+        if life := components[at].life:
             in_doubt[life].append(at)
     for life, members in in_doubt.items():
         # Units that have been watched for the whole log are mostly alike.
@@ -40,7 +45,19 @@ def possible_ages(
         ]
         for at, own in zip(members, row.ravel().tolist(), strict=True):
             ages[at] = spreads[own]
-    return ages
+    return [
+        component
+        if component.age
+        else replace(
+            component,
+            age=sum(own) / len(own),
+            possible_ages=own,
+            age_limits=(limits[0], limits[1]) if len(own) > 1 else None,
+        )
+        for component, own, *limits in zip(
+            components, ages, least.tolist(), most.tolist(), strict=True
+        )
+    ]
 
 
 def _quantiles(life: Distribution, least: Floats, most: Floats) -> Floats:

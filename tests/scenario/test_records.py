@@ -141,3 +141,14 @@ def test_few_failures_call_for_more_stock_than_many(tmp_path):
         return diagsim.optimize(keys, target=0.99, effort=0.01).best.stock["pump"]
 
     assert stock_from(8) >= stock_from(800) + 2
+
+
+def test_units_of_unknown_age_fail_at_the_long_run_rate_whatever_shape_a_history_draws(tmp_path):
+    """Their ages must suit each history's life, or a steep one would fail them all at once."""
+    rng, life = np.random.default_rng(1), stats.expon(scale=10 * YEAR)
+    keys, faults, _ = write_fleet(
+        tmp_path, rng, life, 100, YEAR, before=99 * YEAR, in_service=False
+    )
+    part = diagsim.simulate(keys, runs=4000).parts["pump"]
+    assert part.failures.mean == pytest.approx(len(faults), rel=0.15)
+    assert part.failures_range[1] < 2.2 * len(faults)
