@@ -61,7 +61,7 @@ class Troubleshooting:
         if strategy != "entropy" and not coverage.is_reliable:
             raise scenario.error(
                 "tests",
-                f"unreliable tests have no finite plan. Use {option('strategy', 'entropy')}.",
+                f"in a simulation, unreliable tests need {option('strategy', 'entropy')}.",
             )
         distributions = distribution_records(
             [*(test.duration or INSTANT for test in scenario.tests), _UNIFORM]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
@@ -41,7 +42,8 @@ class Settings(ExperimentSettings):
         if not scenario.tests:
             yield "kind", "a learning curve counts tests, and the scenario has none. Add `tests`."
         if any(test.miss or test.false_alarm for test in scenario.tests):
-            yield "kind", "unreliable tests have no finite plan. Use the kind closed_loop."
+            yield "kind", "a learning curve needs reliable tests. Use the kind closed_loop."
+        yield from (("kind", text) for text in islice(scenario.plain_test_problems(), 1))
 
 
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:

@@ -141,10 +141,9 @@ def plan_graph(title: str, nodes: Sequence[Mapping[str, Any]], most: float = 63)
     for at, parent, result in queue:
         node = nodes[at]
         if "test" not in node:
-            box = graph.add(
-                Box((listing(node["suspects"], most=3 if most < 1e9 else 10**9),), "marked")
-            )
-        elif len(queue) + 2 > most:
+            suspects = listing(node["suspects"], most=3 if most < 1e9 else 10**9)
+            box = graph.add(Box((suspects or "no single fault",), "marked"))
+        elif len(queue) + len(node["next"]) > most:
             box = graph.add(Box((counted(below[at], "more test"),), "end"))
         else:
             box = graph.add(Box((node["test"],)))
