@@ -65,7 +65,7 @@ def _usual_steepness(family: Family) -> tuple[float, float]:
 
 
 def _log_prior_of_steepness(family: Family, s: Floats) -> Floats:
-    """A prior with about 80% on the usual shapes.
+    """A prior with about 90% on the usual shapes.
 
     Its lower tail is short, since shapes near 0 mean bursts of failures that would swamp any
     average. Its upper tail is long, but outweighs three failures that happen to lie close.

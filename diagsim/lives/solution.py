@@ -66,7 +66,7 @@ class Solution:
         sound = failing.copy()
         sound[failing] = self.climb(groups[failing], start[failing])
         if self.points.shape[1] > 2:
-            self._restrain_effects(groups[failing])
+            self._restrain_effects(groups[failing], _FLAT)
         sound[sound] = self._is_finite(groups[sound])
         self._confine(groups[~sound])
         return self
@@ -173,15 +173,16 @@ class Solution:
         likelihood.prior_precision[groups] += np.eye(start.shape[1]) * _SLIGHT
         likelihood.prior_precision[groups, STEEPNESS, STEEPNESS] += 1e-3
         self.climb(groups, start)
+        flat = _FLAT / 100  # The slight prior stops a climb short of the flattest ground.
         if start.shape[1] > 2:
-            self._restrain_effects(groups)
+            self._restrain_effects(groups, flat)
         held = self._held(groups)
         held[:, STEEPNESS] = True
-        endless = covariance(self.local.hessian[groups], held)[:, LEVEL, LEVEL] > _FLAT / 10
+        endless = covariance(self.local.hessian[groups], held)[:, LEVEL, LEVEL] > flat
         failing = self.sample.data.failures[groups] > 0
         self.unbounded[groups, LEVEL] = np.column_stack([endless & failing, ~failing])
 
-    def _restrain_effects(self, groups: Ints) -> None:
+    def _restrain_effects(self, groups: Ints, flat: float) -> None:
         """Put a weak prior on each combination of effects that the data leave free.
 
         That is one which separates the failures from some survivors, or is constant in the group.
@@ -191,7 +192,7 @@ class Solution:
         held[:, STEEPNESS] = True
         spread = covariance(self.local.hessian[groups], held)[:, EFFECTS, EFFECTS]
         variances, directions = np.linalg.eigh(factor.T @ spread @ factor)
-        free = variances > _FLAT
+        free = variances > flat
         chosen = free.any(axis=1)
         groups, directions = groups[chosen], (directions * free[:, None])[chosen]
         onto_free = np.linalg.inv(factor.T) @ directions @ directions.mT @ factor.T
