@@ -42,6 +42,12 @@ def age_intervals(solution: Solution, groups: Ints, ages: Sequence[Age]) -> Floa
     low, high = np.where(endless | unbounded, [-np.inf, np.inf], ends[..., LEVEL]).transpose(
         2, 0, 1
     )
+    if (confined := solution.confined[groups]).any():
+        # The farthest age may then lie at either limit of steepness, and a search finds only one.
+        location, s = outline(solution, groups[confined])
+        around = np.array([location + age(s) for age in ages])
+        low[:, confined] = np.fmin(low[:, confined], around.min(axis=2))
+        high[:, confined] = np.fmax(high[:, confined], around.max(axis=2))
     alone = ~solution.borrowed[groups]
     estimate[:, unbounded[:, 0] & alone], estimate[:, unbounded[:, 1] & alone] = -np.inf, np.inf
     # Lives may be as alike as they looked, though that is no maximum to report.

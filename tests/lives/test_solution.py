@@ -56,7 +56,8 @@ def test_no_finite_maximum_gives_a_usable_bound(name, columns):
 def test_units_that_had_all_failed_when_first_seen_have_only_an_upper_bound():
     (fit,) = fit_lives(LifeData.of([1000], after=[0], count=[30]))
     assert (fit.status, fit.mean_life.low) == ("no_maximum", 0)
-    assert 100 < fit.mean_life.high < 1000
+    hazard = -math.log(1 - math.exp(-1.9207 / 30))
+    assert fit.mean_life.high == pytest.approx(1000 * hazard**-0.2 * math.gamma(1.2), rel=0.01)
 
 
 ROW = st.tuples(
