@@ -21,6 +21,7 @@ from diagsim.lives.families import (
     LOGNORMAL,
     WEIBULL,
 )
+from diagsim.lives.generations import compare_generations
 from diagsim.lives.intervals import Age, age_intervals, parameter_intervals
 from diagsim.lives.likelihood import EFFECTS, STEEPNESS
 from diagsim.lives.replacement import Costs, Replacement, replacements
@@ -50,6 +51,7 @@ def fit_lives(
         sample = Sample.of(data)
         small = small_groups(sample.data) & borrow
         first = Solution(sample, FAMILIES.get(distribution, WEIBULL)).solve(groups[~small])
+        compare_generations(first, groups[~small])
         lend(first, groups[small])
         steepness = _steepness(first, groups)
         choice = choose(first, steepness) if distribution == "auto" else None

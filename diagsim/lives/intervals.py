@@ -48,6 +48,10 @@ def age_intervals(solution: Solution, groups: Ints, ages: Sequence[Age]) -> Floa
         around = np.array([location + age(s) for age in ages])
         low[:, confined] = np.fmin(low[:, confined], around.min(axis=2))
         high[:, confined] = np.fmax(high[:, confined], around.max(axis=2))
+    if solution.second and (twice := np.isin(groups, solution.second[1])).any():
+        other = np.log(age_intervals(solution.second[0], groups[twice], ages))
+        low[:, twice] = np.fmin(low[:, twice], other[..., 1])
+        high[:, twice] = np.fmax(high[:, twice], other[..., 2])
     alone = ~solution.borrowed[groups]
     estimate[:, unbounded[:, 0] & alone], estimate[:, unbounded[:, 1] & alone] = -np.inf, np.inf
     # Lives may be as alike as they looked, though that is no maximum to report.

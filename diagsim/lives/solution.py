@@ -42,6 +42,8 @@ class Solution:
     narrowing
         The slope by steepness that was taken from that prior, to allow for the level's being
         fitted. A sum over levels needs no such allowance.
+    second
+        Other peaks, and the groups in which those are nearly as likely.
     unbounded
         For each parameter, whether the data set no lower end to it, and no upper end.
     """
@@ -55,6 +57,7 @@ class Solution:
         )
         self.confined, self.borrowed = np.zeros((2, count), bool)
         self.narrowing = np.zeros(count)
+        self.second: tuple[Solution, Ints] | None = None
         self.unbounded = np.zeros((count, size, 2), bool)
 
     def solve(self, groups: Ints, near: Solution | None = None) -> Solution:
@@ -67,7 +70,7 @@ class Solution:
         sound[failing] = self.climb(groups[failing], start[failing])
         if self.points.shape[1] > 2:
             self._restrain_effects(groups[failing], _FLAT)
-        sound[sound] = self._is_finite(groups[sound])
+        sound[sound] = self.is_finite(groups[sound])
         self._confine(groups[~sound])
         return self
 
@@ -148,12 +151,7 @@ class Solution:
         copied.borrowed = self.borrowed | normal  # Its prior is now all there is to know.
         return copied
 
-    def _held(self, groups: Ints) -> Bools:
-        held = np.zeros((len(groups), self.points.shape[1]), bool)
-        held[:, STEEPNESS] = np.equal(*self.likelihood.limits[groups].T)
-        return held
-
-    def _is_finite(self, groups: Ints) -> Bools:
+    def is_finite(self, groups: Ints) -> Bools:
         """Whether each peak is a true maximum, and not a limit or a point on a plateau."""
         variances = np.diagonal(self.covariance(groups), axis1=1, axis2=2)
         steepness, (least, most) = self.points[groups, STEEPNESS], self.family.limits
@@ -164,6 +162,11 @@ class Solution:
             highest = np.where(lone, self.family.usual[1] + 1.5, most - 1e-6)
             finite &= (least + 1e-6 < steepness) & (steepness < highest)
         return finite
+
+    def _held(self, groups: Ints) -> Bools:
+        held = np.zeros((len(groups), self.points.shape[1]), bool)
+        held[:, STEEPNESS] = np.equal(*self.likelihood.limits[groups].T)
+        return held
 
     def _confine(self, groups: Ints) -> None:
         """Solve again within the usual shapes, for groups that have no finite maximum."""

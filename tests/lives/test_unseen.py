@@ -62,12 +62,22 @@ def test_undated_spells_are_left_out_when_others_tell_enough():
     assert fit.failures == known.failed.sum() + 3
 
 
-def test_a_fleet_that_was_all_new_about_one_life_before_the_log_is_not_flattered():
-    units, unseen, watched = 20_000, 1100.0, 350.0
-    ends = np.cumsum(1000 * np.random.default_rng(5).weibull(2.5, (units, 8)), axis=1) - unseen
+def one_batch(units, shape, unseen, watched=350.0):
+    """Every spell that a short log sees of positions that were all new at once, before it."""
+    ends = np.cumsum(1000 * np.random.default_rng(5).weibull(shape, (units, 8)), axis=1) - unseen
     starts = np.column_stack([np.full(units, -unseen), ends[:, :-1]])
     seen = (ends > 0) & (starts < watched)
     start, end = starts[seen], ends[seen]
     time = np.minimum(end, watched) - np.maximum(start, 0)
-    (fit,) = fit_lives(LifeData.of(time, end < watched, unseen=unseen * (start < 0)), "weibull")
+    return LifeData.of(time, end < watched, unseen=unseen * (start < 0))
+
+
+@pytest.mark.parametrize("shape", [2.5, 4.0])
+def test_a_fleet_that_was_all_new_about_one_life_before_the_log_is_not_flattered(shape):
+    (fit,) = fit_lives(one_batch(8000, shape, unseen=1120.0), "weibull")
     assert fit.parameters["scale"].mean == pytest.approx(1000, rel=0.05)
+
+
+def test_where_either_generation_may_be_wearing_out_the_interval_holds_both():
+    (fit,) = fit_lives(one_batch(600, 4.0, unseen=1360.0), "weibull")
+    assert fit.parameters["scale"].low < 1000 < 1600 < fit.parameters["scale"].high
