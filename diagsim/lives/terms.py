@@ -16,7 +16,7 @@ Past = Literal["known", "dated", "undated"]  # What is known of the time before 
 
 EXACT = 1e-7  # The error in a log-likelihood that condensing may cause.
 _MANY_ROWS = 2000  # Fewer are not worth condensing.
-_UNSEEN_STEP = 0.005  # In many rows, the time unseen is rounded to this share of itself.
+_DATED_STEP = 0.04  # Of log age, at most.
 _BLOCK_OVERHEAD = 24  # What a block costs beyond its rows, in rows.
 
 
@@ -51,13 +51,13 @@ def terms_of(data: LifeData, covariates: Floats, error: float = EXACT) -> list[T
         if kind == "between":
             logs["after"] = np.log(np.fmax(data.after[rows], data.entry[rows]))
         if past == "dated":
-            unseen = np.log(data.unseen[rows])
-            logs["unseen"] = (unseen / _UNSEEN_STEP).round() * _UNSEEN_STEP if many else unseen
+            logs["unseen"] = np.log(data.unseen[rows])
         if widths is not None and len(logs) == 1:
             group, logs["age"], weight = _condensed(group, logs["age"], weight, widths)
         elif many:
-            kept, weight = _distinct([group, *logs.values()], weight)
-            group, logs = group[kept], {name: column[kept] for name, column in logs.items()}
+            # A dated past is approximate and slow, so rows of about the same ages are merged too.
+            step = min(len(rows) * _DATED_STEP / 20_000, _DATED_STEP) if past == "dated" else 0
+            group, logs, weight = _merged(group, logs, weight, step)
         places, real, blocks = _blocks(group, data.groups)
         logs = {name: column[places] for name, column in logs.items()}
         found.append(
@@ -91,12 +91,19 @@ def _kinds(data: LifeData) -> Iterator[tuple[Kind, Past, Bools, Floats, int]]:
             yield "beyond", past, rows & late, data.entry, -1
 
 
-def _distinct(columns: list[np.ndarray], weight: Floats) -> tuple[Ints, Floats]:
-    """One of each set of equal rows, and the weight of its set."""
+def _merged(
+    group: Ints, logs: dict[str, Floats], weight: Floats, step: float
+) -> tuple[Ints, dict[str, Floats], Floats]:
+    """Replace by their mean the rows whose log ages are equal, or round to the same `step`."""
+    keys = np.array([group, *((log / step).round() if step else log for log in logs.values())])
     # One sort of a mixture brings equal rows together, in a fraction of the time of `lexsort`.
-    order = np.argsort(np.pi ** np.arange(len(columns)) @ np.array(columns))
-    changes = np.any([np.diff(column[order], prepend=np.inf) != 0 for column in columns], axis=0)
-    return order[changes], np.add.reduceat(weight[order], np.flatnonzero(changes))
+    order = np.argsort(np.pi ** np.arange(len(keys)) @ keys)
+    firsts = np.flatnonzero(np.diff(keys[:, order], prepend=np.inf).any(axis=0))
+    total = np.add.reduceat(weight[order], firsts)
+    means = {
+        name: np.add.reduceat((weight * log)[order], firsts) / total for name, log in logs.items()
+    }
+    return group[order[firsts]], means, total
 
 
 def _bin_widths(data: LifeData, error: float) -> Floats:

@@ -44,6 +44,13 @@ def test_every_kind_of_row_has_scipys_likelihood_and_its_derivatives(name):
     assert hessian[0] == pytest.approx((gradient[1:5] - gradient[5:]) / 2e-4, abs=1e-3)
 
 
+def test_merging_many_equal_intervals_loses_nothing():
+    data, point = messy(3, 6000), np.array([6.3, 0.4])
+    likelihood = likelihood_of(data, "weibull", data.covariates.T)
+    expected = in_scipy(data, likelihood, point, data.covariates.T)
+    assert likelihood.value(point[None], np.array([0])) == pytest.approx(expected, abs=1e-6)
+
+
 @pytest.mark.parametrize("name", SHAPED)
 def test_condensing_large_groups_of_unequal_size_loses_nothing(name):
     random, units = np.random.default_rng(2), 60_000
