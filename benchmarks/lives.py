@@ -5,6 +5,7 @@ python benchmarks/lives.py answers FOLDER
 python benchmarks/lives.py coverage [--samples 4000]
 python benchmarks/lives.py borrowing
 python benchmarks/lives.py forecasts
+python benchmarks/lives.py batches
 """
 
 import argparse
@@ -240,8 +241,32 @@ def forecasts(samples):
     print_table(["Shape", "1 failure", "8 failures", "15 failures"], rows)
 
 
+def batches(samples):
+    """Fleets of 300 that were all new some mean lives before a log of 0.4, and renewed unseen."""
+    random, fleets, rows = np.random.default_rng(6), samples // 40, []
+    times_unseen = 0.7, 1.0, 1.25, 1.5, 2.0
+    for shape in 2.5, 4.0:
+        cells = []
+        for unseen in times_unseen:
+            lives = random.weibull(shape, (fleets * 300, 12)) / special.gamma(1 + 1 / shape)
+            ends = np.cumsum(lives, axis=1) - unseen
+            seen = (ends > 0) & (ends - lives < 0.4)
+            start, end = (ends - lives)[seen], ends[seen]
+            data = LifeData.of(
+                np.minimum(end, 0.4) - np.maximum(start, 0),
+                end < 0.4,
+                unseen=unseen * (start < 0),
+                group=np.nonzero(seen)[0] // 300,
+                group_names=[""] * fleets,
+            )
+            means = [fit.mean_life for fit in fit_lives(data, "weibull")]
+            cells.append(f"{np.median([mean.mean for mean in means]):.2f}, {holding(means, 1)}%")
+        rows.append([shape, *cells])
+    print_table(["Shape", *(f"Mean life and coverage, {t} unseen" for t in times_unseen)], rows)
+
+
 if __name__ == "__main__":
-    studies = {"coverage": coverage, "borrowing": borrowing, "forecasts": forecasts}
+    studies = {study.__name__: study for study in (coverage, borrowing, forecasts, batches)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("what", nargs="?", default="speed", choices=["speed", "answers", *studies])
     parser.add_argument("folder", nargs="?", type=Path, help="the folder that holds answers.csv")
