@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from diagsim.common.arrays import Floats, Ints, totals
+from diagsim.learning.ages import Ages, dated_spells, spells_until
 from diagsim.records.inventory import Inventory
 
 if TYPE_CHECKING:
     from diagsim.records.records import Records
+    from diagsim.records.spells import Spells
     from diagsim.records.window import Window
 
-__all__ = ["Evidence", "Inventory", "Learner"]
+__all__ = ["Ages", "Evidence", "Inventory", "Learner"]
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,12 @@ class Evidence:
         The window of observation. Without one, it runs from the first row to the last.
     unplaced : array of float or None
         Each component's further faults, whose times are unknown or doubtful.
+    spells : Spells or None
+        Each stretch for which a unit was watched: its `component`, its `start` and `end` on the
+        log's clock, its age at `entry`, and the `faults` that ended it. It is None if the log tells
+        no ages, as with no times, or with totals.
+    ages : Ages or None
+        The time since each component's last fault or renewal, now. It is None when `spells` is.
     faults : array of float
         How many faults each component has had.
     exposure : array of float
@@ -69,6 +77,7 @@ class Evidence:
     everything_in_service: bool = False
     window: Window | None = None
     unplaced: Floats | None = None
+    spells: Spells | None = None
 
     @classmethod
     def of(
@@ -90,7 +99,13 @@ class Evidence:
             records.time,
             window=records.window,
             unplaced=records.undated + records.isolated,
+            spells=dated_spells(records),
         )
+
+    @property
+    def ages(self) -> Ages | None:
+        """The time since each component's last fault or renewal, if the log tells it."""
+        return cast(Ages, self.spells.present) if self.spells else None
 
     @cached_property
     def faults(self) -> Floats:
@@ -134,11 +149,23 @@ class Evidence:
         """What was known after so many rows. Faults at unknown times may have come later."""
         time, window = None if self.time is None else self.time[:rows], None
         if self.window is not None and time is not None and rows:
-            window = replace(self.window, end=min(time[-1] + self.period, self.window.end))
+            window = replace(self.window, end=self.time_after(rows))
         component, count = self.component[:rows], self.count[:rows]
+        spells = spells_until(self.spells, window.end) if self.spells and window else None
         return replace(
-            self, component=component, count=count, time=time, window=window, unplaced=None
+            self,
+            component=component,
+            count=count,
+            time=time,
+            window=window,
+            unplaced=None,
+            spells=spells,
         )
+
+    def time_after(self, rows: int) -> float:
+        """The time by which so many rows, one or more, had been logged."""
+        assert self.time is not None
+        return min(float(self.time[rows - 1]) + self.period, self._ends[1])
 
     def cuts(self, rows: ArrayLike) -> list[int]:
         """These numbers of rows, each raised so that rows of the same time stay together."""
@@ -177,7 +204,12 @@ class Evidence:
 
 
 class Learner(Protocol):
-    """What a learner has to do. It is given as an instance, or as a class with no arguments."""
+    """What a learner has to do. It is given as an instance, or as a class with no arguments.
+
+    If its weights depend on `Evidence.ages`, it may also have a method `weights_at(ages, hours)`,
+    which gives them for the next so many hours from other `Ages`. `compare` then keeps them up to
+    date as units fail and are renewed.
+    """
 
     def fit(self, evidence: Evidence) -> ArrayLike:
         """Each component's weight as the next to fail. The weights need not add up to 1."""
