@@ -116,6 +116,11 @@ class RateModel:
             spread *= term.spread
         return spread
 
+    def effect_of(self, attribute: Categories) -> Floats:
+        """Return each component's factor from all the terms that this attribute is part of."""
+        terms = (term for term in self.terms if any(it is attribute for it in term.attributes))
+        return np.asarray(np.prod([term.effect[term.codes] for term in terms], axis=0))
+
     def variance_of(self, weights: Floats) -> float:
         """The variance of a weighted sum of the rates, each taken relative to its estimate."""
         variance = 0.0
