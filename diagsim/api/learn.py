@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import TYPE_CHECKING, Literal
 
 from diagsim.api.result import Result
@@ -10,11 +11,13 @@ from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, che
 from diagsim.common.summary import Summary
 from diagsim.learning.findings import Findings, findings_of
 from diagsim.learning.registry import DEFAULT_LEARNER, LearnerChoice, learner_name, new_learner
+from diagsim.learning.within import hours_within
 from diagsim.records.account import RowAccount
 from diagsim.records.conditions import Where
 from diagsim.records.read import read_records
 from diagsim.records.reading import Column, Columns, Moment, Reading
 from diagsim.report.summaries.learned import summary
+from diagsim.scenario.units import readable
 from diagsim.tables.reader import TableSource
 
 if TYPE_CHECKING:
@@ -33,6 +36,11 @@ class Learned(Findings, Result):
         How many faults it learned from.
     probabilities : pandas.Series
         Each component's share of the next fault, by id. The shares add up to 1.
+    fails_within : pandas.Series or None
+        With `within`, each component's probability of a fault in that time from now, by id. It is
+        that of a unit that is not replaced before it fails.
+    within_hours : float or None
+        That time.
     faults_per_year : float or None
         The present rate of all the components in service together. It is None without a window.
     faults_per_year_interval : Estimate or None
@@ -45,6 +53,11 @@ class Learned(Findings, Result):
         The tree, if the learner is the presumption tree.
     influences : list of Influence
         What each attribute does to the rate, most certain first, if the learner is `blend`.
+    age_matters : float or None
+        The probability that the time since the last fault or renewal matters, and the weight that
+        `blend` gave it. It is None if ages were not used.
+    age_effects : list of AgeEffect
+        If they were, what age does to each kind of component, from the most wear-out to the least.
     half_life_years : float or None
         The years in which a fault's weight halves, if old faults were discounted.
     columns : dict of str to str
@@ -55,8 +68,8 @@ class Learned(Findings, Result):
         What was done with doubtful rows, and what else a reader should know.
     ranking : pandas.DataFrame
         Every component, riskiest first: its `id`, `faults` and `probability`. Where they are known
-        it also has `faults_per_year`, `consequence`, `risk`, and the 95% intervals `low` to `high`
-        and `per_year_low` to `per_year_high`.
+        it also has `faults_per_year`, `fails_within`, `consequence`, `risk`, and the 95% intervals
+        `low` to `high` and `per_year_low` to `per_year_high`.
 
     Examples
     --------
@@ -81,7 +94,9 @@ class Learned(Findings, Result):
 
         if self.tree:
             return drawing.draw_graphs(diagrams.tree_graph("Presumption tree", self.tree._outline))
-        return charts.ranking(self.ranking)
+        return charts.ranking(
+            self.ranking, readable(self.within_hours) if self.within_hours else None
+        )
 
 
 def learn(
@@ -89,6 +104,7 @@ def learn(
     faults: TableSource | None = None,
     *,
     learner: LearnerChoice = DEFAULT_LEARNER,
+    within: str | float | timedelta | None = None,
     consequence: Column | None = None,
     out: PathLike | None = None,
     id: Columns = "id",
@@ -122,6 +138,8 @@ def learn(
     learner : str, class or instance, default "blend"
         A built-in learner's name, `module:Class`, a class, or a configured instance. An instance
         is copied, and stays as it is.
+    within : str, float or timedelta, optional
+        A time such as "30 days", or a number of hours, for which to give `fails_within`.
     consequence : str, optional
         A column of the inventory or of the log, such as a fault's cost,
         by which to weight the ranking.
@@ -181,10 +199,10 @@ def learn(
     reading = Reading.among(locals())
     inputs = [inventory, faults, replacements]
     path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=inputs)
-    unfitted = new_learner(learner)
+    unfitted, hours = new_learner(learner), hours_within(within)
     records = read_records(inventory, faults, reading, consequence)
     result = Learned(
-        **vars(findings_of(unfitted, learner_name(learner), records)), rows=records.rows
+        **vars(findings_of(unfitted, learner_name(learner), records, hours)), rows=records.rows
     )
     if path:
         result._save(path, lambda: result.ranking)

@@ -14,6 +14,10 @@ def command(
     inventory: shared.InventoryFile,
     faults: shared.FaultsFile = None,
     learner: Annotated[str, Option(metavar="NAME", help=shared.LEARNER_HELP)] = DEFAULT_LEARNER,
+    within: Annotated[
+        str | None,
+        Option(metavar="DURATION", help="Give each one's probability of a fault in this time."),
+    ] = None,
     consequence: Annotated[
         str | None,
         Option(metavar="COLUMN", help="Weight the ranking by this column of either table."),
@@ -27,7 +31,13 @@ def command(
     """Rank components by how likely each is to fail next."""
     show(
         diagsim.learn(
-            inventory, faults, learner=learner, consequence=consequence, out=out, **options
+            inventory,
+            faults,
+            learner=learner,
+            within=within,
+            consequence=consequence,
+            out=out,
+            **options,
         ),
         json,
     )

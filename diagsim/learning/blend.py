@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from diagsim.common.arrays import Floats
+from diagsim.learning import drift
+from diagsim.learning.ageing.model import AgeModel, fit_ages
+from diagsim.learning.ageing.prediction import cumulative_hazards, mean_hazards
+from diagsim.learning.ages import Ages
 from diagsim.learning.bursts import worth_of_a_fault
 from diagsim.learning.evidence import Evidence
 from diagsim.learning.rate_model import RateModel, Term
 from diagsim.tables.categories import Categories
 
-_HALF_LIVES = (1 / 2, 1 / 6, 1 / 18, 1 / 54)  # As shares of the window of observation.
-_CUTS = (0.6, 0.8, 1.0)  # The log is cut here to try half-lives on what follows.
-_FEWEST_ROWS_FOR_DRIFT = 60
 _EXPOSURE_RANGES = 6
+# A ranking is read for a while. So it is for the time in which this share of the components fail,
+# and not just for the hours after the log's last fault, in which that one is likeliest to repeat.
+_SOON = 0.02
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,8 @@ class Blend:
     """The learner `blend`, the default, takes a component's fault rate as a product of effects.
 
     There is one for each attribute, for some pairs of them, and for the component's own record.
-    Each is as strong as the faults show it to be, so the learner has no settings.
+    Each is as strong as the faults show it to be, so the learner has no settings. Where the log
+    shows that the time since the last fault or renewal matters, the rate follows that too.
 
     Attributes
     ----------
@@ -60,6 +65,8 @@ class Blend:
         After `fit`, the hours in which a fault's weight halves. It is infinite if nothing drifts.
     model : RateModel or None
         After `fit`, the effects. It is None if there were no faults.
+    ageing : AgeModel or None
+        After `fit`, the lives. It is None if constant rates explain the log as well.
 
     Examples
     --------
@@ -73,10 +80,11 @@ class Blend:
 
     half_life = np.inf
     model: RateModel | None = None
+    ageing: AgeModel | None = None
 
     def fit(self, evidence: Evidence) -> Floats:
         """Return each component's weight as the next to fail."""
-        self.evidence, self.model, self.half_life = evidence, None, np.inf
+        self.evidence, self.model, self.ageing, self.half_life = evidence, None, None, np.inf
         if not evidence.faults.any():
             return evidence.exposure
         inventory = evidence.inventory
@@ -88,32 +96,57 @@ class Blend:
         self.own = len(self.attributes) > 2 or inventory.cells[0].shape[1] < len(inventory)
         self.attributes += _exposure_ranges(inventory.exposure)
         self.worth = worth_of_a_fault(evidence)
-        self.half_life = self._best_half_life()
+        if evidence.span and len(evidence.count) >= drift.FEWEST_ROWS:
+            self.half_life = drift.best_half_life(evidence.span, self._forecast_score)
         self.model = self._model(evidence, self.half_life)
-        weights: Floats = self.model.rates * evidence.exposure
-        return weights
+        if evidence.ages is None:
+            return self.long_run_weights()
+        drifts = self.half_life < np.inf
+        constant = self._model(evidence, np.inf) if drifts else self.model
+        self.ageing = fit_ages(evidence, self.attributes, constant, self.worth, drifts=drifts)
+        if self.ageing is None:
+            return self.long_run_weights()
+        if self.ageing.probability > 0.5:  # A fleet that grows old together only seems to drift.
+            self.half_life = self.ageing.half_life
+        soon = max(self._mean_wait, _SOON * self.ageing.groups.unit, evidence.period)
+        expected, self._variance_by_age = cumulative_hazards(self.ageing, evidence.ages, soon)
+        return self._averaged(expected / soon, evidence.ages)
+
+    @property
+    def uses_ages(self) -> bool:
+        """Whether the fit found that the time since the last fault or renewal may matter."""
+        return self.ageing is not None
+
+    def long_run_weights(self) -> Floats:
+        """Return each component's weight as the next to fail, whatever the age of its unit."""
+        return (self.model.rates if self.model else 1) * self.evidence.exposure
+
+    def weights_at(self, ages: Ages, hours: float) -> Floats:
+        """Return the weights for the faults of some hours, if the units then have these ages."""
+        if self.ageing is None:
+            return self.long_run_weights()
+        return self._averaged(mean_hazards(self.ageing, ages, hours), ages)
+
+    def _averaged(self, hazards: Floats, ages: Ages) -> Floats:
+        """Average faults an hour by age with those at constant rates, as likely as each is."""
+        assert self.ageing is not None
+        constant, probability = self.long_run_weights(), self.ageing.probability
+        constant = constant / (constant @ ~np.isnan(ages.age) or 1) / self._mean_wait
+        return probability * hazards * (constant > 0) + (1 - probability) * constant
+
+    @property
+    def _mean_wait(self) -> float:
+        """The hours from one fault to the next, among all components."""
+        return self.evidence.span / float(self.evidence.faults.sum())
 
     def _model(self, evidence: Evidence, half_life: float) -> RateModel:
         faults, past = evidence.discounted(half_life)
         return RateModel(self.attributes, faults * self.worth, past, own=self.own)
 
-    def _best_half_life(self) -> float:
-        """Forget faster for as long as that clearly predicts the log's own later faults better."""
-        best = np.inf
-        if not self.evidence.span or len(self.evidence.count) < _FEWEST_ROWS_FOR_DRIFT:
-            return best
-        score = self._forecast_score(best)
-        for share in _HALF_LIVES:
-            trial = self._forecast_score(share * self.evidence.span)
-            if trial < score + 1:
-                break
-            best, score = share * self.evidence.span, trial
-        return best
-
     def _forecast_score(self, half_life: float) -> float:
         """Return the log likelihood of the log's later faults, each predicted from earlier ones."""
-        evidence, score = self.evidence, 0.0
-        rows = [round(cut * len(evidence.count)) for cut in _CUTS]
+        evidence, score = replace(self.evidence, spells=None), 0.0
+        rows = [round(cut * len(evidence.count)) for cut in drift.CUTS]
         for start, end in pairwise(evidence.cuts(rows) if evidence.period > 24 else rows):
             earlier = evidence.first(start)
             if earlier.faults.any():
@@ -130,6 +163,9 @@ class Blend:
         if own:
             # Few faults leave it open whether components differ. The interval must hold if they do.
             spread = spread / own.spread * (1 + (own.spread - 1) / max(own.matters, 0.3))
+        if self.ageing:
+            by_age = 1 + self._variance_by_age
+            spread = np.maximum(spread, spread + self.ageing.probability * (by_age - spread))
         return np.maximum(spread - 1, 1e-12)
 
     def influences(self) -> list[Influence]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from diagsim.common.estimates import Estimate
+from diagsim.learning.ageing.effects import AgeEffect, age_effects
 from diagsim.learning.blend import Blend, Influence
 from diagsim.learning.evidence import Learner
 from diagsim.learning.forecast import Forecast
@@ -56,12 +57,16 @@ class Findings:
     learner: str
     faults: int
     probabilities: pd.Series[float]
+    fails_within: pd.Series[float] | None
+    within_hours: float | None
     faults_per_year: float | None
     faults_per_year_interval: Estimate | None
     faults_per_exposure_year: Estimate | None
     window: Observation | None
     tree: TreeResult | None
     influences: list[Influence]
+    age_matters: float | None
+    age_effects: list[AgeEffect]
     half_life_years: float | None
     columns: dict[str, str]
     notes: list[str]
@@ -73,17 +78,21 @@ class Findings:
         return self._ranking
 
 
-def findings_of(learner: Learner, name: str, records: Records) -> Findings:
-    """Fit the learner, which the findings call `name`, to the records."""
-    forecast = Forecast.of(learner, records)
+def findings_of(
+    learner: Learner, name: str, records: Records, within: float | None = None
+) -> Findings:
+    """Fit the learner that the findings call `name`, and look `within` so many hours ahead."""
+    forecast = Forecast.of(learner, records, within)
     blend = learner if isinstance(learner, Blend) else None
     tree = learner.tree if isinstance(learner, PresumptionTree) else None
+    ageing = blend.ageing if blend else None
+    ids, chances = pd.Index(records.inventory.ids, name="id"), forecast.fails_within
     return Findings(
         learner=name,
         faults=int(forecast.faults.sum()),
-        probabilities=pd.Series(
-            forecast.shares, pd.Index(records.inventory.ids, name="id"), name="probability"
-        ),
+        probabilities=pd.Series(forecast.shares, ids, name="probability"),
+        fails_within=None if chances is None else pd.Series(chances, ids, name="fails_within"),
+        within_hours=within,
         faults_per_year=forecast.yearly.mean if forecast.yearly else None,
         faults_per_year_interval=forecast.yearly,
         faults_per_exposure_year=forecast.yearly_per_exposure,
@@ -94,6 +103,8 @@ def findings_of(learner: Learner, name: str, records: Records) -> Findings:
         if tree
         else None,
         influences=blend.influences() if blend else [],
+        age_matters=ageing.probability if ageing else None,
+        age_effects=age_effects(ageing) if ageing else [],
         half_life_years=blend.half_life / YEAR if blend and blend.half_life < np.inf else None,
         columns=records.columns,
         notes=[*records.notes, *forecast.notes],

@@ -16,9 +16,10 @@ from diagsim.common.estimates import Estimate
 from diagsim.common.intervals import TAIL
 from diagsim.common.options import option
 from diagsim.learning.blend import Blend
-from diagsim.learning.evidence import Evidence, Learner
+from diagsim.learning.evidence import Evidence, Inventory, Learner
 from diagsim.learning.present_rate import present_rate, time_of_change
 from diagsim.learning.registry import probabilities
+from diagsim.learning.within import fails_within, hours_in_service, no_rate
 from diagsim.records.records import Records
 from diagsim.scenario.units import YEAR
 
@@ -32,27 +33,45 @@ class Forecast:
     records: Records
     faults: Floats
     shares: Floats
+    yearly_shares: Floats  # Of the faults of a year. They differ from `shares` only by ages.
     uncertainty: Floats | None  # Each share's variance over its square, if the learner tells it.
     yearly: Estimate | None  # Faults a year, of all the components in service together.
     notes: list[str]
+    fails_within: Floats | None  # The probability of a fault in the time that was asked about.
 
     @classmethod
-    def of(cls, learner: Learner, records: Records) -> Forecast:
-        """Fit the learner to the records."""
+    def of(cls, learner: Learner, records: Records, within: float | None = None) -> Forecast:
+        """Fit the learner to the records, and look ahead by so many hours as `within` says."""
+        if within and records.timeline is None:
+            raise no_rate(records)
         inventory, evidence = records.inventory, Evidence.from_records(records)
         # The rates of retired components are needed too, to tell what their leaving changed.
         weights = probabilities(learner, replace(evidence, everything_in_service=True))
-        serving = weights * inventory.is_serving
-        shares = serving if serving.any() else evidence.exposure
-        shares = shares / shares.sum()
         blend = learner if isinstance(learner, Blend) and learner.model else None
-        yearly, notes = _faults_a_year(records, weights if serving.any() else inventory.exposure)
+        lasting = blend.long_run_weights() if blend else weights
+        shares, lasting = (as_shares(it, inventory) for it in (weights, lasting))
+        yearly, notes = faults_a_year(records, lasting)
         if yearly and blend and blend.model and inventory.retired is not None:
             # The total is less sure where the fleet is now made up of units that were seldom seen.
             past = blend.model.rates * evidence.past_exposure
-            yearly = _widened(yearly, blend.model.variance_of(shares - past / past.sum()))
+            change = lasting * inventory.is_serving - past / past.sum()
+            yearly = _widened(yearly, blend.model.variance_of(change))
+        chances = None
+        if within:
+            if yearly is None:
+                raise no_rate(records)
+            hours = hours_in_service(inventory, inventory.today, within)
+            chances = fails_within(learner, lasting, yearly, hours, evidence.ages)
         uncertainty = blend.uncertainty() if blend else None
-        return cls(records, evidence.faults, shares, uncertainty, yearly, notes)
+        shares = yearly_shares = shares * inventory.is_serving
+        if yearly and blend and blend.uses_ages:
+            # The oftener a component fails, the less its present age tells of a whole year.
+            by_age = np.maximum(1 - lasting * yearly.mean, 0)
+            mixed = lasting + by_age * (shares - lasting)
+            yearly_shares = as_shares(mixed, inventory) * inventory.is_serving
+        return cls(
+            records, evidence.faults, shares, yearly_shares, uncertainty, yearly, notes, chances
+        )
 
     @property
     def yearly_per_exposure(self) -> Estimate | None:
@@ -75,15 +94,17 @@ class Forecast:
         if ends is not None:
             table["low"], table["high"] = np.minimum(shares * ends, 1)
         if yearly:
-            table["faults_per_year"] = shares * yearly.mean
+            table["faults_per_year"] = per_year = self.yearly_shares * yearly.mean
             if ends is not None and yearly.mean:
                 # The share's error and the total's are independent, so their logs add in squares.
                 total = np.array([[yearly.low], [yearly.high]]) / yearly.mean
                 with np.errstate(divide="ignore"):
                     reach = np.hypot(np.log(ends), np.log(total))
-                table["per_year_low"] = shares * yearly.mean * np.exp(-reach[0])
-                table["per_year_high"] = shares * yearly.mean * np.exp(reach[1])
+                table["per_year_low"] = per_year * np.exp(-reach[0])
+                table["per_year_high"] = per_year * np.exp(reach[1])
         key = "probability"
+        if self.fails_within is not None:
+            table[key := "fails_within"] = self.fails_within
         if consequence is not None:
             table["consequence"] = consequence
             weight = "faults_per_year" if yearly and yearly.mean else "probability"
@@ -91,7 +112,13 @@ class Forecast:
         return table.sort_values(key, ascending=False, kind="stable", ignore_index=True)
 
 
-def _faults_a_year(records: Records, weights: Floats) -> tuple[Estimate | None, list[str]]:
+def as_shares(weights: Floats, inventory: Inventory) -> Floats:
+    """Scale the weights so that those of the components in service add up to 1."""
+    weights = weights if weights[inventory.is_serving].any() else inventory.exposure
+    return np.asarray(weights / weights[inventory.is_serving].sum())
+
+
+def faults_a_year(records: Records, weights: Floats) -> tuple[Estimate | None, list[str]]:
     """Return the present faults a year, if the log tells them, and notes on them.
 
     `weights` are the components' rates relative to one another, in service or not.
@@ -148,11 +175,11 @@ def _notes_on_change(
     if not (is_far(average) or is_far(same_fleet)):
         return []
     figures = (
-        f"Faults now come at {_figure(present)} a year, against {_figure(average)} on average "
+        f"Faults now come at {figure(present)} a year, against {figure(average)} on average "
         "over the window"
     )
-    if _figure(same_fleet) != _figure(average):
-        figures += f", or {_figure(same_fleet)} with the components that are now in service"
+    if figure(same_fleet) != figure(average):
+        figures += f", or {figure(same_fleet)} with the components that are now in service"
     if is_far(same_fleet):
         what, time = "The rate", time_of_change(timeline, window, served)
     else:
@@ -166,7 +193,7 @@ def _notes_on_change(
     ]
 
 
-def _figure(rate: float) -> str:
+def figure(rate: float) -> str:
     """Spell a rate with two digits, or as a whole number if it has more."""
     return f"{rate:,.0f}" if rate >= 10 else f"{rate:.2g}"
 

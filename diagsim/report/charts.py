@@ -143,23 +143,22 @@ def frontier(points: pd.DataFrame) -> Figure:
 
 
 @styled
-def ranking(risks: pd.DataFrame) -> Figure:
-    """Draw the riskiest components, from `id`, `probability` and perhaps `low` and `high`."""
+def ranking(risks: pd.DataFrame, within: str | None = None) -> Figure:
+    """Draw the riskiest components, from `id`, `probability` and perhaps `low` and `high`.
+
+    If a time is named as `within`, it draws `fails_within` instead.
+    """
     top = risks.head(_MOST_ROWS)
+    if within:
+        top = top.drop(columns=["low", "high"], errors="ignore")
+    shown = top["fails_within" if within else "probability"]
     figure = Figure()
     axes = figure.subplots()
-    dots(
-        axes,
-        top["id"],
-        top["probability"],
-        top.get("low", top["probability"]),
-        top.get("high", top["probability"]),
-    )
+    dots(axes, top["id"], shown, top.get("low", shown), top.get("high", shown))
     interval = ", with 95% intervals" if "low" in top else ""
     order = " by consequence" if "risk" in top else ""
-    axes.set(
-        title=f"The riskiest components{order}{interval}", xlabel="Share of the next fault (%)"
-    )
+    what = f"Probability of a fault within {within}" if within else "Share of the next fault"
+    axes.set(title=f"The riskiest components{order}{interval}", xlabel=f"{what} (%)")
     axes.set_xlim(left=0)
     percents(axes.xaxis)
     return figure

@@ -182,7 +182,7 @@ def test_rows_with_no_date_count():
     learned = diagsim.learn(fleet(2), log)
     assert (learned.faults, learned.window.undated_rows[:2]) == (1000, [6, 16])
     assert learned.faults_per_year == pytest.approx(1000 / 4.92, rel=0.02)
-    assert learned.probabilities.tolist() == pytest.approx([0.5, 0.5], abs=0.01)
+    assert learned.ranking["faults_per_year"].tolist() == pytest.approx([500 / 4.92] * 2, rel=0.03)
 
 
 def test_retired_units_take_their_faults_with_them():
@@ -206,8 +206,8 @@ def test_new_units_that_clearly_fail_more_are_told_apart():
     inventory = fleet(30, in_service=["2019-01-01"] * 10 + ["2024-09-01"] * 20)
     early = regular(60, 20, first="2024-09-02")
     log = pd.concat([regular(100, 10), early.assign(component=early["component"] + 10)])
-    shares = diagsim.learn(inventory, log).probabilities
-    assert shares["20"] / shares["0"] == pytest.approx(6, rel=0.2)
+    rates = diagsim.learn(inventory, log).ranking.set_index("id")["faults_per_year"]
+    assert rates["20"] / rates["0"] == pytest.approx(6, rel=0.2)
 
 
 def test_the_total_is_less_sure_when_most_units_are_of_a_make_never_seen():

@@ -8,9 +8,12 @@ from diagsim.common.errors import counted, listing
 from diagsim.common.estimates import Estimate
 from diagsim.common.summary import Grid, Summary, shortened
 from diagsim.learning.findings import Findings
+from diagsim.learning.forecast import figure
+from diagsim.scenario.units import readable
 
 _RISKS_SHOWN, _GROUPS_SHOWN = 10, 30
 _CONVINCING = 0.9
+_AGE_EFFECTS_NAMED = 4
 
 
 def summary(found: Findings) -> Summary:
@@ -23,6 +26,12 @@ def summary(found: Findings) -> Summary:
         *([str(found.window)] if found.window else []),
         *found.notes,
     ]
+    parts += _about_age(found)
+    if found.fails_within is not None and found.within_hours:
+        parts.append(
+            f"Within {readable(found.within_hours)}, expect a fault on about "
+            f"{figure(found.fails_within.sum())} of the components."
+        )
     if found.half_life_years:
         parts.append(
             "The pattern drifts, so a fault's weight halves every "
@@ -40,6 +49,31 @@ def summary(found: Findings) -> Summary:
         )
         parts.append(Grid(title, ("Rule", "Components", "Faults"), rows))
     return [*parts, _risks(found)]
+
+
+def _about_age(found: Findings) -> Iterator[str]:
+    """Say whether the time since the last fault or renewal matters, and for whom."""
+    if (found.age_matters or 0) < 0.5:
+        return
+    claims = {
+        "wear-out": "Faults grow likelier with the time since the last fault or renewal",
+        "early faults": "Faults are likeliest soon after the last fault or renewal",
+    }
+    sentences = []
+    for kind, claim in claims.items():
+        effects = [effect for effect in found.age_effects if effect.kind == kind]
+        effects.sort(key=lambda effect: -abs(math.log(effect.shape.mean)))
+        named = [f"{it.group} (shape {it.shape.mean:.2g})" for it in effects[:_AGE_EFFECTS_NAMED]]
+        if more := len(effects) - len(named):
+            named.append(f"and {counted(more, 'more group')}")
+        sentences += [f"{claim} for {'; '.join(named)}."] * bool(effects)
+    if (found.age_matters or 0) >= _CONVINCING:
+        vague = "The shares allow for the time since each component's last fault or renewal."
+        yield " ".join(
+            ["Age matters.", *sentences] if sentences else ["Age matters a little.", vague]
+        )
+    else:
+        yield " ".join([f"Age may matter, with probability {found.age_matters:.0%}.", *sentences])
 
 
 def _what_matters(found: Findings) -> Iterator[str | Grid]:
@@ -77,6 +111,11 @@ def _risks(found: Findings) -> Grid:
             **(
                 {"Faults a year": shown(row, "faults_per_year", "per_year_", ".3g")}
                 if found.faults_per_year
+                else {}
+            ),
+            **(
+                {f"Fails within {readable(found.within_hours)}": f"{row['fails_within']:.2%}"}
+                if found.within_hours
                 else {}
             ),
             **({"Risk": f"{row['risk']:,.4g}"} if "risk" in row else {}),
