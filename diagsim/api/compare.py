@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
@@ -12,9 +13,9 @@ from diagsim.api.result import Result
 from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, check_output
 from diagsim.common.summary import Summary
 from diagsim.common.workers import start_workers
-from diagsim.learning.evidence import Evidence
 from diagsim.learning.registry import LearnerChoice
 from diagsim.learning.scoring import contenders, score_learners
+from diagsim.learning.within import hours_within
 from diagsim.records.account import RowAccount
 from diagsim.records.conditions import Where
 from diagsim.records.read import read_records
@@ -43,6 +44,11 @@ class Comparison(Result):
         over no learning, from `saved_low` to `saved_high`. `caught` is the share of faults that
         fell on the riskiest tenth of the components, from `caught_low` to `caught_high`.
         `ruled_out` counts the faults that were given probability 0, which make `bits` infinite.
+        With `within`, the probabilities of a fault in that time are scored too, on average for one
+        component and one such time: `within_bits` is their log score, from `within_low` to
+        `within_high`, and `brier` their squared error, from `brier_low` to `brier_high`.
+    within_hours : float or None
+        That time.
     window : Observation or None
         The window of observation. It is None if the log has no times.
     rows : list of RowAccount
@@ -65,6 +71,7 @@ class Comparison(Result):
     faults: int
     scored_faults: int
     scores: pd.DataFrame
+    within_hours: float | None
     window: Observation | None
     notes: list[str]
     rows: list[RowAccount]
@@ -74,6 +81,7 @@ class Comparison(Result):
             self.scores,
             faults=self.faults,
             scored_faults=self.scored_faults,
+            within_hours=self.within_hours,
             window=self.window,
             notes=[*map(str, self.rows), *self.notes],
         )
@@ -90,6 +98,7 @@ def compare(
     faults: TableSource | None = None,
     *,
     learners: Sequence[LearnerChoice] = (),
+    within: str | float | timedelta | None = None,
     out: PathLike | None = None,
     workers: int | None = None,
     id: Columns = "id",
@@ -114,6 +123,7 @@ def compare(
     """Score every built-in learner, and any of your own, on the log's later faults.
 
     The later half of the log is cut into four folds, and each is predicted from all before it.
+    A learner that uses ages is given them as they stood before each fault.
 
     Parameters
     ----------
@@ -124,6 +134,8 @@ def compare(
         The fault log, with a row for each fault or for each total of faults.
     learners : sequence of str, class or instance
         More learners to score. An instance is copied for each fold, and named by its settings.
+    within : str, float or timedelta, optional
+        A time such as "30 days", or a number of hours, for which to score `learn`'s `fails_within`.
     out : path, optional
         A file for the table of scores, or for the figure.
     workers : int, optional
@@ -184,18 +196,16 @@ def compare(
     reading = Reading.among(locals())
     inputs = [inventory, faults, replacements]
     path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=inputs)
-    choices = contenders(learners)
+    choices, hours = contenders(learners), hours_within(within)
     records = read_records(inventory, faults, reading)
-    evidence = Evidence.from_records(records)
     # A user's own learner may not be safe on threads.
     with start_workers(1 if learners else workers) as pool:
-        table, scored = score_learners(choices, evidence, pool)
+        table, scored = score_learners(choices, records, pool, hours)
     notes = list(records.notes)
-    if evidence.time is None:
+    if records.time is None:
         notes.append("The log has no times, so its rows are taken in order.")
-    result = Comparison(
-        int(evidence.faults.sum()), scored, table, records.observation, notes, records.rows
-    )
+    total = int(records.count.sum() + records.undated.sum() + records.isolated.sum())
+    result = Comparison(total, scored, table, hours, records.observation, notes, records.rows)
     if path:
         result._save(path, lambda: table)
     return result

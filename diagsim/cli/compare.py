@@ -13,6 +13,10 @@ def command(
     inventory: shared.InventoryFile,
     faults: shared.FaultsFile = None,
     learners: shared.OwnLearners = None,
+    within: Annotated[
+        str | None,
+        Option(metavar="DURATION", help="Also score the probabilities of a fault in this time."),
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the figure, or the table.")
     ] = None,
@@ -23,7 +27,13 @@ def command(
     """Score every learner on your own log's later faults."""
     with progress_bars():
         result = diagsim.compare(
-            inventory, faults, learners=learners or (), out=out, workers=workers, **options
+            inventory,
+            faults,
+            learners=learners or (),
+            within=within,
+            out=out,
+            workers=workers,
+            **options,
         )
     show(result, json)
     if not (json or out):

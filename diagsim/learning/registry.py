@@ -15,7 +15,7 @@ from diagsim.common.errors import InputError, quote, unknown
 
 if TYPE_CHECKING:
     from diagsim.common.arrays import Floats
-    from diagsim.learning.evidence import Evidence, Learner
+    from diagsim.learning.evidence import Ages, Evidence, Learner
 
 LEARNERS = {
     "uniform": "diagsim.learning.uniform:Uniform",
@@ -137,13 +137,27 @@ def _current_folder_on_path() -> Iterator[None]:
 
 def probabilities(learner: "Learner", evidence: "Evidence") -> "Floats":
     """Fit the learner, and return each component's share of the next fault."""
+    return _as_shares(learner, "fit", learner.fit(evidence), len(evidence.inventory))
+
+
+def follows_ages(learner: "Learner") -> bool:
+    """Whether a fitted learner's weights change with the ages of the units."""
+    return hasattr(learner, "weights_at") and getattr(learner, "uses_ages", True)
+
+
+def probabilities_at(learner: Any, ages: "Ages", hours: float) -> "Floats":
+    """Return the shares of the faults in some hours, by a learner that `follows_ages`."""
+    return _as_shares(learner, "weights_at", learner.weights_at(ages, hours), len(ages.age))
+
+
+def _as_shares(learner: object, method: str, returned: object, components: int) -> "Floats":
     import numpy as np
 
-    weights = np.asarray(learner.fit(evidence), float)
+    weights = np.asarray(returned, float)
     total = weights.sum()
-    if weights.shape != (len(evidence.inventory),) or not 0 < total < np.inf or weights.min() < 0:
+    if weights.shape != (components,) or not 0 < total < np.inf or weights.min() < 0:
         raise InputError(
-            f"learner {type(learner).__name__}: fit must return {len(evidence.inventory):,} finite "
+            f"learner {type(learner).__name__}: {method} must return {components:,} finite "
             "weights, one for each component, none negative and not all 0."
         )
     return np.asarray(weights / total)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -11,17 +12,29 @@ from diagsim.common import progress
 from diagsim.common.arrays import Floats, Ints
 from diagsim.common.errors import InputError
 from diagsim.common.estimates import Estimate
-from diagsim.common.intervals import Moments
 from diagsim.common.workers import Workers
-from diagsim.learning.evidence import Evidence
+from diagsim.learning.ages import ages_before
+from diagsim.learning.evidence import Evidence, Learner
+from diagsim.learning.hindcasts import Hindcasts, hindcast_scores, mean_per
 from diagsim.learning.presumption_tree import WORK_BUDGET, PresumptionTree
-from diagsim.learning.registry import LEARNERS, LearnerChoice, by_name, new_learner, probabilities
+from diagsim.learning.registry import (
+    LEARNERS,
+    LearnerChoice,
+    by_name,
+    follows_ages,
+    new_learner,
+    probabilities,
+    probabilities_at,
+)
+from diagsim.records.records import Records
 
 RISKIEST_SHARE = 0.1
 FOLDS = 4
 # A fifth of the work of one fit. The rest goes on a proof, or on bits that hardly move the score.
 _TREE_IN_A_FOLD = PresumptionTree(work_budget=WORK_BUDGET // 5)
 _FEWEST_ROWS = 10
+# How often ages are brought up to date in a fold: at most, at least, and times the spells.
+_MOST_UPDATES, _FEWEST_UPDATES, _UPDATED_SPELLS = 150, 8, 2_000_000
 
 
 def contenders(own: Iterable[LearnerChoice]) -> dict[str, LearnerChoice]:
@@ -33,27 +46,40 @@ def contenders(own: Iterable[LearnerChoice]) -> dict[str, LearnerChoice]:
 
 
 def score_learners(
-    choices: Mapping[str, LearnerChoice], evidence: Evidence, workers: Workers
+    choices: Mapping[str, LearnerChoice],
+    records: Records,
+    workers: Workers,
+    within: float | None = None,
 ) -> tuple[pd.DataFrame, int]:
     """A row of scores for each learner by name, best first, and how many faults were scored.
 
-    The learner `uniform` must be among them, since gains are measured from it.
+    The learner `uniform` must be among them, since gains are measured from it. With `within`,
+    the probabilities of a fault in so many hours are scored too.
     """
+    evidence = Evidence.from_records(records)
     folds = list(pairwise(cut_points(evidence, FOLDS)))
     if len(evidence.count) < _FEWEST_ROWS or not folds:
         raise InputError(
             f"compare needs a log of at least {_FEWEST_ROWS} rows, at different times. "
             "Use learn instead."
         )
-    scored = {}
+    hindcasts = Hindcasts.of(records, evidence, folds[0][0], within) if within else None
+
+    def score(choice: LearnerChoice, fold: tuple[int, int]) -> tuple[Floats, Floats, Floats | None]:
+        fitted = _trained(choice, evidence, fold[0])
+        losses = hindcasts.losses(*fitted, *fold) if hindcasts else None
+        return *_score_rows(*fitted, evidence, *fold), losses
+
+    scored, ahead = {}, {}
     with progress.task("Comparing", len(choices)) as advance:
         for name, choice in choices.items():
-            parts = workers.map(lambda fold: score_fold(choice, evidence, *fold), folds)  # noqa: B023
-            scored[name] = [np.concatenate(column) for column in zip(*parts, strict=True)]
+            *by_row, losses = zip(*workers.map(partial(score, choice), folds), strict=True)
+            scored[name] = [np.concatenate(column) for column in by_row]
+            ahead[name] = hindcast_scores(np.sum(losses, axis=0)) if hindcasts else {}
             advance(1)
     counts = evidence.count[folds[0][0] :]
     rows = [
-        _scores(name, bits, scored["uniform"][0], caught, counts)
+        _scores(name, bits, scored["uniform"][0], caught, counts) | ahead[name]
         for name, (bits, caught) in scored.items()
     ]
     table = pd.DataFrame(rows).sort_values("bits", kind="stable", ignore_index=True)
@@ -67,10 +93,7 @@ def _scores(
 
     def mean(values: Floats) -> Estimate:
         """Rows are the samples, since faults that share one are not independent."""
-        if not np.isfinite(values).all():
-            return Estimate.exact(values.sum())
-        centre = np.average(values, weights=counts)
-        return Moments.of(centre + (values - centre) * counts / counts.mean()).estimate()
+        return mean_per(values * counts, counts)
 
     share = mean(caught)
     return {
@@ -96,9 +119,36 @@ def score_fold(
     The learner is trained on the rows before the fold, and rates every component, since one may be
     put in service during the fold. Each fault is then scored among those in service at its time.
     """
-    earlier, inventory = evidence.first(start), evidence.inventory
-    earlier = replace(earlier, everything_in_service=True)
-    weights = probabilities(new_learner(choice), earlier)
+    return _score_rows(*_trained(choice, evidence, start), evidence, start, end)
+
+
+def _trained(choice: LearnerChoice, evidence: Evidence, rows: int) -> tuple[Learner, Floats]:
+    learner = new_learner(choice)
+    return learner, probabilities(
+        learner, replace(evidence.first(rows), everything_in_service=True)
+    )
+
+
+def _score_rows(
+    learner: Learner, weights: Floats, evidence: Evidence, start: int, end: int
+) -> tuple[Floats, Floats]:
+    """Score some rows, each by the ages before it. In a large fleet, several share those ages."""
+    spells, time = evidence.spells, evidence.time
+    if spells is None or time is None or not follows_ages(learner):
+        return _score_by(weights, evidence, start, end)
+    updates = int(np.clip(_UPDATED_SPELLS // len(spells), _FEWEST_UPDATES, _MOST_UPDATES))
+    cuts = sorted({start, *evidence.cuts(np.linspace(start, end, updates + 1))})
+    hours = (evidence.time_after(end) - evidence.time_after(start)) / (len(cuts) - 1)
+    parts = [
+        _score_by(probabilities_at(learner, ages_before(spells, time[a]), hours), evidence, a, b)
+        for a, b in pairwise(cuts)
+    ]
+    bits, caught = np.hstack(parts)
+    return bits, caught
+
+
+def _score_by(weights: Floats, evidence: Evidence, start: int, end: int) -> tuple[Floats, Floats]:
+    inventory = evidence.inventory
     later = evidence.component[start:end]
     if inventory.in_service is None or inventory.retired is None or evidence.time is None:
         totals, ranked = np.ones(len(later)), weights
