@@ -138,8 +138,11 @@ def test_every_learners_probabilities_agree_with_its_faults_a_year(learner):
 
 def test_few_faults_or_none_leave_the_probability_in_doubt():
     """A rate known to be 3 would give 0.95. Its gamma posterior gives 0.875, if it is steady."""
-    unit, window = pd.DataFrame({"id": ["a"]}), {"since": 0, "until": 1000, "within": 1000}
-    log = pd.DataFrame({"component": "a", "time": [200, 500, 900]})
+    unit, window = (
+        pd.DataFrame({"id": ["a"]}),
+        {"since": "2023", "until": "2023", "within": "1 year"},
+    )
+    log = pd.DataFrame({"component": "a", "time": ["2023-03-09", "2023-07-14", "2023-11-22"]})
     assert 0.8 < diagsim.learn(unit, log, **window).fails_within["a"] < 0.88
     assert 0.2 < diagsim.learn(unit, log[:0], **window).fails_within["a"] < 0.4
 
