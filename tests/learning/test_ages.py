@@ -110,6 +110,13 @@ def test_a_unit_that_has_just_failed_is_likelier_to_fail_where_faults_repeat():
     assert learned.fails_within.median() == pytest.approx(0.02, abs=0.006)
 
 
+def test_a_unit_that_has_outlived_belief_is_not_certain_to_fail():
+    tables = fleet([4], units=1000)[0]
+    log = tables["faults"]
+    tables["faults"] = log[(log["component"] != 7) | (log["time"] < END - 2200)]
+    assert 0.05 < diagsim.learn(**tables, within=200).fails_within["7"] < 0.5
+
+
 def test_constant_rates_lose_nothing_to_ages_even_where_units_differ():
     losses = []
     for seed in range(10):

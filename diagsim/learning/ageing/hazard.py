@@ -24,6 +24,12 @@ def weibull_shape(parameter: Floats) -> Floats:
     return np.asarray(np.exp(_MOST_LOG_SHAPE * np.tanh(parameter / _MOST_LOG_SHAPE)))
 
 
+def wear(own: Floats, age: Floats) -> Floats:
+    """Return the Weibull's cumulative hazard at each age. `own` has a row of rates and of shapes."""
+    shape = weibull_shape(own[SHAPE])
+    return np.asarray((age * np.exp(own[RATE]) * special.gamma(1 + 1 / shape)) ** shape)
+
+
 @dataclass(frozen=True)
 class Hazard:
     """The form of the hazard, for ages in units of the fleet's mean time between faults.

@@ -6,12 +6,17 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
+from scipy import special
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.learning.ageing.fit import Fit
+from diagsim.learning.ageing.hazard import RATE, wear
 from diagsim.learning.ageing.model import AgeModel
 from diagsim.learning.ages import Ages
 
+_UNRECORDED = (
+    1e-4  # The probability beforehand that a unit's last renewal is missing from the logs.
+)
 _MOST_VARIANCE = 3.0  # Of a log hazard. Beyond it, a normal posterior says little about the mean.
 
 
@@ -23,7 +28,7 @@ def mean_hazards(model: AgeModel, ages: Ages, hours: float) -> Floats:
         weight * np.exp(design.hazard.log(own[:, group], shared, age, origin))
         for weight, age, origin in _steps(model, ages, hours, 2)
     )
-    return np.maximum(found * _scale(model, periods), 1e-300)
+    return np.maximum(_believed(model, ages, np.asarray(found)) * _scale(model, periods), 1e-300)
 
 
 def cumulative_hazards(model: AgeModel, ages: Ages, hours: Floats | float) -> tuple[Floats, Floats]:
@@ -38,7 +43,23 @@ def cumulative_hazards(model: AgeModel, ages: Ages, hours: Floats | float) -> tu
     variance = _variances(lives, group, slopes / total[:, None], design.calendar[-1])
     # Where the faults were seen, the mode already is the mean. Elsewhere, doubt raises the mean.
     doubt = np.exp((variance - _usual_variances(lives)[group]) / 2)
-    return total * _scale(model, periods) * hours * doubt, (1 + variance) * model.factors.spread - 1
+    mean = _believed(model, ages, total * doubt) * _scale(model, periods) * hours
+    return mean, (1 + variance) * model.factors.spread - 1
+
+
+def _believed(model: AgeModel, ages: Ages, hazards: Floats) -> Floats:
+    """Return the hazards, but nearer the average for units that have lasted beyond belief.
+
+    Such a unit was more likely renewed without a record, and is not certain to fail at once.
+    """
+    groups = model.groups
+    own = model.lives.design.split(model.lives.posterior.mode)[0][:, groups.group]
+    age, pace = groups.starts(model.assumed, ages)[0], groups.pace(model.assumed)
+    unseen = np.maximum(age - np.nan_to_num(ages.watched), 0)
+    weight = groups.exposure * model.factors.whole / groups.unit / pace
+    survived = weight * (wear(own, age * pace) - wear(own, unseen * pace))
+    belief = special.expit(-survived - np.log(_UNRECORDED))
+    return np.asarray(belief * hazards + (1 - belief) * np.minimum(hazards, np.exp(own[RATE])))
 
 
 def _scale(model: AgeModel, periods: Floats) -> Floats:

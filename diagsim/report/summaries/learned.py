@@ -114,7 +114,7 @@ def _risks(found: Findings) -> Grid:
                 else {}
             ),
             **(
-                {f"Fails within {readable(found.within_hours)}": f"{row['fails_within']:.2%}"}
+                {f"Fails within {readable(found.within_hours)}": _chance(row["fails_within"])}
                 if found.within_hours
                 else {}
             ),
@@ -123,6 +123,15 @@ def _risks(found: Findings) -> Grid:
         for row in found.ranking.head(_RISKS_SHOWN).to_dict("records")
     ]
     return Grid("The riskiest components", list(rows[0]), [list(row.values()) for row in rows])
+
+
+def _chance(probability: float) -> str:
+    """Spell a probability so that neither a small one nor a large one looks certain."""
+    if probability > 0.999:
+        return "over 99.9%"
+    return (
+        f"{100 * probability:.3g}%" if probability >= 1e-6 or not probability else "under 0.0001%"
+    )
 
 
 def _in_figures(rate: Estimate) -> str:
