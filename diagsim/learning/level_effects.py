@@ -39,7 +39,7 @@ _SHAPES = (30.0, 10.0, 3.0, 1.0, 0.3)  # The effects' standard deviation is 1 / 
 # every large one that has had no fault yet. Letting them stand out, and a floor, prevent that.
 _STANDING_OUT, _LEAST_SHAPE = 0.025, 0.5
 _FEW_LEVELS = 4  # Of so few, most may well be near 0.
-_SCALE_STEPS = 4
+_SCALE_STEPS, _SETTLED = 4, 1e-3
 _NEGLIGIBLE = 1e-9
 
 
@@ -139,6 +139,8 @@ def _log_marginal(levels: Records, hypothesis: Record) -> float:
             telling = _telling(hypothesis, _stands_out(hypothesis, seen, mean), seen, mean)
             faults, expected = faults + telling[0], expected + telling[1]
         scale *= faults / expected
+        if abs(faults / expected - 1) < _SETTLED:
+            break
     hypothesis.scale = scale
     log_scale, log_marginal = math.log(scale), -math.log(faults) / 2
     for index in range(len(levels)):
