@@ -17,7 +17,7 @@ from diagsim.learning.evidence import Evidence
 from diagsim.tables.categories import Categories
 
 _PERIODS_A_SPELL, _FEWEST_PERIODS, _MOST_PERIODS = 4, 6, 36
-_MOST_PIECES = 2_000_000  # Each period cuts one more piece from each component's spells.
+_MOST_PIECES = 600_000  # Each period cuts one more piece from each component's spells.
 _LIKELY_RENEWED = 0.6  # A unit was likely renewed unseen, if so many renewals were due by then.
 
 

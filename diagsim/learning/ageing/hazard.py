@@ -25,7 +25,7 @@ def weibull_shape(parameter: Floats) -> Floats:
 
 
 def wear(own: Floats, age: Floats) -> Floats:
-    """Return the Weibull's cumulative hazard at each age. `own` has a row of rates and of shapes."""
+    """Return the Weibull's cumulative hazard at each age, for a row of rates and one of shapes."""
     shape = weibull_shape(own[SHAPE])
     return np.asarray((age * np.exp(own[RATE]) * special.gamma(1 + 1 / shape)) ** shape)
 

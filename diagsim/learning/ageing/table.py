@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -34,18 +35,13 @@ class LifeTable:
     def __init__(
         self, spells: Spells, entry: Floats, origin: Ints, pace: Floats, group: Ints, edges: Floats
     ) -> None:
-        first, last = (np.searchsorted(edges[1:-1], time) for time in (spells.start, spells.end))
-        periods = len(edges) - 1
-        within = [np.flatnonzero((first <= at) & (at <= last)) for at in range(periods)]
-        spell = np.concatenate(within)
-        period = np.repeat(np.arange(periods), [len(some) for some in within])
-        inner = np.concatenate([[-np.inf], edges[1:-1], [np.inf]])
-        self.component, self.pace = spells.component[spell], pace
-        self.start = np.maximum(spells.start[spell], inner[period])
-        self.end = np.minimum(spells.end[spell], inner[period + 1])
-        self.faults = spells.faults[spell] * (period == last[spell])
-        born, own = (spells.start - entry)[spell], group[self.component]
-        young, old = ((time - born) * pace[self.component] for time in (self.start, self.end))
+        spell, period, self.start, self.end, self.faults = _pieces(spells, edges)
+        self.component, self.pace = spells.component[spell].astype(np.int32), pace
+        periods, own = len(edges) - 1, group.astype(np.int32)[self.component]
+        born = spells.start - entry
+        young, old = (
+            (time - born[spell]) * pace[self.component] for time in (self.start, self.end)
+        )
         lived, moment = (totals(own, old**n - young**n, group.max() + 1) for n in (1, 2))
         self._typical = np.divide(moment, 2 * lived, out=np.ones(len(lived)), where=lived > 0)
         young, old = young / self._typical[own], old / self._typical[own]
@@ -53,11 +49,13 @@ class LifeTable:
         bins = min(int(np.log(top / _LATER) / _LOG_STEP) + 1, _MOST_BINS)
         self._edges = np.append(_EARLY_EDGES, np.geomspace(_LATER, top, bins + 1))
         self._shape = len(lived), periods, len(ORIGINS), len(self._edges) - 1
-        row = ((own * periods + period) * len(ORIGINS) + origin[spell]) * self._shape[3]
+        row = (
+            (own * periods + period) * len(ORIGINS) + origin.astype(np.int8)[spell]
+        ) * self._shape[3]
         self._ends = []  # Where each piece starts and ends: its cell, and how far into that.
         for age in young, old:
             at = np.searchsorted(self._edges[1:], age, side="right")
-            self._ends.append((row + at, np.maximum(age - self._edges[at], 0)))
+            self._ends.append((row + at.astype(np.int32), np.maximum(age - self._edges[at], 0)))
 
     def counts(self, weights: Floats) -> Counts:
         """Add up the pieces. A component's weight multiplies its hazard."""
@@ -86,5 +84,25 @@ class LifeTable:
         young, old = (before[at] + hazards[at] * past for at, past in self._ends)
         return np.asarray(np.maximum(old - young, 0) / self.pace[self.component])
 
-    def _total(self, cell: Ints, weights: Floats) -> Floats:
+    def _total(self, cell: Any, weights: Floats) -> Floats:
         return totals(cell, weights, int(np.prod(self._shape))).reshape(self._shape)
+
+
+def _pieces(spells: Spells, edges: Floats) -> tuple[Any, Any, Floats, Floats, Any]:
+    """Cut the spells at the edges. Return each piece's spell, period, start, end and faults.
+
+    There may be millions, so they are held in small types.
+    """
+    first, last = (np.searchsorted(edges[1:-1], time) for time in (spells.start, spells.end))
+    within = [np.flatnonzero((first <= at) & (at <= last)) for at in range(len(edges) - 1)]
+    spell = np.concatenate(within, dtype=np.int32)
+    period = np.repeat(np.arange(len(within), dtype=np.int8), [len(some) for some in within])
+    start = np.maximum(spells.start[spell], edges[period])
+    end = np.minimum(spells.end[spell], edges[period + 1])
+    return (
+        spell,
+        period,
+        start,
+        end,
+        spells.faults.astype(np.float32)[spell] * (period == last[spell]),
+    )
