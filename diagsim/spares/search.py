@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from diagsim.common import progress
 from diagsim.common.arrays import Bools, Floats, Ints
 from diagsim.common.compiled import entry_point
 from diagsim.spares.catalogue import Catalogue
@@ -11,6 +12,7 @@ from diagsim.spares.catalogue import Catalogue
 WORK_BUDGET = 3e9  # In multiplications, so that the answer does not depend on the machine.
 _MOST_DESIGNS = 400_000
 _MOST_CELLS = 20_000_000
+_MANY_GROUPS, _GROUPS_FOR_EACH_STEP = 200, 25
 
 
 def promising_designs(catalogue: Catalogue, budget: float | None = None) -> tuple[Ints, Floats]:
@@ -93,41 +95,57 @@ def _explore(catalogue: Catalogue, designs: Ints, affordable: float) -> tuple[In
 def _marginal_path(catalogue: Catalogue, start: Ints, budget: float) -> Ints:
     """Marginal analysis: keep buying whatever adds the most log availability for its cost.
 
-    A step may skip choices, since a first spare can be worth less than a second.
+    A step may skip choices, since a first spare can be worth less than a second. Among very many
+    groups, the best few take theirs together, so that the path's length does not grow with them.
     """
     offsets = np.cumsum([0, *(group.tables.shape[1] for group in catalogue.groups)])
+    together = max(len(catalogue.groups) // _GROUPS_FOR_EACH_STEP, 1)
+    together = together if len(catalogue.groups) > _MANY_GROUPS else 1
     path = [start]
-    while (path[-1] < catalogue.sizes - 1).any():
-        design = path[-1].copy()
-        now = design + catalogue.first_choices
-        availability, slopes = catalogue.polynomial.slopes(
-            catalogue.tables, catalogue.first_rows[now], catalogue.weights, offsets
-        )
-        money = budget - float(catalogue.costs(design))
-        ends = catalogue.first_choices + catalogue.sizes
-        group, choice = _best_step(
-            catalogue.tables,
-            catalogue.first_rows,
-            catalogue.choice_costs,
-            now,
-            ends,
-            slopes,
-            offsets,
-            availability,
-            money,
-        )
-        if group >= 0:
-            design[group] += choice - now[group]
-        elif money < np.inf or availability > 1e-200:
-            break
-        else:  # So little works that no one spare shows any gain.
-            design = np.minimum(design + 1, catalogue.sizes - 1)
-        path.append(design)
+    with progress.task("Finding the best next spares", None):
+        while (design := _next_design(catalogue, path[-1], budget, offsets, together)) is not None:
+            path.append(design)
     return np.array(path)
 
 
+def _next_design(
+    catalogue: Catalogue, design: Ints, budget: float, offsets: Ints, together: int
+) -> Ints | None:
+    """The design after the best steps that the budget allows, or None if there are none."""
+    if (design == catalogue.sizes - 1).all():
+        return None
+    now = design + catalogue.first_choices
+    availability, slopes = catalogue.polynomial.slopes(
+        catalogue.tables, catalogue.first_rows[now], catalogue.weights, offsets
+    )
+    money = budget - float(catalogue.costs(design))
+    worths, choices = _best_steps(
+        catalogue.tables,
+        catalogue.first_rows,
+        catalogue.choice_costs,
+        now,
+        catalogue.first_choices + catalogue.sizes,
+        slopes,
+        offsets,
+        availability,
+        money,
+    )
+    best = np.argsort(-worths, kind="stable")[: min(together, np.count_nonzero(worths))]
+    prices = catalogue.choice_costs[choices[best]] - catalogue.choice_costs[now[best]]
+    best = best[np.cumsum(prices) <= money]
+    if len(best):
+        following = design.copy()
+        following[best] += choices[best] - now[best]
+        return following
+    if money < np.inf or availability > 1e-200:
+        return None
+    return np.minimum(
+        design + 1, catalogue.sizes - 1
+    )  # So little works that no spare shows a gain.
+
+
 @entry_point
-def _best_step(
+def _best_steps(
     tables: Floats,
     first_rows: Ints,
     costs: Floats,
@@ -137,9 +155,12 @@ def _best_step(
     offsets: Ints,
     availability: float,
     money: float,
-) -> tuple[int, int]:
-    """The availability is linear in any one group's table, so the slopes give each gain exactly."""
-    best, best_group, best_choice = 0.0, -1, -1
+) -> tuple[Floats, Ints]:
+    """Each group's best next choice, and its gain for its price, which is 0 if it has none.
+
+    The availability is linear in any one group's table, so the slopes give each gain exactly.
+    """
+    worths, choices = np.zeros(len(now)), now.copy()
     for group in range(len(now)):
         for choice in range(now[group] + 1, min(ends[group], now[group] + 16)):
             price, gain = costs[choice] - costs[now[group]], 0.0
@@ -151,6 +172,6 @@ def _best_step(
                     )
             if price <= money and gain > 1e-13 * availability > 0:
                 worth = math.log1p(gain / availability) / max(price, 1e-200)
-                if worth > best:
-                    best, best_group, best_choice = worth, group, choice
-    return best_group, best_choice
+                if worth > worths[group]:
+                    worths[group], choices[group] = worth, choice
+    return worths, choices

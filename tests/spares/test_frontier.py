@@ -6,6 +6,7 @@ import pytest
 
 import diagsim
 from diagsim.spares import search
+from diagsim.spares.from_chains import exact_catalogue
 from tests.helpers import EXPONENTIAL_TURNAROUNDS, agrees, bundled, exponential, holds, scenario_of
 
 LINK = bundled("radio_link", EXPONENTIAL_TURNAROUNDS)
@@ -181,3 +182,27 @@ def test_a_part_that_is_ordered_in_batches_keeps_its_stock():
     batches = {"parts.line.lead_time": 100, "parts.line.reorder": {"at": 1, "quantity": 3}}
     found = diagsim.optimize(bundled("radio_link", batches), effort=0.002)
     assert (found.kept, {design.stock["line"] for design in found.frontier}) == (["line"], {7})
+
+
+def test_steps_taken_together_stay_near_the_path_of_single_ones(monkeypatch):
+    draws = np.random.default_rng(1)
+    parts = {
+        f"p{at}": {
+            "mttf": draws.uniform(2e4, 2e5),
+            "turnaround": exponential(500),
+            "cost": draws.lognormal(5, 1),
+        }
+        for at in range(100)
+    }
+    components = [{"id": name, "part": name} for name in parts]
+    catalogue = exact_catalogue(scenario_of(horizon=9000, parts=parts, components=components))
+    paths = []
+    for many in 1000, 0:
+        monkeypatch.setattr(search, "_MANY_GROUPS", many)
+        path = search._marginal_path(catalogue, 0 * catalogue.sizes, np.inf)
+        paths.append((catalogue.costs(path), catalogue.unavailabilities(path)))
+    (costs, values), (fewer_costs, fewer_values) = paths
+    assert len(fewer_costs) < len(costs) / 3
+    shown = fewer_values > 1e-6
+    single = np.exp(np.interp(fewer_costs, costs, np.log(values + 1e-15)))
+    assert (fewer_values < 1.02 * single)[shown].all()
