@@ -48,11 +48,14 @@ from .learning.uniform import Uniform as Uniform
 from .lives.recurrent import ProcessFit as ProcessFit
 from .lives.recurrent import Trend as Trend
 from .lives.recurrent_forecast import FaultForecast as FaultForecast
+from .lives.replacement import Replacement as Replacement
+from .lives.results import LifeFit as LifeFit
 from .records.account import RowAccount as RowAccount
 from .records.account import RowUse as RowUse
 from .records.records import Observation as Observation
 from .scenario.model import Scenario as Scenario
 from .spares.advice import Ceiling as Ceiling
+from .spares.choice import PlannedReplacement as PlannedReplacement
 from .spares.frontier import Design as Design
 from .spares.next_spare import Proposal as Proposal
 
