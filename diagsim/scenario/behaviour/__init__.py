@@ -1,0 +1,1 @@
+"""The language of behaviour models, its library of components, and `.bench` netlists."""
