@@ -1,0 +1,68 @@
+"""Reading a `.bench` netlist as a scenario's document, in which each value keeps its line."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from typing import Any
+
+from diagsim.common.errors import quote, unknown
+from diagsim.scenario.document import Listing, Unreadable
+from diagsim.scenario.plain import from_plain
+from diagsim.scenario.ranges import escaped
+
+GATE_FAULT_PROBABILITY = 0.001
+_GATES = {name.upper(): name for name in ("and", "nand", "or", "nor", "xor", "xnor", "not")}
+_GATES |= {"BUFF": "buffer", "BUF": "buffer", "INV": "not"}
+_WITH_ONE_INPUT = dict.fromkeys(("and", "or", "xor"), "buffer")
+_WITH_ONE_INPUT |= dict.fromkeys(("nand", "nor", "xnor"), "not")
+_WIRE = r"[^\s(),=]+"
+_STATEMENT = re.compile(rf"(?:({_WIRE})\s*=\s*)?(\w+)\s*\(([^()=]*)\)\s*;?")
+
+
+def parse_bench(text: str) -> Any:
+    """Return the document of a netlist, in which each gate is named after its output wire."""
+    lists = {key: Listing() for key in ("INPUT", "OUTPUT", "gates")}
+    for entries in lists.values():
+        entries.lines = []
+    for line, written in enumerate(unicodedata.normalize("NFC", text).split("\n"), 1):
+        if statement := written.partition("#")[0].strip():
+            key, entry = _statement(statement, line)
+            lists[key].append(from_plain(entry, line))
+            lists[key].lines.append(line)
+    if not lists["gates"]:
+        raise Unreadable(1, "the netlist has no gate. Add lines such as `z = NAND(a, b)`.")
+    wires = {"inputs": None, "outputs": None}
+    document = from_plain(
+        {"fault_probability": GATE_FAULT_PROBABILITY, "wires": wires, "components": None}, 1
+    )
+    document["wires"].update(inputs=lists["INPUT"], outputs=lists["OUTPUT"] or None)
+    document["components"] = lists["gates"]
+    return document
+
+
+def _statement(text: str, line: int) -> tuple[str, Any]:
+    """Return the list that one line adds to, and its entry."""
+    found = _STATEMENT.fullmatch(text)
+    wires = [escaped(wire.strip()) for wire in found[3].split(",")] if found else []
+    if not found or not all(re.fullmatch(_WIRE, wire) for wire in wires):
+        raise Unreadable(
+            line, f"cannot read {quote(text)}. Write INPUT(a), OUTPUT(z) or z = NAND(a, b)."
+        )
+    output, word = found[1], found[2].upper()
+    if output is None:
+        if word not in ("INPUT", "OUTPUT") or len(wires) > 1:
+            raise Unreadable(
+                line, f"{quote(text)} is not INPUT(a) or OUTPUT(z). For a gate, put `z =` first."
+            )
+        return word, wires[0]
+    if word == "DFF":
+        raise Unreadable(
+            line,
+            "a flip-flop needs a clock, and a behaviour model has none. Make its output an INPUT "
+            "and its input an OUTPUT, as a scan chain does.",
+        )
+    if word not in _GATES:
+        raise Unreadable(line, unknown("gate", found[2], _GATES))
+    gate = _WITH_ONE_INPUT.get(_GATES[word], _GATES[word]) if len(wires) == 1 else _GATES[word]
+    return "gates", {"id": escaped(output), "behaviour": gate, "inputs": wires}
