@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from diagsim.scenario import limits
+from diagsim.scenario.behaviour.writer import device_keys
 from diagsim.scenario.changes import with_value
 from diagsim.scenario.document import Listing
 from diagsim.scenario.keys import LifeKeys
@@ -34,6 +35,10 @@ def current_document(scenario: Scenario, inlined: Iterable[str] = ()) -> Any:
     """The scenario's document, with the tables of these keys written out in it."""
     document, read = scenario.source.document, scenario.source.attributes
     keys = replaced(scenario)
+    if "device" in keys:
+        keys = [*(key for key in keys if key != "device"), "components"]
+        for key, value in device_keys(scenario.device).items():
+            document = with_value(document, (key,), from_plain(value, limited=False), None)
     if "components" in keys and scenario.ids != [component.id for component in read["components"]]:
         keys += _BY_POSITION
     if ("utilisation" in keys and not shares_follow(scenario)) or (

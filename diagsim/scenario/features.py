@@ -27,7 +27,7 @@ def named(**by_class: str) -> frozenset[str]:
 # at once.
 NO_EFFECT = named(
     Scenario="source name description experiments workbench_cost downtime_cost signal_paths tests "
-    "symptoms records",
+    "symptoms records device",
     ReadRecords="now out_of_service notes",
     Part="name cost failure_cost",
     Maintenance="cost",

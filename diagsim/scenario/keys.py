@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, SkipValidation, WithJsonSchema
 
 from diagsim.scenario import limits
+from diagsim.scenario.device_keys import BehaviourKeys, Wired, WiresKeys
 from diagsim.scenario.distributions import INSTANT, Delay, Life, PartLife
 from diagsim.scenario.settings import Amount, Count, Keys, Name, Share, Units
 from diagsim.scenario.units import Duration, Interval, PositiveDuration, Rate
@@ -91,6 +92,9 @@ class ComponentKeys(LifeKeys):
     probability: Amount | None = _about("Its relative weight in diagnosis.")
     utilisation: Utilisation | None = _about("The share of time that it operates.")
     age: Duration | None = _about("Its unit's operating time at the start. Default: 0.")
+    behaviour: Name | None = _about("What it does: one of `behaviours`, or of the library.")
+    inputs: Wired = _about("The wires on its input ports, in order or by port.")
+    outputs: Wired = _about("The wires that it drives. Default: named after its id.")
 
 
 class KOfNKeys(Keys):
@@ -213,5 +217,12 @@ class ScenarioKeys(Keys):
     tests: SkipValidation[list[TestKeys] | None] = _about("What a technician can check.")
     matrix: str | None = _about("The path of a table of components by tests.")
     symptoms: SkipValidation[dict[str, list[Name] | Name] | None] = _about("Causes, by symptom.")
+    behaviours: SkipValidation[dict[str, BehaviourKeys] | None] = _about(
+        "What each kind of component does, working and faulty."
+    )
+    wires: SkipValidation[WiresKeys | None] = _about("A behaviour model's inputs and test points.")
+    fault_probability: Annotated[Share, Field(gt=0, lt=1)] | None = _about(
+        "In a behaviour model, the prior of an average component's being faulty. Default: 0.01."
+    )
     sites: SkipValidation[list[SiteKeys] | None] = _about("Where the fleet's systems run.")
     experiments: SkipValidation[list[Any] | None] = _about("What `diagsim run` does.")

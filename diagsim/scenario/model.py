@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from diagsim.common.errors import InputError, listing, quote
+from diagsim.scenario.device import Device
 from diagsim.scenario.distributions import Distribution
 from diagsim.scenario.document import problem_at
 from diagsim.scenario.settings import ExperimentSettings, Studies
@@ -135,6 +136,14 @@ class Block:
 
 
 IN, OUT = -1, -2
+NO_STRUCTURE = (
+    "a behaviour model does not say when the system is down, and simulation does not read it. Add "
+    "one, such as `structure: {series: [a, b]}`."
+)
+NOT_BY_BEHAVIOUR = (
+    "this needs `tests` that cover components, and the scenario is a behaviour model. For that, "
+    "use `diagnose`."
+)
 NO_COMPONENTS = "the scenario has none. List them, or name a table of them."
 
 
@@ -328,6 +337,8 @@ class Scenario:
         Where the fleet's systems run. It is empty for a single system.
     experiments : tuple of ExperimentSettings
         What `diagsim.run` carries out.
+    device : Device or None
+        The behaviour model: what the components do, and how they are wired.
     records : ReadRecords or None
         If it names logs: the time `now` at which its histories start, the components that are
         `out_of_service` then, and `notes` on how the logs were read.
@@ -375,6 +386,7 @@ class Scenario:
     experiments: tuple[ExperimentSettings, ...] = ()
     downtime_cost: float | None = None
     records: ReadRecords | None = None
+    device: Device | None = None
 
     def changed(self, changes: Mapping[str, object]) -> Scenario:
         """Return a copy with some values changed, checked as a file is.
@@ -481,6 +493,8 @@ class Scenario:
         """A key and a message for each thing that simulation needs, and the scenario lacks."""
         if not self.components:
             yield "components", NO_COMPONENTS
+        if self.device and not self.source.document.get("structure"):
+            yield "structure", NO_STRUCTURE
         if self.horizon is None:
             yield "horizon", "simulation needs one. Add, say, `horizon: 10 years`."
         if wearing := {c.part: None for c in self.components if c.life is None and c.lives}:

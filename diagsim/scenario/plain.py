@@ -18,8 +18,11 @@ from diagsim.scenario.settings import Keys
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$")
 # Under these keys, and in the mappings under these, what looks like a number is still a name.
 _NAMES = {*FREE_TEXT, "part", "components", "structure", "series", "parallel", "of", "edges"}
+_NAMES |= {"behaviour", "like", "inputs", "outputs", "points"}
 _NAMES |= {"signal_paths", "covers", "outcomes", "modes", "probe", "target"}
 _MAPPINGS_OF_NAMES = (
+    "inputs",
+    "outputs",
     "attributes",
     "each",
     "symptoms",
@@ -104,6 +107,12 @@ def to_plain(value: Any, path: tuple[str, ...] = ()) -> Any:
     if isinstance(value, list):
         return [to_plain(item, path) for item in value]
     outer, key = ("", "", *path)[-2:]
+    if path[:1] in (
+        ("behaviours",),
+        ("wires",),
+    ):  # Here users choose the keys, whatever they spell.
+        is_plain = re.fullmatch("0|-?[1-9][0-9]{0,8}", value or "") and key not in _NAMES
+        return int(value) if is_plain else value
     if value is None or key in _NAMES or outer in _MAPPINGS_OF_NAMES:
         return value
     # Experiments repeat some values in their tables, so there the spelling is kept.

@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from diagsim.common.errors import InputError, Place, Problem, quote
+from diagsim.scenario.behaviour.wiring import read_device
 from diagsim.scenario.changes import with_value
 from diagsim.scenario.component_table import (
     ComponentTable,
@@ -105,6 +106,7 @@ def _equipment(problems: Problems, keys: ScenarioKeys) -> Scenario:
         symptoms={name: named(causes, place, faults) for place, name, causes in symptoms},
         sites=tuple(read_sites(problems, keys.sites, parts)),
         records=records,
+        device=read_device(problems, components, keys.fault_probability),
     )
 
 

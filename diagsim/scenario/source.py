@@ -9,6 +9,7 @@ from typing import Any
 from diagsim.common.errors import InputError, Problem
 from diagsim.common.files import reading
 from diagsim.scenario import limits, plain
+from diagsim.scenario.behaviour.bench import parse_bench
 from diagsim.scenario.changes import as_yaml, changed
 from diagsim.scenario.current import TABLE_KEYS, current_document, replaced
 from diagsim.scenario.document import Unreadable, parse
@@ -26,7 +27,8 @@ _MOST_INLINED_VALUES = limits.VALUES // 3
 
 
 def read_scenario(path: Path, changes: Mapping[str, object], studies: Studies) -> Scenario:
-    """Read and check a scenario file, with some of its values changed."""
+    """Read and check a scenario file or a `.bench` netlist, with some of its values changed."""
+    is_netlist = path.suffix.lower() == ".bench"
     with reading(path), path.open(encoding="utf-8-sig") as file:
         text = file.read(limits.FILE_BYTES + 1)
     if len(text) > limits.FILE_BYTES:
@@ -36,7 +38,8 @@ def read_scenario(path: Path, changes: Mapping[str, object], studies: Studies) -
         )
     try:
         # Text copied from a web page has no-break spaces, which YAML does not take for spaces.
-        document, slips = parse(text.replace("\xa0", " "))
+        spaced = text.replace("\xa0", " ")
+        document, slips = (parse_bench(spaced), []) if is_netlist else parse(spaced)
     except Unreadable as error:
         raise InputError(Problem(str(error), str(path), error.line)) from None
     if not isinstance(document, dict):
@@ -47,7 +50,8 @@ def read_scenario(path: Path, changes: Mapping[str, object], studies: Studies) -
     source = _Editable(path, path.parent.absolute(), document, studies, inputs=(path.absolute(),))
     scenario = interpret(source, slips)
     texts = {key: as_yaml(value) for key, value in changes.items()}
-    read = replace(scenario.source, text=text, changes=texts, first_name=scenario.name)
+    yaml = None if is_netlist else text
+    read = replace(scenario.source, text=yaml, changes=texts, first_name=scenario.name)
     return replace(scenario, source=read)
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from diagsim.scenario.behaviour.writer import connection_keys
 from diagsim.scenario.distributions import FROM_RECORDS, Distribution
 from diagsim.scenario.model import (
     FAIL,
@@ -112,6 +113,7 @@ def shares_follow(scenario: Scenario) -> bool:
 
 def _components(scenario: Scenario) -> list[dict[str, Any]]:
     lives: dict[str | None, Distribution | None] = {n: p.life for n, p in scenario.parts.items()}
+    connections = scenario.device.connections if scenario.device else {}
     follow, gone = (
         shares_follow(scenario),
         scenario.records.out_of_service if scenario.records else (),
@@ -126,6 +128,7 @@ def _components(scenario: Scenario) -> list[dict[str, Any]]:
             probability=component.weight if follow else component.probability,
             utilisation=component.utilisation,
             age=None if component.possible_ages else component.age or None,
+            **connection_keys(connections.get(component.id)),
         )
         for component in (*scenario.components, *gone)
     ]

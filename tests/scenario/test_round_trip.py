@@ -67,8 +67,11 @@ def test_the_random_scenarios_name_every_key():
         for key in model.model_fields
         if f'"{key}"' not in text and f"{key}=" not in text
     }
-    # These name files, and have tests of their own.
-    assert missing - keys.RecordsKeys.model_fields.keys() == {"matrix", "records"}
+    # These name files or make a behaviour model, and have tests of their own.
+    apart = {"matrix", "records", "behaviour", "behaviours", "wires", "fault_probability"}
+    for model in keys.RecordsKeys, keys.BehaviourKeys, keys.WiresKeys:
+        missing -= model.model_fields.keys()
+    assert missing == apart
 
 
 @LARGE
