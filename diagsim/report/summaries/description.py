@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from diagsim.common.errors import counted, listing
 from diagsim.common.summary import Grid, Summary
 from diagsim.common.time_units import YEAR
+from diagsim.scenario.behaviour.loops import stages
+from diagsim.scenario.device import Device
 from diagsim.scenario.model import FAIL, PASS, Part, Scenario
 from diagsim.scenario.shares import mean_life
 from diagsim.scenario.units import readable
@@ -38,6 +41,7 @@ def summary(
         *([Grid("Parts", header, rows)] if rows else []),
         *_records(scenario),
         *_modes_and_outcomes(scenario),
+        *(_device(scenario.device) if scenario.device else []),
         *(testability_sentences(testability) if testability else []),
         *([f"Experiments: {listing(experiments, most=30)}."] if experiments else []),
         *(f"Not ready to simulate. {problem}" for problem in lacking),
@@ -76,6 +80,28 @@ def _modes_and_outcomes(scenario: Scenario) -> list[str]:
         ],
     }
     return [f"{what}: {listing(names, most=8)}." for what, names in named.items() if names]
+
+
+def _device(device: Device) -> list[str]:
+    """Say what a behaviour model is made of, and where it can be measured."""
+    kinds = Counter(own.behaviour.name for own in device.connections.values())
+    loops = [f"[{listing(stage.wires, most=6)}]" for stage in stages(device) if stage.cut]
+    read = {*device.points, *device.latches.values()}
+    read.update(wire for own in device.connections.values() for wire in own.inputs)
+    named = {
+        "Behaviours": [f"{name} ({count:,})" for name, count in kinds.items()],
+        "Inputs": list(device.inputs),
+        "Outputs": list(device.outputs),
+        "Loops": loops,
+        "Wires that feed nothing and cannot be measured": [
+            w for w in device.domains if w not in read
+        ],
+    }
+    return [
+        f"A behaviour model of {counted(len(device.domains), 'wire')}, of which "
+        f"{len(device.points) + len(device.inputs):,} can be measured.",
+        *(f"{what}: {listing(names, most=8)}." for what, names in named.items() if names),
+    ]
 
 
 def _row(part: Part) -> tuple[str, ...]:
