@@ -148,6 +148,18 @@ def conditions_on(
     return found
 
 
+def not_left_to(
+    inventory: Table, log: Table, given: Sequence[Condition | str]
+) -> list[Condition | str]:
+    """The conditions, less those on a column that the inventory has and the log lacks."""
+    return [
+        one
+        for one in given
+        if conditions_on(log, [one], lenient=True)
+        or not conditions_on(inventory, [one], lenient=True)
+    ]
+
+
 def is_condition(text: str) -> bool:
     """Whether text has the form of a condition."""
     return bool(_SIGN.search(text.strip(), 1))

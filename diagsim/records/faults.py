@@ -47,16 +47,17 @@ def read_faults(
     return records_of(inventory, known_from, logs_of(source, reading), service)
 
 
-def logs_of(faults: TableSource, reading: Reading) -> list[Log]:
+def logs_of(faults: TableSource, reading: Reading, inventory: Table | None = None) -> list[Log]:
     """The fault log, and then the log of replacements if there is one."""
     renewals = reading.replacements
     if renewals is None:
         if reading.replacements_where:
             raise InputError(f"{option('replacements_where')} needs {option('replacements')}.")
-        return [Log(faults, "fault log", reading)]
+        return [Log(faults, "fault log", reading, inventory=inventory)]
     is_shared = renewals is faults or _is_same_file(faults, renewals)
-    log = Log(faults, "fault log", reading, is_both_logs=is_shared)
+    log = Log(faults, "fault log", reading, is_both_logs=is_shared, inventory=inventory)
     source = log.as_read if is_shared else renewals
+    reading = replace(reading, where=log.reading.where)
     return [log, Log(source, "log of replacements", reading, beside=log, is_both_logs=is_shared)]
 
 

@@ -12,7 +12,7 @@ from diagsim.common.arrays import Bools, Floats, Ints
 from diagsim.common.errors import InputError, counted, listing, quote
 from diagsim.common.options import option
 from diagsim.records.account import OF_THE_OTHER_LOG, rows_named
-from diagsim.records.conditions import Condition, checked, conditions_on
+from diagsim.records.conditions import Condition, checked, conditions_on, not_left_to
 from diagsim.records.dates import NO_LIMITS, Limits, holds_years, time_column
 from diagsim.records.inventory import Inventory
 from diagsim.records.keys import expected_names, key_columns, spelled_as, with_key
@@ -41,8 +41,8 @@ class Log:
 
     `start` and `end` bound each row's period, in hours, and are NaN where it has no date. `role`
     is what to call a log that has no file name. A log of renewals is read `beside` its fault log,
-    and keeps its rows from before `since`, which tell the units' ages. Call `match` before asking
-    for the components.
+    and keeps its rows from before `since`, which tell the units' ages. Conditions on a column that
+    only the `inventory` has are passed over. Call `match` before asking for the components.
     """
 
     inventory: Inventory
@@ -56,9 +56,10 @@ class Log:
         *,
         beside: Log | None = None,
         is_both_logs: bool = False,
+        inventory: Table | None = None,
     ) -> None:
         renewals = beside is not None
-        self.reading, self._holds_renewals = reading, renewals
+        self._holds_renewals = renewals
         usual = reading.id if reading.component == "component" and reading.id != "id" else ()
         expected = expected_names(reading.component, usual)
         self.as_read = self.table = table = read_table(
@@ -67,7 +68,10 @@ class Log:
         remedy = f"Name the column of ids with {option('component')}."
         self.key = key_columns(table, reading.component, usual, remedy)
         if renewals and reading.count and not table.find(reading.count):
-            self.reading = reading = replace(reading, count=None)
+            reading = replace(reading, count=None)
+        if inventory is not None:
+            reading = replace(reading, where=not_left_to(inventory, table, reading.where))
+        self.reading = reading
         self.count_column = reading.column(table, reading.count, "count")
         self.time_column, choice = time_column(table, reading, (*self.key, self.count_column))
         self.choices = [f"{table.source}: {choice}"] if choice else []

@@ -11,6 +11,7 @@ from diagsim.common.arrays import Floats
 from diagsim.common.errors import InputError, quote, unknown
 from diagsim.common.options import option
 from diagsim.records.cohorts import with_newcomers_merged
+from diagsim.records.conditions import conditions_on
 from diagsim.records.consequence import consequence_in
 from diagsim.records.faults import logs_of, records_of
 from diagsim.records.from_log import components_named
@@ -19,6 +20,7 @@ from diagsim.records.keys import Key, expected_names, key_columns, named_columns
 from diagsim.records.log import Log
 from diagsim.records.reading import Column, Reading
 from diagsim.records.records import Records
+from diagsim.records.selection import choosing_components, narrowed
 from diagsim.records.service import ServiceColumns
 from diagsim.tables.categories import Categories, categorise
 from diagsim.tables.cells import as_text
@@ -49,6 +51,7 @@ def read_records(
         inventory, faults = None, inventory
     if faults is None:
         raise InputError("there is no fault log. Give one, with or without an inventory.")
+    chosen_by = []
     if inventory is None:
         logs = logs_of(faults, reading)
         key = logs[0].key
@@ -56,8 +59,11 @@ def read_records(
         table = replace(table, notes=(_NO_INVENTORY,))
     else:
         table, key = _read_inventory(inventory, reading)
-        logs = logs_of(faults, reading)
+        logs = logs_of(faults, reading, table)
+        chosen_by = choosing_components(table, key, logs[0], reading)
+        table = narrowed(table, key, logs, chosen_by)
     records = _records(table, key, logs, reading, consequence, is_own=inventory is not None)
+    records = replace(records, chosen_by=tuple(chosen_by))
     if consequence is None or records.consequence is not None:
         return records
     log, name = logs[0], as_text(consequence)
@@ -74,7 +80,14 @@ def read_logs_of(table: Table, faults: TableSource, reading: Reading) -> Records
     """Read the logs of an inventory that is already read, and take no attributes from it."""
     key = key_columns(table, reading.id, (), "")
     reading = replace(reading, attributes=())
-    return _records(table, key, logs_of(faults, reading), reading, None, is_own=True)
+    logs = logs_of(faults, reading, table)
+    if conditions := conditions_on(table, choosing_components(table, key, logs[0], reading)):
+        raise InputError(
+            f"{option('where')} leaves out the rows of components {conditions[0].failure}, so they "
+            f"would seem never to fail. Take those components out of {table.source} instead, and "
+            f"give {option('skip_unknown', True)}."
+        )
+    return _records(table, key, logs, reading, None, is_own=True)
 
 
 def _read_inventory(source: TableSource, reading: Reading) -> tuple[Table, list[str]]:

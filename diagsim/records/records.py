@@ -8,6 +8,7 @@ import numpy as np
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.records.account import RowAccount
+from diagsim.records.conditions import Condition
 from diagsim.records.inventory import Inventory
 from diagsim.records.timeline import Timeline
 from diagsim.records.window import Window
@@ -120,3 +121,4 @@ class Records:
     table: Table | None = None  # The inventory as it was read, or as the log gave it.
     key: tuple[str, ...] = ()  # Its columns that make up the ids.
     log_key: tuple[str, ...] = ()  # Those of the fault log.
+    chosen_by: tuple[Condition | str, ...] = ()  # The conditions that left out components.

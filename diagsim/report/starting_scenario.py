@@ -116,7 +116,9 @@ def _part(
 ) -> Iterator[str]:
     mean = fit.mean_life.scaled(hours)
     evidence = f"{fit.failures:,} failed; mean life in {unit.name}: {unit.age(fit.mean_life)}"
-    if is_recorded:
+    if is_recorded and fit.status == "borrowed":  # The scenario fits each part on its own.
+        yield f"life: records  # {fit.failures:,} failed"
+    elif is_recorded:
         yield f"life: records  # {evidence}"
     elif math.isfinite(mean.mean):
         yield f"life: {{{', '.join(_life(fit, hours))}}}  # {evidence}"
@@ -156,8 +158,10 @@ def _from_records(
     if list(records.log_key) != ["component"]:
         keys["component"] = _one_or_all(records.log_key)
     for name in "where", "replacements_where":
-        if conditions := getattr(reading, name):
+        if conditions := [one for one in getattr(reading, name) if one not in records.chosen_by]:
             keys[name] = _as_given(conditions)
+    if records.chosen_by:  # Only the chosen components are listed.
+        keys["skip_unknown"] = True
     for name in "time", "count", "skip_unknown", "dates", "decimal", "encoding":
         if value := getattr(reading, name):
             keys[name] = value
@@ -167,6 +171,7 @@ def _from_records(
     is_usable = (
         sources.faults is not None
         and isinstance(sources.data, str | os.PathLike)
+        and not records.chosen_by
         and len(by) == 1
         and table.columns[by[0]].codes.min() >= 0
         and {table.find(key) for key in _COMPONENT_KEYS}
