@@ -2,20 +2,6 @@
 name: Pump skid
 description: Two pumps on one strainer and one header, with a flow meter. Try meter=low. The figures are made up.
 
-behaviours:
-  header:
-    inputs: {a: &flow [none, low, normal], b: *flow}
-    outputs: {flow: *flow}
-    working:
-      flow:
-        - [a, b, flow]
-        - [normal, any, normal]
-        - [any, normal, normal]
-        - [none, none, none]
-        - [any, any, low]
-    faults:
-      leaking: {flow: if a = none and b = none then none else low}
-
 parts:
   pump: {mttf: 3 years, cost: 9000, replace_time: 8 h}
   motor: {mttf: 10 years, cost: 3000, replace_time: 6 h}

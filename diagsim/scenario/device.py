@@ -14,14 +14,15 @@ BIT: Domain = (0, 1)
 UNKNOWN = "unknown"  # The fault mode in which every output may be anything.
 FAULT_PROBABILITY = 0.01
 JOINS = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
-_BITS = dict.fromkeys(("true", "yes", "on"), 1) | dict.fromkeys(("false", "no", "off"), 0)
+BIT_WORDS = dict.fromkeys(("true", "yes", "on", "live"), 1)
+BIT_WORDS |= dict.fromkeys(("false", "no", "off", "dead"), 0)
 
 
 def value_in(domain: Domain, text: str) -> Value | None:
     """Return the value that a text stands for, in any of its usual spellings, or None."""
     word = text.strip().casefold()
     try:
-        number = _BITS[word] if domain == BIT and word in _BITS else float(word)
+        number = BIT_WORDS[word] if domain == BIT and word in BIT_WORDS else float(word)
     except ValueError:
         number = None
     spelled = (own for own in domain if own == number or str(own).casefold() == word)

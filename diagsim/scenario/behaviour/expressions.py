@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from diagsim.common.errors import quote, unknown
-from diagsim.scenario.device import UNKNOWN, Domain, Value, described
+from diagsim.scenario.device import BIT_WORDS, UNKNOWN, Domain, Value, described
 
 Row = Mapping[str, Value]
 Formula = Callable[[Row], Value]
@@ -39,6 +39,7 @@ class Expression:
 
     value: Formula
     ports: frozenset[str]
+    steps: int = 1  # The work of one case.
 
 
 @dataclass(frozen=True)
@@ -48,15 +49,16 @@ class _Term:
     value: Formula
     port: str | None = None
     constant: Value | None = None
+    words: Domain = ()  # Those of the port that its value comes from, lowest first.
 
 
 def parse(text: str, inputs: Mapping[str, Domain], output: Domain) -> Expression:
     """Parse an expression over some input ports, whose words may name their values or `output`."""
     parser = _Parser(text, inputs, output)
-    term = parser.choice()
+    steps, term = len(parser.tokens), parser.choice()
     if parser.tokens:
         raise ValueError(f"{quote(parser.tokens[-1])} is out of place in {quote(text)}.")
-    return Expression(term.value, frozenset(parser.ports))
+    return Expression(term.value, frozenset(parser.ports), steps)
 
 
 def _number(value: Value) -> int:
@@ -73,6 +75,25 @@ def _applied(function: Callable[..., int], *terms: _Term) -> _Term:
     return _Term(lambda row: int(function(*[_number(term.value(row)) for term in terms])))
 
 
+def _words_of(*terms: _Term) -> Domain:
+    return next((term.words for term in terms if term.words), ())
+
+
+def _ranked(*terms: _Term) -> list[_Term]:
+    """Turn words into numbers, by the order in which their port lists them."""
+    words = _words_of(*terms)
+
+    def rank(value: Value) -> int:
+        if value not in words:
+            raise ValueError(f"{quote(value)} cannot be ranked among {described(words)}.")
+        return words.index(value)
+
+    def ranked(term: _Term) -> _Term:
+        return _Term(lambda row: rank(term.value(row)))
+
+    return list(map(ranked, terms) if words else terms)
+
+
 class _Parser:
     """Reads one expression by recursive descent, from the loosest operator to the tightest."""
 
@@ -83,6 +104,7 @@ class _Parser:
             raise ValueError(f"{quote(text)} is too long. Use a table, or several components.")
         domains = (output, *inputs.values())
         self.words = {own: None for domain in domains for own in domain if isinstance(own, str)}
+        self.folded = {word.casefold(): word for word in self.words}
         self.ports: set[str] = set()
         self.depth = 0
 
@@ -110,10 +132,13 @@ class _Parser:
             return self.logic(list(_LOGIC))
         condition = self.nested(self.choice).value
         self.expect("then")
-        first = self.nested(self.choice).value
+        first = self.nested(self.choice)
         self.expect("else")
-        second = self.nested(self.choice).value
-        return _Term(lambda row: first(row) if _number(condition(row)) else second(row))
+        second = self.nested(self.choice)
+        return _Term(
+            lambda row: (first if _number(condition(row)) else second).value(row),
+            words=_words_of(first, second),
+        )
 
     def chain(self, operators: Mapping[str, Any], operand: Callable[[], _Term]) -> _Term:
         """Read operands that are joined by operators of one strength, from left to right."""
@@ -141,16 +166,15 @@ class _Parser:
                 raise ValueError(
                     f"unknown value {quote(other.constant)}: {one.port} is {described(domain)}."
                 )
-        if sign in _EQUALITIES:
-            return _Term(lambda row: int(_EQUALITIES[sign](left.value(row), right.value(row))))
-        domain = self.inputs.get(left.port or right.port or "", ())
-        ranks = {own: at for at, own in enumerate(domain) if isinstance(own, str)}
-
-        def ranked(term: _Term) -> _Term:
-            """Words are in the order in which their port lists them."""
-            return _Term(lambda row: ranks.get(str(term.value(row)), term.value(row)))
-
-        return _applied(_ORDERINGS[sign], ranked(left), ranked(right))
+        if sign in _ORDERINGS:
+            return _applied(_ORDERINGS[sign], *_ranked(left, right))
+        if (
+            left.port
+            and right.port
+            and {*self.inputs[left.port]}.isdisjoint(self.inputs[right.port])
+        ):
+            raise ValueError(f"{left.port} and {right.port} share no value. Compare each with one.")
+        return _Term(lambda row: int(_EQUALITIES[sign](left.value(row), right.value(row))))
 
     def sum(self) -> _Term:
         return self.chain(_SUMS, lambda: self.chain(_PRODUCTS, self.operand))
@@ -167,7 +191,8 @@ class _Parser:
         token = self.tokens.pop()
         if token in self.inputs:
             self.ports.add(token)
-            return _Term(operator.itemgetter(token), port=token)
+            words = tuple(own for own in self.inputs[token] if isinstance(own, str))
+            return _Term(operator.itemgetter(token), port=token, words=words)
         if token.lower() in _FUNCTIONS and self.take("("):
             return self.call(token.lower())
         constant = self.constant(token)
@@ -180,15 +205,20 @@ class _Parser:
         self.expect(")")
         if (len(terms) == 1) != (name == "abs"):
             raise ValueError(f"{name} takes {'one value' if name == 'abs' else 'two or more'}.")
-        return _applied(_FUNCTIONS[name], *terms)
+        if name == "abs" or not (words := _words_of(*terms)):
+            return _applied(_FUNCTIONS[name], *terms)
+        rank = _applied(_FUNCTIONS[name], *_ranked(*terms)).value
+        return _Term(lambda row: words[_number(rank(row))], words=words)
 
     def constant(self, token: str) -> Value:
         if token in self.words:
             return str(token)
+        if token.casefold() in self.folded:
+            return self.folded[token.casefold()]
         if re.fullmatch("[0-9]{1,9}", token):
             return int(token)
-        if token.lower() in ("true", "false"):
-            return int(token.lower() == "true")
+        if token.lower() in BIT_WORDS:
+            return BIT_WORDS[token.lower()]
         if NAME.fullmatch(token) and token.lower() not in RESERVED:
             raise ValueError(unknown("value or input", token, [*self.inputs, *self.words]))
         raise ValueError(

@@ -10,7 +10,7 @@ from typing import Any
 
 from diagsim.common.errors import Place, quote, unknown
 from diagsim.scenario.behaviour.expressions import NAME, RESERVED
-from diagsim.scenario.behaviour.rules import Flaw, flaws_at, read_rule
+from diagsim.scenario.behaviour.rules import Flaw, RuleReader, flaws_at
 from diagsim.scenario.device import BIT, UNKNOWN, Behaviour, Domain
 from diagsim.scenario.device_keys import BehaviourKeys
 from diagsim.scenario.document import parse
@@ -20,6 +20,7 @@ MOST_VALUES = 256
 MOST_MODES = 100
 UNKNOWN_SHARE = 0.05  # Of a component's faults, where it has named modes too.
 _JOINS = {"and": "and", "nand": "and", "or": "or", "nor": "or", "xor": "xor", "xnor": "xor"}
+_JOINS["junction"] = "or"
 _WHOLE = r"-?[0-9]{1,9}"
 
 
@@ -33,7 +34,7 @@ def _library() -> Mapping[str, Any]:
 def library() -> Mapping[str, Behaviour]:
     """The shipped behaviours, by name."""
     return {
-        name: _behaviour(name, entry, (name,), _JOINS.get(name), None)
+        name: _behaviour(RuleReader(), name, entry, (name,), _JOINS.get(name), None)
         for name, entry in _library().items()
     }
 
@@ -41,13 +42,14 @@ def library() -> Mapping[str, Behaviour]:
 def read_behaviours(problems: Problems, given: Any) -> dict[str, Behaviour | None]:
     """Return the scenario's own behaviours by name, with None for each that has a problem."""
     behaviours: dict[str, Behaviour | None] = {}
-    entries, joins = dict(_library()), dict(_JOINS)
+    entries, joins, reader = dict(_library()), dict(_JOINS), RuleReader()
     for place, name, written in problems.named_entries(given, ("behaviours",)):
         behaviours[name], before = None, len(problems.found)
         keys = problems.validate(BehaviourKeys, written, place)
         if keys is None or len(problems.found) > before:
             continue
         entry = {key: value for key, value in written.items() if value is not None}
+        keeps_gate = entry.keys().isdisjoint(("inputs", "outputs", "working"))
         entry["weights"] = keys.weights or {}
         if keys.like is not None:
             if keys.like not in entries:
@@ -57,10 +59,9 @@ def read_behaviours(problems: Problems, given: Any) -> dict[str, Behaviour | Non
                     )
                 continue
             entry = _extended(entries[keys.like], entry)
-        keeps_gate = not entry.keys() & written.keys() & {"inputs", "outputs", "working"}
         own_join = joins.get(keys.like or "") if keeps_gate else None
         try:
-            behaviours[name] = _behaviour(name, entry, place, own_join, written)
+            behaviours[name] = _behaviour(reader, name, entry, place, own_join, written)
         except Flaw as flaw:
             problems.add(flaw.place, str(flaw))
         else:
@@ -78,7 +79,12 @@ def _extended(base: Mapping[str, Any], entry: Mapping[str, Any]) -> dict[str, An
 
 
 def _behaviour(
-    name: str, entry: Mapping[str, Any], place: Place, joins: str | None, written: Any
+    reader: RuleReader,
+    name: str,
+    entry: Mapping[str, Any],
+    place: Place,
+    joins: str | None,
+    written: Any,
 ) -> Behaviour:
     inputs = _ports(entry.get("inputs"), (*place, "inputs"))
     working = _mapping(entry.get("working"), (*place, "working"))
@@ -92,10 +98,12 @@ def _behaviour(
             raise Flaw((*place, "inputs"), f"{quote(port)} is also {other}. Rename one.")
     modes: dict[Place, Mapping[str, Any]] = {(*place, "working"): working}
     faults = {**_mapping(entry.get("faults"), (*place, "faults"))}
-    if faults.setdefault(UNKNOWN, None) or len(faults) > MOST_MODES:
+    if len(faults) > MOST_MODES:
+        raise Flaw((*place, "faults"), f"has more than {MOST_MODES} modes. Merge some.")
+    if faults.setdefault(UNKNOWN, None):
         raise Flaw(
             (*place, "faults", UNKNOWN),
-            f"has at most {MOST_MODES} modes, of which `{UNKNOWN}` is built in and takes no rule.",
+            "this mode is built in, and lets every output be anything. Give yours another name.",
         )
     shares = _shares(list(faults), entry.get("weights", {}), (*place, "weights"))
     for mode in shares:
@@ -115,7 +123,7 @@ def _behaviour(
     for port, domain in outputs.items():
         usual = ((*place, "working", port), working[port])
         by_mode = [((*at, port), own[port]) if port in own else usual for at, own in modes.items()]
-        read[port] = read_rule(by_mode, inputs, port, domain)
+        read[port] = reader.rule(by_mode, inputs, port, domain)
     return Behaviour(name, inputs, outputs, shares, read, joins or None, written)
 
 

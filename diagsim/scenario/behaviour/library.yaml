@@ -11,6 +11,17 @@ xnor: {inputs: [a, b], working: {out: not (a xor b)}}
 not: {inputs: [a], working: {out: not a}}
 buffer: {inputs: [a], working: {out: a}}
 
+battery:
+  working: {out: 1}
+  faults: {flat: {out: 0}}
+junction:  # Where any number of wires meet.
+  inputs: [a, b]
+  working: {out: a or b}
+  faults: {loose: {out: 0}}
+breaker:
+  inputs: [supply]
+  working: {out: supply}
+  faults: {tripped: {out: 0}}
 fuse:
   inputs: [supply]
   working: {out: supply}
@@ -58,7 +69,7 @@ pump:
   working: {flow: if drive then suction else none}
   faults:
     seized: {flow: none}
-    worn: {flow: if drive and suction != none then low else none}
+    worn: {flow: "if drive then min(suction, low) else none"}
 valve:
   inputs: {inlet: *flow, open: }
   outputs: {flow: *flow}
@@ -66,14 +77,23 @@ valve:
   faults:
     stuck_closed: {flow: none}
     stuck_open: {flow: inlet}
-    passing: {flow: if open or inlet = none then inlet else low}
+    passing: {flow: "if open then inlet else min(inlet, low)"}
 strainer:
   inputs: {inlet: *flow}
   outputs: {flow: *flow}
   working: {flow: inlet}
   faults:
-    clogged: {flow: if inlet = none then none else low}
+    clogged: {flow: "min(inlet, low)"}
     blocked: {flow: none}
+header:
+  inputs: {a: *flow, b: *flow}
+  outputs: {flow: *flow}
+  working: {flow: "max(a, b)"}
+  faults: {leaking: {flow: "min(max(a, b), low)"}}
+flow_switch:
+  inputs: {flow: *flow}
+  working: {made: flow = normal}
+  faults: {stuck_off: {made: 0}, stuck_on: {made: 1}}
 flow_sensor:
   inputs: {flow: *flow}
   outputs: {reading: *flow}

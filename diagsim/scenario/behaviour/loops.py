@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -63,8 +64,8 @@ def _opened(feeds: Mapping[str, Sequence[str]], latches: Collection[str]) -> Sta
         loops = [group for group in groups if len(group) > 1 or group[0] in rest[group[0]]]
         if not loops or 2 ** len(cut) > MOST_LOOP_STATES:  # The reader refuses so many states.
             return Stage(tuple(wire for group in groups for wire in group), tuple(cut))
-        readers = [own for wire in loops[0] for own in rest[wire]]
-        cut.append(max(loops[0], key=lambda wire: readers.count(wire) * len(rest[wire])))
+        readers = Counter(own for wire in loops[0] for own in rest[wire])
+        cut.append(max(loops[0], key=lambda wire: readers[wire] * len(rest[wire])))
 
 
 def _strongly_connected(feeds: Mapping[str, Sequence[str]]) -> Iterator[list[str]]:
@@ -93,14 +94,15 @@ def _strongly_connected(feeds: Mapping[str, Sequence[str]]) -> Iterator[list[str
                     low[path[-1][0]] = min(low[path[-1][0]], low[wire])
 
 
-def can_settle(device: Device, loop: Stage) -> bool:
-    """Whether a loop of working components has a consistent state, for any values that feed it.
+def can_settle(device: Device, loop: Stage, driven: Mapping[str, tuple[str, str]]) -> bool:
+    """Whether a loop of working components has a consistent state, for some values that feed it.
 
-    A loop with too many cases to try is given the benefit of the doubt.
+    `driven` is the device's `drivers`. A loop with too many cases to try is given the benefit of
+    the doubt, and diagnosis checks it for the inputs at hand.
     """
-    driven = drivers(device)
     parts = [(device.connections[driven[wire][0]], driven[wire][1]) for wire in loop.wires]
-    outside = {wire: None for part in parts for wire in sources(*part) if wire not in loop.wires}
+    inside = set(loop.wires)
+    outside = {wire: None for part in parts for wire in sources(*part) if wire not in inside}
     free = [*outside, *loop.cut]
     for tried, case in enumerate(product(*(device.domains[wire] for wire in free))):
         values = dict(zip(free, case, strict=True))

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import math
+import operator
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from itertools import product
 from typing import Any
 
@@ -13,6 +16,7 @@ from diagsim.scenario.behaviour.expressions import Expression, Row, parse
 from diagsim.scenario.device import UNKNOWN, Domain, Rule, Value, described, value_in
 
 MOST_CASES = 70_000
+MOST_STEPS = 20_000_000  # Cases times the length of their rule, over all of a scenario's rules.
 ANY = "any"
 
 
@@ -33,29 +37,52 @@ def flaws_at(place: Place) -> Iterator[None]:
         raise Flaw(place, str(error)) from None
 
 
-def read_rule(
-    by_mode: Sequence[tuple[Place, Any]], inputs: Mapping[str, Domain], output: str, domain: Domain
-) -> Rule:
-    """Read an output's expression or table for each mode, of which the first is "working"."""
-    if by_mode[0][1] == UNKNOWN:
-        raise Flaw(by_mode[0][0], "a working output cannot be unknown. Say what it is.")
-    expressions = [
-        None if given == UNKNOWN else _expression(given, place, inputs, output, domain)
-        for place, given in by_mode
-    ]
-    used = [port for port in inputs if any(own and port in own.ports for own in expressions)]
-    if (cases := math.prod(len(inputs[port]) for port in used)) > MOST_CASES:
+class RuleReader:
+    """Reads rules, within one budget of work for them all."""
+
+    def __init__(self) -> None:
+        self.steps_left = MOST_STEPS
+
+    def rule(
+        self,
+        by_mode: Sequence[tuple[Place, Any]],
+        inputs: Mapping[str, Domain],
+        output: str,
+        domain: Domain,
+    ) -> Rule:
+        """Read an output's expression or table for each mode, of which the first is "working"."""
+        working = by_mode[0][0]
+        if by_mode[0][1] == UNKNOWN:
+            raise Flaw(working, "a working output cannot be unknown. Say what it is.")
+        expressions = {
+            place: _expression(given, place, inputs, output, domain)
+            for place, given in dict(by_mode).items()
+            if given != UNKNOWN
+        }
+        used = [port for port in inputs if any(port in own.ports for own in expressions.values())]
+        rows = [dict(zip(used, case, strict=True)) for case in _cases(used, inputs, working)]
+        self.steps_left -= len(rows) * sum(own.steps for own in expressions.values())
+        if self.steps_left < 0:
+            raise Flaw(
+                working,
+                f"the behaviours' rules take more than {MOST_STEPS:,} steps to list. "
+                "Give their ports fewer values.",
+            )
+        tables = {place: _listed(own, rows, domain, place) for place, own in expressions.items()}
+        return Rule(tuple(used), tuple(tables.get(place) for place, _ in by_mode))
+
+
+def _cases(
+    ports: Sequence[str], inputs: Mapping[str, Domain], place: Place
+) -> Iterator[tuple[Value, ...]]:
+    """Every combination of these ports' values."""
+    if (cases := math.prod(len(inputs[port]) for port in ports)) > MOST_CASES:
         raise Flaw(
-            by_mode[0][0],
+            place,
             f"its inputs have {cases:,} combinations, and at most {MOST_CASES:,} fit. "
             "Use fewer values, or split the component.",
         )
-    rows = [dict(zip(used, row, strict=True)) for row in product(*(inputs[port] for port in used))]
-    tables = (
-        _listed(own, rows, domain, place) if own else None
-        for own, (place, _) in zip(expressions, by_mode, strict=True)
-    )
-    return Rule(tuple(used), tuple(tables))
+    return product(*(inputs[port] for port in ports))
 
 
 def _listed(
@@ -102,53 +129,77 @@ def _table(
     given: list[Any], place: Place, inputs: Mapping[str, Domain], output: str, domain: Domain
 ) -> Expression:
     """Read a heading of ports and the rows under it, of which the first that fits counts."""
-    for at, row in enumerate(given):
-        if not isinstance(row, list) or not all(isinstance(cell, str) for cell in row):
-            raise Flaw((*place, at), "each row of a table is a list, as in `- [0, any, none]`.")
-        if len(row) != len(given[0]):
+    heading, rows = _heading(given, place, inputs, output), dict(enumerate(given[1:], 1))
+    cases = _cases(heading, inputs, place)
+    # For each column and value, a bit for each row that accepts it.
+    accepting = [dict.fromkeys(inputs[port], 0) for port in heading]
+    for at, cells in rows.items():
+        for port, cell, column in zip(heading, cells, accepting, strict=False):
+            with flaws_at((*place, at)):
+                for value in _accepted(cell, port, inputs[port]):
+                    column[value] |= 1 << at
+    results = {at: _expression(rows[at][-1], (*place, at), inputs, output, domain) for at in rows}
+    chosen, every_row = {}, (2 << len(rows)) - 2
+    for case in cases:
+        fitting = reduce(operator.and_, map(operator.getitem, accepting, case), every_row)
+        if not fitting:
+            missing = ", ".join(map("{} = {}".format, heading, case))
+            raise Flaw(place, f"the table has no row for the case {missing}. Add one.")
+        chosen[case] = (fitting & -fitting).bit_length() - 1
+    for at in sorted(rows.keys() - chosen.values()):
+        if any(cell.lower() != ANY for cell in rows[at][:-1]):
             raise Flaw(
                 (*place, at),
-                f"has {len(row)} cells, and the heading has {len(given[0])}. Give each column one.",
+                "this row never applies, since the first row that fits counts. Move it up, or "
+                "narrow the rows above it.",
             )
-    if not given or given[0][-1:] != [output]:
-        raise Flaw(place, f"a table starts with a heading: some inputs, and then {quote(output)}.")
-    heading = given[0][:-1]
+    return Expression(
+        lambda row: results[chosen[tuple(row[port] for port in heading)]].value(row),
+        frozenset(heading).union(*(own.ports for own in results.values())),
+        len(heading) + max(own.steps for own in results.values()),
+    )
+
+
+def _heading(
+    table: list[Any], place: Place, inputs: Mapping[str, Domain], output: str
+) -> list[str]:
+    """Check a table's shape, and return the input ports that head its columns."""
+    for at, row in enumerate(table):
+        if not isinstance(row, list) or not all(isinstance(cell, str) for cell in row):
+            raise Flaw((*place, at), "each row of a table is a list, as in `- [0, any, none]`.")
+        if len(row) != len(table[0]):
+            raise Flaw(
+                (*place, at),
+                f"has {len(row)} cells, and the heading has {len(table[0])}. Give each column one.",
+            )
+    if len(table) < 2 or len(table[0]) < 2 or table[0][-1] != output:
+        raise Flaw(
+            place, f"a table has a heading of some inputs and then {quote(output)}, and rows below."
+        )
+    heading: list[str] = table[0][:-1]
     for port in heading:
         if port not in inputs:
             raise Flaw((*place, 0), unknown("input", port, inputs))
-    cases = [
-        (
-            _conditions(dict(zip(heading, cells, strict=False)), inputs, (*place, at)),
-            _expression(cells[-1], (*place, at), inputs, output, domain),
-        )
-        for at, cells in enumerate(given[1:], 1)
-    ]
-    # Rows are looked up by the ports that they name, so a long table costs no more than its size.
-    by_ports: dict[tuple[str, ...], dict[tuple[Value, ...], int]] = {}
-    for at, (wanted, _) in enumerate(cases):
-        by_ports.setdefault(tuple(wanted), {}).setdefault(tuple(wanted.values()), at)
-
-    def look_up(row: Row) -> Value:
-        found = (rows.get(tuple(row[port] for port in ports)) for ports, rows in by_ports.items())
-        first = min((at for at in found if at is not None), default=None)
-        if first is None:
-            missing = ", ".join(f"{port} = {row[port]}" for port in heading)
-            raise ValueError(f"the table has no row for the case {missing}. Add one.")
-        return cases[first][1].value(row)
-
-    return Expression(look_up, frozenset(heading).union(*(own.ports for _, own in cases)))
+        if heading.count(port) > 1:
+            raise Flaw((*place, 0), f"{quote(port)} heads two columns. Keep one.")
+    return heading
 
 
-def _conditions(
-    cells: Mapping[str, str], inputs: Mapping[str, Domain], place: Place
-) -> dict[str, Value]:
-    """The value that a row asks of each port, apart from those for which any will do."""
-    wanted = {}
-    for port, cell in cells.items():
-        if cell.lower() != ANY:
-            if (value := value_in(inputs[port], cell)) is None:
-                raise Flaw(
-                    place, f"unknown value {quote(cell)}: {port} is {described(inputs[port])}."
-                )
-            wanted[port] = value
-    return wanted
+def _accepted(cell: str, port: str, domain: Domain) -> Domain:
+    """The values that a cell accepts: `any`, `low`, `low or normal`, `2..5` or `not none`."""
+
+    def position(text: str) -> int:
+        if (value := value_in(domain, text)) is None:
+            raise ValueError(f"unknown value {quote(text.strip())}: {port} is {described(domain)}.")
+        return domain.index(value)
+
+    if cell.lower() == ANY:
+        return domain
+    negation, accepted = re.match(r"(?i)not\s", cell), set[Value]()
+    choices = re.split(r"(?i)\sor\s", cell[negation.end() :] if negation else cell)
+    if negation and len(choices) > 1:
+        raise ValueError(f"{quote(cell)} can be read in two ways. List the values that fit.")
+    for choice in choices:
+        ends = sorted(map(position, choice.split("..", 1)))
+        accepted.update(domain[ends[0] : ends[-1] + 1])
+    return tuple(value for value in domain if (value in accepted) != bool(negation))

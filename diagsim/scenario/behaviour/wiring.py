@@ -8,7 +8,7 @@ from typing import Any
 
 from diagsim.common.errors import Place, counted, listing, quote
 from diagsim.scenario.behaviour.kinds import domain_of, library, read_behaviours
-from diagsim.scenario.behaviour.loops import MOST_LOOP_STATES, can_settle, stages
+from diagsim.scenario.behaviour.loops import MOST_LOOP_STATES, can_settle, drivers, stages
 from diagsim.scenario.device import (
     BIT,
     FAULT_PROBABILITY,
@@ -247,6 +247,7 @@ class _Wiring:
 
     def check_loops(self, device: Device) -> None:
         """Report latches that are none, and loops that are too tangled or can never settle."""
+        driven = drivers(device)
         loops = [stage for stage in stages(device) if stage.cut]
         for wire, start in device.latches.items():
             place: Place = ("wires", "latches", wire)
@@ -266,7 +267,7 @@ class _Wiring:
                 self.problems.add(
                     place, f"{named} feeds back more than {MOST_LOOP_STATES} states. Simplify it."
                 )
-            elif not can_settle(device, loop):
+            elif not can_settle(device, loop, driven):
                 self.problems.add(
                     place,
                     f"{named} has no consistent state, even with every component working: it "

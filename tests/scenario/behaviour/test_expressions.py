@@ -24,6 +24,9 @@ ROWS = [dict(zip(INPUTS, row, strict=True)) for row in product(*INPUTS.values())
         ("a xor b", lambda a, b, flow: bool(a) != bool(b)),
         ("a <> 1", lambda a, b, flow: a != 1),
         ("flow >= low", lambda a, b, flow: flow != "none"),
+        ("min(flow, Low)", lambda a, b, flow: "none" if flow == "none" else "low"),
+        ("max(low, if b then flow else none) > low", lambda a, b, flow: b and flow == "normal"),
+        ("b = on and not dead", lambda a, b, flow: b),
         ("max(a, b, 2) + abs(b - a)", lambda a, b, flow: max(a, b, 2) + abs(b - a)),
         (
             "if b then flow else if a > 1 then low else none",
@@ -41,6 +44,7 @@ def test_an_expression_means_what_python_does(text, expected):
     [
         ("flow = lwo", "Did you mean 'low'"),
         ("a = 7", "unknown value '7': a is a whole number from 0 to 3"),
+        ("flow = b", "flow and b share no value"),
         ("if b then a", "lacks `else` at the end"),
         ("(a + 1", r"lacks `\)`"),
         ("a +", "ends too soon"),
@@ -57,7 +61,7 @@ def test_a_bad_expression_is_explained(text, message):
 
 def test_random_tokens_give_a_value_or_a_message():
     draws, parsed = random.Random(0), 0
-    operands = ["a", "b", "flow", "low", "0", "2", "true", "(a)", "min(a, 1)"]
+    operands = ["a", "b", "flow", "low", "0", "2", "true", "(a)", "min(a, 1)", "max(flow, b)"]
     operators = "+ - * / % = != < >= and or xor".split()  # noqa: SIM905
     odd = "if then else not ( ) , abs ' . 1.5 é ² ٣ \0 ** 99999999999".split()  # noqa: SIM905
     for _ in range(4000):

@@ -54,6 +54,9 @@ def test_tables_and_expressions_are_listed_case_by_case(scenario):
         ("{default: warm}", "{default: tepid}", 22, "unknown value 'tepid'"),
         ("dead: {heat: 0}", "dead: {heat: 3}", 14, "unknown value '3'"),
         ("        - [1, warm, 1]\n", "", 6, "no row for the case supply = 1, setting = warm"),
+        ("[1, warm, 1]", "[1, warm..hot, 1]", 11, "this row never applies"),
+        ("[1, warm, 1]", "[1, not cold or hot, 1]", 10, "can be read in two ways"),
+        ("[supply, setting, heat]", "[supply, supply, heat]", 7, "heads two columns"),
         ("[1, warm, 1]", "[1, warm]", 10, "has 2 cells"),
         ("dead: {heat: 0}", "dead: {heat: 1 / supply}", 14, "divides by 0 when supply is 0"),
         ("dead: {heat: 0}", "dead: {heta: 0}", 14, "unknown output 'heta'"),
@@ -68,6 +71,30 @@ def test_a_mistake_is_reported_with_its_line(scenario, old, new, line, message):
     with pytest.raises(diagsim.InputError, match=message) as caught:
         scenario(HEATER.replace(old, new))
     assert caught.value.problems[0].line == line
+
+
+def test_a_cell_may_be_a_range_a_choice_or_a_negation():
+    rows = [["n", "out"], ["2..4", 1], ["0 or 6", 2], ["not 5", 3], ["any", "n - 5"]]
+    kind = {"inputs": {"n": "0..7"}, "outputs": {"out": "0..3"}, "working": {"out": rows}}
+    components = [{"id": "x", "behaviour": "kind", "inputs": "n"}]
+    given = {"behaviours": {"kind": kind}, "components": components, "wires": {"inputs": "n"}}
+    tables = diagsim.load(given).device.behaviours["kind"].rules["out"].tables
+    assert tables[0] == (2, 3, 1, 1, 1, 0, 2, 3)
+
+
+@pytest.mark.parametrize(
+    ("values", "rule", "message"),
+    [
+        ("0..256", "a = b", "has 257 values"),
+        ("0..255", "a = b + c", "16,777,216 combinations"),
+        ("0..255", "a = b" + " + 1" * 160, "more than 20,000,000 steps"),
+    ],
+)
+def test_a_behaviour_past_a_limit_is_refused(values, rule, message):
+    kind = {"inputs": dict.fromkeys("abc", values), "working": {"out": rule}}
+    components = [{"id": "x", "behaviour": "kind", "inputs": ["n"] * 3}]
+    with pytest.raises(diagsim.InputError, match=message):
+        diagsim.load({"behaviours": {"kind": kind}, "components": components})
 
 
 def ring(gates):
