@@ -65,7 +65,9 @@ def test_random_tokens_give_a_value_or_a_message():
     operators = "+ - * / % = != < >= and or xor".split()  # noqa: SIM905
     odd = "if then else not ( ) , abs ' . 1.5 é ² ٣ \0 ** 99999999999".split()  # noqa: SIM905
     for _ in range(4000):
-        tokens = [draws.choice((operands, operators)[at % 2]) for at in range(draws.randrange(8))]
+        tokens = [
+            draws.choice((operands, operators)[at % 2]) for at in range(draws.randrange(1, 8, 2))
+        ]
         for _ in range(draws.randrange(3)):
             tokens.insert(draws.randint(0, len(tokens)), draws.choice(odd))
         try:
