@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from diagsim.common.errors import BY_CALLER, InputError, Place, Problem, quote, unknown
-from diagsim.scenario.document import CHANGED, FREE_TEXT, Listing, Mapping, Unreadable, parse
+from diagsim.scenario.document import CHANGED, FREE_TEXT, Line, Listing, Mapping, Unreadable, parse
 from diagsim.scenario.plain import Unfit, from_plain
 
 _QUOTED = re.compile(r"""(["'])(.*?)\1(?=[.\[\]]|$)""")
@@ -126,7 +126,7 @@ def _position(names: list[str], step: str) -> int:
     raise LookupError(unknown("entry", step, names))
 
 
-def with_value(holder: Any, place: Place, value: object, line: int | None) -> Any:
+def with_value(holder: Any, place: Place, value: object, line: Line) -> Any:
     """A copy of a document with this value at this place. None removes what is there."""
     if not place:
         return value

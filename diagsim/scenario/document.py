@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import yaml
 
@@ -28,16 +28,32 @@ _COLON = re.compile(r"\s*:")
 _TOO_DEEP = f"nested more than {limits.NESTING} levels deep. Flatten it."
 
 
+class Cell(NamedTuple):
+    """Stands for the line of a value from a table: the line that names it, and the place in it."""
+
+    line: int | None
+    table: str
+    row: int | None = None
+    column: str | None = None
+
+    def __str__(self) -> str:
+        row = f", row {self.row}" if self.row else ""
+        return self.table + row + (f", column {quote(self.column)}" if self.column else "")
+
+
+Line: TypeAlias = int | Cell | None
+
+
 class Mapping(dict[str, Any]):
     """A YAML mapping that knows the line of each key."""
 
-    lines: dict[str, int | None]
+    lines: dict[str, Line]
 
 
 class Listing(list[Any]):
     """A YAML list that knows the line of each entry."""
 
-    lines: list[int | None]
+    lines: list[Line]
     split_number: str | None = None  # Two entries that look like one number, such as 1,000.
 
 
@@ -257,7 +273,7 @@ def _scalar(event: Any) -> Any:
     return unicodedata.normalize("NFC", event.value).strip()
 
 
-def line_of(document: Any, place: Sequence[str | int]) -> int | None:
+def line_of(document: Any, place: Sequence[str | int]) -> Line:
     """The line of the value at a place, or of the nearest one that holds it."""
     line, value = None, document
     for step in place:
@@ -271,4 +287,6 @@ def line_of(document: Any, place: Sequence[str | int]) -> int | None:
 def problem_at(source: str, document: Any, place: Place, message: str) -> Problem:
     """A problem with the value at a place, which points at its line or at the change to it."""
     line = line_of(document, place)
+    if isinstance(line, Cell):
+        line, place, message = line.line, ("parts",), f"{line}: {message}"
     return Problem(message, source, line or None, place, BY_CALLER if line == CHANGED else ())

@@ -207,7 +207,9 @@ class ScenarioKeys(Keys):
     workbench_cost: Amount | None = _about("The price of a workbench, for optimize.")
     downtime_cost: Amount | None = _about("The cost of each hour that a system is down.")
     technicians: Count | None = _about("Troubleshooting jobs at once, at each site.")
-    parts: SkipValidation[dict[str, PartKeys | None] | None] = _about("Kinds of spare, by name.")
+    parts: SkipValidation[dict[str, PartKeys | None] | str | None] = _about(
+        "Kinds of spare by name, or the path of a table."
+    )
     components: SkipValidation[list[ComponentKeys | Name] | str | None] = _about(
         "A list, or the path of a table."
     )

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 
 from diagsim.common.errors import Place, quote
 from diagsim.scenario import distributions, keys, limits
-from diagsim.scenario.document import FREE_TEXT, Listing, Mapping
+from diagsim.scenario.document import FREE_TEXT, Line, Listing, Mapping
 from diagsim.scenario.settings import Keys
 
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$")
@@ -45,7 +45,7 @@ class Unfit(ValueError):
         return type(self), (self.place, str(self))
 
 
-def from_plain(value: object, line: int | None = None, *, limited: bool = True) -> Any:
+def from_plain(value: object, line: Line = None, *, limited: bool = True) -> Any:
     """Copy a Python or NumPy value as if it were read from a file, where every scalar is text.
 
     What diagsim has read already, such as a large table, need not be `limited` to a file's size.
@@ -56,7 +56,7 @@ def from_plain(value: object, line: int | None = None, *, limited: bool = True) 
 class _Copier:
     """Copies values into a document, within the limits on a file's size."""
 
-    def __init__(self, line: int | None, limited: bool) -> None:
+    def __init__(self, line: Line, limited: bool) -> None:
         self.line, self.limited = line, limited
         self.values = self.characters = 0
 

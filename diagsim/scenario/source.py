@@ -46,9 +46,8 @@ def read_scenario(path: Path, changes: Mapping[str, object], studies: Studies) -
         cause = "the file is empty" if document is None else "this is not a mapping of keys"
         remedy = "For a scenario to start from, run: diagsim example"
         raise InputError(Problem(f"{cause}. {remedy}", str(path), 1))
-    document = _with_changes(str(path), document, changes)
     source = _Editable(path, path.parent.absolute(), document, studies, inputs=(path.absolute(),))
-    scenario = interpret(source, slips)
+    scenario = interpret(source.with_changes(changes), slips)
     texts = {key: as_yaml(value) for key, value in changes.items()}
     yaml = None if is_netlist else text
     read = replace(scenario.source, text=yaml, changes=texts, first_name=scenario.name)
@@ -63,30 +62,55 @@ def scenario_from_mapping(
         document = plain.from_plain(mapping)
     except plain.Unfit as error:
         raise InputError(Problem(str(error), NO_FILE, key=error.place)) from None
-    return interpret(
-        _Editable(None, Path.cwd(), _with_changes(NO_FILE, document, changes), studies)
-    )
-
-
-def _with_changes(source: str, document: Any, changes: Mapping[str, object]) -> Any:
-    for key, value in changes.items():
-        document = changed(source, document, key, value)
-    return document
+    return interpret(_Editable(None, Path.cwd(), document, studies).with_changes(changes))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class _Editable(Source):
     """A source that can do what `Scenario` offers, with the reader and the writer at hand."""
 
+    parts_table: tuple[str, bytes] | None = None  # Its name, and its digest when it was read.
+
+    def with_changes(self, changes: Mapping[str, object]) -> "_Editable":
+        """This source with a changed document, into which any table of parts is written."""
+        source = self
+        for key, value in changes.items():
+            source = source._without_parts_table() if key == "parts" else source._with_parts_table()
+            source = replace(source, document=changed(self.label, source.document, key, value))
+        return source._with_parts_table()
+
+    def _with_parts_table(self) -> "_Editable":
+        if not (isinstance(name := self.document.get("parts"), str) and name):
+            return self
+        from diagsim.scenario.parts_table import with_parts_table
+
+        problems, document = Problems(self), self.document
+        try:
+            document = with_parts_table(document, problems.input(name))
+        except InputError as error:
+            problems.include(error, ("parts",))
+        problems.raise_any()
+        read = name, problems.digests[name]
+        return replace(self, document=document, inputs=tuple(problems.inputs), parts_table=read)
+
+    def _without_parts_table(self) -> "_Editable":
+        if not self.parts_table:
+            return self
+        from diagsim.scenario.parts_table import without_parts_table
+
+        return replace(self, document=without_parts_table(self.document), parts_table=None)
+
     def changed(self, scenario: Scenario, changes: Mapping[str, object]) -> Scenario:
-        label, keys = str(scenario.path), set(changes)
+        keys = set(changes)
         if keys <= _INDEPENDENT.union(_INDEPENDENT_IF_GIVEN):
-            document = _with_changes(label, current_document(scenario), changes)
+            document = (
+                replace(self, document=current_document(scenario)).with_changes(changes).document
+            )
             if all(document.get(key) for key in keys - _INDEPENDENT):
                 return self._with_top_level(scenario, document, keys)
         outdated = [key for key in self._outdated_tables() if key not in keys]
-        document = _with_changes(label, current_document(scenario, outdated), changes)
-        return interpret(replace(self, document=document, text=None))
+        source = replace(self, document=current_document(scenario, outdated), text=None)
+        return interpret(source.with_changes(changes))
 
     def _with_top_level(self, scenario: Scenario, document: Any, keys: set[str]) -> Scenario:
         """Set top-level values that nothing else depends on, and check only those."""
@@ -107,6 +131,8 @@ class _Editable(Source):
         ]
 
     def is_as_in_file(self, scenario: Scenario) -> bool:
+        if self.parts_table and self.digest(self.parts_table[0]) != self.parts_table[1]:
+            return False
         return self.text is not None and not replaced(scenario) and not self._outdated_tables()
 
     def to_dict(self, scenario: Scenario) -> dict[str, Any]:
@@ -131,9 +157,10 @@ class _Editable(Source):
         if experiment.get("table"):
             experiment["table"] = str(self.folder / str(experiment["table"]))
         changes = experiment.get("changes") or {}
-        for key in TABLE_KEYS.keys() & changes.keys():
+        tables = {*TABLE_KEYS, "parts"}
+        for key in tables & changes.keys():
             changes[key] = self._absolute(changes[key])
-        if experiment.get("key") in TABLE_KEYS:
+        if experiment.get("key") in tables:
             experiment["values"] = list(map(self._absolute, experiment["values"]))
 
     def _absolute(self, change: object) -> object:

@@ -5,6 +5,7 @@ The nearest spelling is often the wrong key: `mttr` is one letter from `mttf`, b
 
 import re
 from collections.abc import Collection
+from difflib import get_close_matches
 
 from diagsim.common.errors import quote, unknown
 
@@ -74,6 +75,13 @@ def unknown_key(given: object, valid: Collection[str]) -> str:
     """Say that a key is unknown, and which to write: by its meaning, or else by its spelling."""
     remedy = _remedy(str(given)[:200], valid)
     return f"unknown key {quote(given)}. {remedy}" if remedy else unknown("key", given, valid)
+
+
+def keys_meant(given: str, valid: Collection[str]) -> list[str]:
+    """The valid keys for which this is a term of the field, or that it seems to misspell."""
+    term = _folded(given)
+    by_term = [key for key in valid if term in map(_folded, _TERMS.get(key, "").split())]
+    return by_term or get_close_matches(given.casefold(), valid, n=1, cutoff=0.85)
 
 
 def _remedy(given: str, valid: Collection[str]) -> str | None:

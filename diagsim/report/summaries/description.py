@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from diagsim.common.errors import counted, listing
@@ -17,6 +18,8 @@ from diagsim.scenario.units import readable
 
 if TYPE_CHECKING:
     from diagsim.diagnosis.testability import Testability
+
+_MOST_PARTS = 50
 
 
 def summary(
@@ -33,12 +36,13 @@ def summary(
     facts = [counted(count, noun) for noun, count in counts.items() if count]
     facts += [f"a horizon of {readable(scenario.horizon)}"] if scenario.horizon else []
     header = "Part", "Mean life", "Replacement", "Stock", "Refill", "Cost"
-    rows = [_row(part) for part in scenario.parts.values()]
+    rows = [_row(part) for part in islice(scenario.parts.values(), _MOST_PARTS)]
+    title = "Parts" + f" (the first {len(rows)})" * (len(rows) < len(scenario.parts))
     experiments = [settings.label for settings in scenario.experiments]
     return [
         f"{scenario.path} is valid. {scenario.name}: {', '.join(facts) or 'no equipment'}.",
         *([scenario.description] if scenario.description else []),
-        *([Grid("Parts", header, rows)] if rows else []),
+        *([Grid(title, header, rows)] if rows else []),
         *_records(scenario),
         *_modes_and_outcomes(scenario),
         *(_device(scenario.device) if scenario.device else []),
