@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -79,7 +80,7 @@ def _columns(table: Table, name_column: str) -> list[_Column]:
     others = []
     for heading in (heading for heading in table.columns if heading != name_column):
         written, _, site = heading.partition("@")
-        match = _HEADING.fullmatch(written.strip())
+        match = _HEADING.fullmatch(unicodedata.normalize("NFKC", written).strip())
         first, *rest = match[1].rstrip(".").split(".") if match else [""]
         key = _KEYS.get(column_key(first))
         if not match or not key:
