@@ -9,10 +9,13 @@ _SPREAD = named(
     Component="possible_ages",
 )
 NOT_RANDOM = Shortcut(
-    FIRST_PLANT | named(Component="age"), dict.fromkeys(_SPREAD, "a time is random")
+    FIRST_PLANT | named(Scenario="systems", Component="age"),
+    dict.fromkeys(_SPREAD, "a time is random"),
 )
 NEVER_DOWN = Shortcut(
-    FIRST_PLANT | named(Distribution="kind=normal", Part="fit", Component="age possible_ages"),
+    FIRST_PLANT
+    | named(Distribution="kind=normal", Part="fit", Component="age possible_ages")
+    | named(Scenario="systems"),
     dict.fromkeys(named(Scenario="sites", Part="stock"), "a shelf can be empty"),
 )
 

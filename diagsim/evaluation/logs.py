@@ -32,10 +32,9 @@ def fault_log(scenario: Scenario, model: Model, faults: Records) -> pd.DataFrame
     }
     if model.is_fleet:
         names = pd.Index([site.name for site in model.sites])
-        log |= {
-            "site": pd.Categorical.from_codes(model.fresh.systems["site"][system], names),
-            "system": system,
-        }
+        log["site"] = pd.Categorical.from_codes(model.fresh.systems["site"][system], names)
+    if model.is_fleet or model.systems > 1:
+        log["system"] = system
     return pd.DataFrame(log)
 
 

@@ -6,7 +6,9 @@ from diagsim.scenario.model import Scenario
 from diagsim.scenario.structure import places
 
 FLATTERY = Shortcut(
-    FIRST_PLANT | named(Distribution="kind=normal", Part="fit", Component="age possible_ages")
+    FIRST_PLANT
+    | named(Distribution="kind=normal", Part="fit", Component="age possible_ages")
+    | named(Scenario="systems")
 )
 
 

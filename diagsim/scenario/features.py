@@ -131,7 +131,9 @@ def _fields(objects: list[Any]) -> Iterable[tuple[str, str]]:
 def _in_use(objects: list[Any]) -> Iterator[str]:
     for name, annotation in _fields(objects):
         feature, values = f"{type(objects[0]).__name__}.{name}", map(attrgetter(name), objects)
-        if name == "kind" or annotation.startswith("Literal"):
+        if feature == "Scenario.systems":
+            yield from [feature] * (max(values) > 1)
+        elif name == "kind" or annotation.startswith("Literal"):
             yield from (f"{feature}={value}" for value in set(values))
         elif any(v is not None for v in values) if annotation.endswith("| None") else any(values):
             yield feature

@@ -30,6 +30,8 @@ def read_sites(problems: Problems, given: Any, parts: Mapping[str, Part]) -> lis
         if len(sites) > limits.SITES:
             problems.add(place, f"more than {limits.SITES:,} sites. Model fewer.")
             break
+    if sites and problems.document.get("systems") is not None:
+        problems.add(("systems",), "with `sites`, each site has its own. Move it there.")
     for name in parts if sites else ():
         written = problems.document["parts"][name]
         if not isinstance(written, dict) or written.get("stock") is None:

@@ -14,7 +14,6 @@ from diagsim.scenario.shelves import Shelf, Stock
 
 # Components without a part share this one: unlimited spares, fitted at once.
 _NO_PART = Part("", None, INSTANT, None, None, False, None, None, None, 0.0, None)
-_ONLY_SITE = Site("", 1, {}, INSTANT, {}, None)
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,8 @@ class ShelfGrid:
         parts = (*scenario.parts.values(), *[_NO_PART] * has_partless)
         column = {part.name: at for at, part in enumerate(parts)}
         part_of = np.array([column[component.part or ""] for component in scenario.components])
-        return cls(parts, scenario.sites or (_ONLY_SITE,), bool(scenario.sites), part_of)
+        sites = scenario.sites or (Site("", scenario.systems, {}, INSTANT, {}, None),)
+        return cls(parts, sites, bool(scenario.sites), part_of)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -30,6 +30,7 @@ Stock = Annotated[
         {"anyOf": [{"type": "integer", "minimum": 0}, {"const": "unlimited"}, {"type": "null"}]}
     ),
 ]
+Systems = Annotated[int, Field(ge=1, le=limits.SYSTEMS)]
 Conditions = dict[str, Name | list[Name]] | list[Name] | Name
 
 
@@ -161,7 +162,7 @@ class SiteKeys(Keys):
     """A place where some of the fleet's systems run, or a range of alike ones."""
 
     name: Name
-    systems: int = Field(1, ge=1, le=limits.SYSTEMS, description="How many systems it runs.")
+    systems: Systems = Field(1, description="How many systems it runs.")
     stock: dict[str, Units] = _about("Its own spares, by part. Default: 0.", {})
     shipping: Delay = _about("Time from the depot. Default: none.", INSTANT)
     local_repair: SkipValidation[LocalRepairKeys | dict[str, LocalRepairKeys] | None] = _about(
@@ -226,5 +227,6 @@ class ScenarioKeys(Keys):
     fault_probability: Annotated[Share, Field(gt=0, lt=1)] | None = _about(
         "In a behaviour model, the prior of an average component's being faulty. Default: 0.01."
     )
+    systems: Systems = _about("Copies of the system that share one store, without `sites`.", 1)
     sites: SkipValidation[list[SiteKeys] | None] = _about("Where the fleet's systems run.")
     experiments: SkipValidation[list[Any] | None] = _about("What `diagsim run` does.")

@@ -334,7 +334,11 @@ class Scenario:
     symptoms : mapping of str to tuple of int or ComponentMode
         The components, or their modes, that can cause each symptom.
     sites : tuple of Site
-        Where the fleet's systems run. It is empty for a single system.
+        Where the fleet's systems run, each with its own spares. It is empty if there is one store.
+    systems : int
+        How many copies of the system share the one store, where there are no `sites`.
+    fleet_size : int
+        How many systems there are in all.
     experiments : tuple of ExperimentSettings
         What `diagsim.run` carries out.
     device : Device or None
@@ -384,6 +388,7 @@ class Scenario:
     symptoms: Mapping[str, tuple[Fault, ...]]
     sites: tuple[Site, ...]
     experiments: tuple[ExperimentSettings, ...] = ()
+    systems: int = 1
     downtime_cost: float | None = None
     records: ReadRecords | None = None
     device: Device | None = None
@@ -463,10 +468,14 @@ class Scenario:
         return [component.id for component in self.components]
 
     @property
+    def fleet_size(self) -> int:
+        """How many systems there are in all."""
+        return sum(site.systems for site in self.sites) or self.systems
+
+    @property
     def outage_cost(self) -> float:
         """What it would cost if every system were down for the whole horizon."""
-        systems = sum(site.systems for site in self.sites) or 1
-        return (self.downtime_cost or 0) * (self.horizon or 0) * systems
+        return (self.downtime_cost or 0) * (self.horizon or 0) * self.fleet_size
 
     @property
     def probabilities(self) -> Floats:

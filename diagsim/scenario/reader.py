@@ -105,6 +105,7 @@ def _equipment(problems: Problems, keys: ScenarioKeys) -> Scenario:
         tests=tuple(tests),
         symptoms={name: named(causes, place, faults) for place, name, causes in symptoms},
         sites=tuple(read_sites(problems, keys.sites, parts)),
+        systems=keys.systems,
         records=records,
         device=read_device(problems, components, keys.fault_probability),
     )

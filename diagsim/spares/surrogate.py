@@ -21,7 +21,9 @@ from diagsim.structure.decision_diagram import TooEntangled
 from diagsim.structure.polynomial import Polynomial, log_choose
 
 SURROGATE = Shortcut(
-    FIRST_PLANT | named(Distribution="kind=normal", Part="fit", Component="age possible_ages")
+    FIRST_PLANT
+    | named(Distribution="kind=normal", Part="fit", Component="age possible_ages")
+    | named(Scenario="systems")
 )
 _AMPLE = 1e-8
 _UNLIMITED = 2.0**40  # More units than are ever away.

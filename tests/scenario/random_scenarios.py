@@ -170,7 +170,7 @@ def scenarios(draw):
         "components": [{"id": pattern, **draw(component)} for pattern in patterns]
         + [{"id": "with.modes", "part": part, "mttf": 5, **draw(keys(weight))} for part in modal],
         "tests": tests,
-        "sites": sites if draw(st.booleans()) else None,
+        **draw(keys({"sites": st.just(sites)}) | keys(systems=COUNTS)),
         **draw(optional),
     }
 

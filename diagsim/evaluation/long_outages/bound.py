@@ -26,7 +26,9 @@ from diagsim.scenario.survival import Distributions
 from diagsim.structure.cut_bound import Cuts
 
 BOUND = Shortcut(
-    FIRST_PLANT | named(Distribution="kind=normal", Part="fit", Component="age possible_ages")
+    FIRST_PLANT
+    | named(Distribution="kind=normal", Part="fit", Component="age possible_ages")
+    | named(Scenario="systems")
 )
 _LIKE_LIVES = 32  # Mean lives within this fraction of a doubling are taken as the same.
 _FITTED_LIVES = 16  # A fitted life is taken as the worst of so many that its records allow.

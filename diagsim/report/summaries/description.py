@@ -31,7 +31,7 @@ def summary(
         "part": len(scenario.parts),
         "test": len(scenario.tests),
         "site": len(scenario.sites),
-        "system": sum(site.systems for site in scenario.sites),
+        "system": scenario.fleet_size if scenario.sites or scenario.systems > 1 else 0,
     }
     facts = [counted(count, noun) for noun, count in counts.items() if count]
     facts += [f"a horizon of {readable(scenario.horizon)}"] if scenario.horizon else []
