@@ -16,7 +16,7 @@ from diagsim.common.files import PathLike
 from diagsim.common.summary import Summary
 from diagsim.common.workers import start_workers
 from diagsim.experiments import availability, study
-from diagsim.experiments.outcome import Context, Outcome
+from diagsim.experiments.outcome import Context
 from diagsim.learning.registry import LearnerChoice, new_learner
 from diagsim.report.folder import (
     INDEX,
@@ -159,15 +159,13 @@ def run(
         new_learner(learner, loaded[0].probabilities)
     runs = {}
     with start_workers(workers, cluster) as pool:
-        context = Context(seed, pool, tuple(learners))
         for scenario in loaded:
-            experiments = [
-                _perform(scenario, settings, context) for settings in _experiments_of(scenario)
-            ]
+            context = Context(seed, pool, tuple(learners))
+            experiments = _perform(scenario, context)
             inputs = [path for other in loaded for path in other.inputs]
             write_results(Path(out), scenario, experiments, context, inputs)
             write_index(Path(out))
-            findings = {experiment.name: experiment.outcome.findings for experiment in experiments}
+            findings = {experiment.name: experiment.findings for experiment in experiments}
             runs[folder_name(scenario)] = ScenarioRun(
                 scenario.name, Path(out, folder_name(scenario), REPORT), findings, experiments
             )
@@ -181,9 +179,15 @@ def _experiments_of(scenario: Scenario) -> Sequence[ExperimentSettings]:
     return [availability.Settings(kind="availability", name=None)]
 
 
-def _perform(scenario: Scenario, settings: ExperimentSettings, context: Context) -> Experiment:
-    """Carry out one experiment, on the scenario as that experiment changes it."""
-    outcome: Outcome = study(settings.kind).run(
-        with_changes(scenario, settings.changes), settings, context
-    )
-    return Experiment(settings.label, settings.kind, outcome)
+def _perform(scenario: Scenario, context: Context) -> list[Experiment]:
+    """Carry out the experiments, each on the scenario as it changes it, and then word them."""
+    from diagsim.report.studies import account_of
+
+    done = []
+    for settings in _experiments_of(scenario):
+        changed = with_changes(scenario, settings.changes)
+        done.append((changed, settings, study(settings.kind).run(changed, settings, context)))
+    return [
+        Experiment(own.label, own.kind, outcome, account_of(changed, own, outcome).findings)
+        for changed, own, outcome in done
+    ]

@@ -1,7 +1,8 @@
 """Studies that a scenario can ask for. Each is a module with `Settings` and `run`.
 
 Reading a scenario imports its studies for their settings, so they import Numba's packages and
-pandas only inside their functions. A study's figures are in `report.studies`, under the same name.
+pandas only inside their functions. They return data. A study's sentences and figures are in
+`report.studies`, under the same name.
 """
 
 from importlib import import_module

@@ -1,9 +1,17 @@
 """Availability over time, and why the system is down. A scenario with no experiments runs this."""
 
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from diagsim.experiments.ledger import Measurement
 from diagsim.experiments.outcome import Context, Outcome
 from diagsim.experiments.settings import Runs, Simulated
-from diagsim.scenario.assumptions import flattering_defaults
 from diagsim.scenario.model import Scenario
+
+if TYPE_CHECKING:
+    from diagsim.evaluation.performance import Performance
 
 
 class Settings(Simulated):
@@ -12,7 +20,15 @@ class Settings(Simulated):
     runs: Runs | None = None
 
 
-def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+@dataclass(frozen=True)
+class Found(Outcome):
+    """How the scenario performs as it stands."""
+
+    performance: Performance
+    measurement: Measurement
+
+
+def run(scenario: Scenario, settings: Settings, context: Context) -> Found:
     """Simulate the scenario as it stands."""
     import pandas as pd
 
@@ -20,16 +36,6 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
 
     found = evaluate(scenario, runs=settings.runs, seed=context.seed, workers=context.workers)
     causes = pd.DataFrame(found.causes, columns=["component", "cause", "hours"])
-    findings = [f"Availability is {found.availability.percent}, from {found.runs:,} histories."]
-    if len(causes):
-        cause, hours = next(iter(found.downtime_by("cause").items()))
-        component, own_hours = next(iter(found.downtime_by("component").items()))
-        total = found.downtime_hours.mean
-        findings.append(
-            f"The largest cause of downtime is {cause} ({hours / total:.0%}), "
-            f"and the component with the largest share is {component} ({own_hours / total:.0%})."
-        )
-    findings.append("Assumed: " + " ".join(flattering_defaults(scenario)))
     tables = {"": pd.DataFrame(found.curve), "_causes": causes}
     if found.sites:
         rows = [
@@ -37,4 +43,4 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
             for name, site in found.sites.items()
         ]
         tables["_sites"] = pd.DataFrame(rows)
-    return Outcome(findings, tables)
+    return Found(tables, found, context.ledger.enter(scenario, found.availability))

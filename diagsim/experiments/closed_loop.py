@@ -81,17 +81,8 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         for at, name in enumerate(learners)
         for other in list(learners)[:at]
     ]
-    first, *others = learners
-    findings = [
-        f"With {first}, a fault takes {rows[0]['tests_per_fault']:.2f} tests, "
-        f"and a system is down for {hours[first].mean():,.0f} hours in a history.",
-        *(
-            f"{name} saves {mean_of(hours[first] - hours[name]):,.1f} of those hours."
-            for name in others
-        ),
-    ]
     tables = {"": pd.DataFrame(rows), "_over_time": pd.DataFrame(periods)}
-    return Outcome(findings, tables | ({"_pairs": pd.DataFrame(pairs)} if pairs else {}))
+    return Outcome(tables | ({"_pairs": pd.DataFrame(pairs)} if pairs else {}))
 
 
 def _periods(each: dict[str, Any], baseline: Any, tail: Tail) -> Iterator[dict[str, float]]:

@@ -65,16 +65,8 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
                 }
             )
             advance(1)
-    best, full = (
-        next(r for r in rows if r["target_eta"] == 100 and r["rest_eta"] == eta) for eta in (0, 100)
-    )
-    finding = (
-        f"Explaining {best['target_explained']:.1f}% of {settings.target} takes a complexity of "
-        f"{best['complexity']:,} with the rest's eta at 0%, "
-        f"and {full['complexity']:,} with it at 100%."
-    )
     k2 = _k2_curve(scores, target, context, beyond_chance=options.needs_significance)
-    return Outcome([finding], {"": pd.DataFrame(rows), "_k2": pd.DataFrame(k2)})
+    return Outcome({"": pd.DataFrame(rows), "_k2": pd.DataFrame(k2)})
 
 
 def _k2_curve(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from pydantic import Field
@@ -48,6 +49,13 @@ class Settings(ExperimentSettings):
             yield from (("trees", message) for message in _misfits(tree, domains))
 
 
+@dataclass(frozen=True)
+class Found(Outcome):
+    """The trees' lengths. The last row of the main table is the shortest tree that was found."""
+
+    is_proven: bool  # Whether the search showed that no tree is shorter.
+
+
 def _misfits(tree: Branching | None, domains: dict[str, set[str]]) -> Iterator[str]:
     """A message for each split that the components' attributes do not allow."""
     if tree is None:
@@ -64,7 +72,7 @@ def _misfits(tree: Branching | None, domains: dict[str, set[str]]) -> Iterator[s
         yield from _misfits(below, unused)
 
 
-def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+def run(scenario: Scenario, settings: Settings, context: Context) -> Found:
     """Measure each given tree, and search for the shortest."""
     import numpy as np
     import pandas as pd
@@ -95,17 +103,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     nodes = pd.DataFrame(
         {"tree": name, **node} for name, tree in trees.items() for node in tree.outline()
     )
-    given, proof = lengths.iloc[:-1], "proven" if shortest.optimal else "not proven"
-    findings = [
-        f"The shortest tree ({proof}) takes {lengths['total_bits'].iloc[-1]:.3f} bits, "
-        f"and has {len(shortest.groups())} groups."
-    ]
-    if len(given):
-        best = given.iloc[int(given["total_bits"].argmin())]
-        findings.append(
-            f"Of the given trees, {best['tree']} is the shortest, at {best['total_bits']:.3f} bits."
-        )
-    return Outcome(findings, {"": lengths, "_faults": observed, "_nodes": nodes})
+    return Found({"": lengths, "_faults": observed, "_nodes": nodes}, shortest.optimal)
 
 
 def _split(tree: Branching | None, inventory: Inventory) -> Split | None:

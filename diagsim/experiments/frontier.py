@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
 from diagsim.common.estimates import Estimate
+from diagsim.experiments.ledger import Alternative, are_alike
 from diagsim.experiments.outcome import Context, Outcome, cost_cell
 from diagsim.experiments.settings import Simulated, stock_problems
 from diagsim.scenario.keys import Stock
@@ -17,7 +19,11 @@ from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import Shelf, stock_of
 from diagsim.scenario.stock import read_stock, restocked
 
+if TYPE_CHECKING:
+    from diagsim.spares.frontier import Design, Frontier
+
 _POPULATION = 30
+_NEARLY = 1.1  # A stock with at most this many times the downtime stands in for an unlimited one.
 
 
 class Settings(Simulated):
@@ -37,7 +43,17 @@ class Settings(Simulated):
         yield from stock_problems(scenario, "mark", self.mark.values())
 
 
-def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+@dataclass(frozen=True)
+class Found(Outcome):
+    """The frontier, and what it offers in place of today's stock and of each marked one."""
+
+    today: Alternative
+    best: Alternative | None  # Of least total cost if downtime has a price, or else today's match.
+    marks: list[tuple[Alternative, Alternative | None]]  # Each with its match on the frontier.
+    lacks_genetic: bool  # Whether the genetic algorithm was asked for, and is not installed.
+
+
+def run(scenario: Scenario, settings: Settings, context: Context) -> Found:
     """Find the frontier, and simulate its rivals on the same histories."""
     import pandas as pd
 
@@ -68,11 +84,6 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         {shelf: max(d.shelves[shelf] or 0 for d in designs) + 1 for shelf in varied},
         trials,
     )
-    findings = [
-        f"The frontier has {len(designs)} stocks, "
-        f"from {designs[0].availability.mean:.2%} at a cost of "
-        f"{designs[0].cost:,.0f} to {designs[-1].availability.mean:.4%} at {designs[-1].cost:,.0f}."
-    ]
     if varied and settings.random_stocks:
         cloud = space.random(settings.random_stocks, context.seed)
         measure(
@@ -80,27 +91,51 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
             list(map(space.stock, cloud)),
             fresh[: max(histories // 3 // len(cloud), 10)],
         )
-    if varied and settings.generations and find_spec("pymoo"):
+    evolves = bool(varied and settings.generations)
+    if evolves and find_spec("pymoo"):
         runs = range(max(histories // (_POPULATION * settings.generations), 10))
         front = space.evolve(runs, _POPULATION, settings.generations, context.seed)
         measure("genetic algorithm", list(map(space.stock, front)), fresh)
-    elif settings.generations and varied:
-        findings.append('The genetic algorithm was left out. It needs: pip install ".[genetic]"')
-    for name, stock in (settings.mark or {"today": {}}).items():
-        measure(name, [read_stock(scenario, stock)], fresh)
-        cost, *unavailability = (rows[-1][key] for key in ("cost", "unavailability", "low", "high"))
-        gives = Estimate(*unavailability).complement().percent
-        if math.isnan(cost):
-            findings.append(
-                f"The stock called {name!r} gives {gives}, but part of it is unlimited, "
-                "so it has no finite cost."
-            )
-        elif within := [design for design in designs if design.cost <= cost]:
-            findings.append(
-                f"The stock called {name!r} costs {cost:,.0f} and gives {gives}. "
-                f"For that money the frontier gives {within[-1].availability.percent}."
-            )
-    return Outcome(findings, {"": pd.DataFrame(rows)})
+
+    def marked(name: str, stock: Mapping[Shelf, int | None]) -> Alternative:
+        design = restocked(scenario, stock)
+        (found,) = trials.measure([Provision(stock)], fresh, f"Simulating {name}")
+        availability, cost = found.unavailability.complement(), frontier.cost_of(design)
+        measurement = context.ledger.enter(design, availability)
+        return Alternative(name, design, cost, measurement, availability)
+
+    def offered(own: Design | None) -> Alternative | None:
+        if own is None:
+            return None
+        benches = own.workbenches or scenario.workbenches
+        design = replace(restocked(scenario, own.shelves), workbenches=benches)
+        measurement = context.ledger.enter(design, own.availability)
+        return Alternative("frontier", design, own.cost, measurement, own.availability)
+
+    marks = [marked(name, read_stock(scenario, stock)) for name, stock in settings.mark.items()]
+    now = next((own for own in marks if are_alike(own.design, scenario)), None)
+    now = now or marked("today", {})
+    marks = marks or [now]
+    rows += [
+        _row(own.name, stock_of(own.design), cost_cell(own.outlay), own.merit.complement())
+        for own in marks
+    ]
+    return Found(
+        {"": pd.DataFrame(rows)},
+        now,
+        offered(frontier.best or _match(frontier, now)),
+        [(own, offered(_match(frontier, own))) for own in marks],
+        evolves and not find_spec("pymoo"),
+    )
+
+
+def _match(frontier: Frontier, rival: Alternative) -> Design | None:
+    """The best stock for the rival's money or, if that has no limit, the cheapest that nears it."""
+    if rival.outlay < math.inf:
+        return next((own for own in reversed(frontier.designs) if own.cost <= rival.outlay), None)
+    enough = 1 - _NEARLY * (1 - rival.merit.mean)
+    near = (own for own in frontier.designs if own.availability.mean >= enough)
+    return next(near, frontier.designs[-1])
 
 
 def _row(

@@ -5,20 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import Field
 
 from diagsim.common import progress
-from diagsim.common.errors import counted
 from diagsim.experiments.outcome import Context, Outcome
 from diagsim.experiments.settings import LearnerName, StrategyName
 from diagsim.learning.registry import by_name
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.settings import ExperimentSettings
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Faults = Annotated[int, Field(ge=0, le=100_000)]
 
@@ -82,7 +78,6 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
             [{"entropy_bits": training.entropy, "known_tests": training.known_tests}]
         ),
     }
-    findings = _findings(curve, training.known_tests, training.entropy)
     if "presumption-tree" in learners:
         shares = [proportion(int(count), settings.repeats) for count in found_groups.sum(axis=0)]
         rows = (
@@ -90,39 +85,4 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
             for size, share in zip(sizes, shares, strict=True)
         )
         tables["_groups"] = pd.DataFrame(rows)
-        usual = next(
-            (size for size, share in zip(sizes, shares, strict=True) if share.mean > 0.5), None
-        )
-        findings.append(
-            "The presumption tree finds exactly the true groups in most training sets from "
-            f"{usual} faults on."
-            if usual is not None
-            else (
-                "At no size does the presumption tree find exactly the true groups in most "
-                "training sets."
-            )
-        )
-    return Outcome(findings, tables)
-
-
-def _findings(curve: pd.DataFrame, known: float, entropy: float) -> list[str]:
-    """Say how few faults each learner needs to get most of the way to the truth."""
-    findings = [
-        f"With the true probabilities a fault takes {known:.2f} tests. "
-        f"The entropy bound is {entropy:.2f}."
-    ]
-    learned = curve[curve["learner"] != "known"]
-    if len(learned):
-        # Most of the way from the first point of the curves to the true probabilities.
-        start = learned.groupby("learner")["tests"].first().max()
-        level = known + 0.2 * (start - known)
-        needs = [
-            f"{name} from {counted(rows['training_faults'][reached].iloc[0], 'fault')}"
-            if (reached := rows["tests"] <= level).any()
-            else f"{name} not within {rows['training_faults'].max()}"
-            for name, rows in learned.groupby("learner", sort=False)
-        ]
-        findings.append(
-            f"From {start:.2f} tests, learners get down to {level:.2f}: {', '.join(needs)}."
-        )
-    return findings
+    return Outcome(tables)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+
+from diagsim.experiments.ledger import Ledger
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,20 +17,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Context:
-    """What a run gives to every study, beside the scenario and the study's own settings."""
+    """What a run gives to every study of one scenario, beside the study's own settings."""
 
     seed: int
     workers: Workers
-    learners: tuple[
-        LearnerChoice, ...
-    ] = ()  # The user's own, to add to those that a study compares.
+    learners: tuple[LearnerChoice, ...] = ()  # The user's own, to add to those that are compared.
+    ledger: Ledger = field(default_factory=Ledger)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a study found, in sentences and in tables."""
+    """What a study found, as data. A study extends it with any facts that are in no table."""
 
-    findings: list[str]  # Plain sentences, computed from the tables.
     tables: dict[str, pd.DataFrame]  # By the suffix of the file's name. The main one's is "".
 
 

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
+from diagsim.experiments.ledger import Alternative
 from diagsim.experiments.outcome import Context, Outcome, cost_cell
 from diagsim.experiments.settings import Runs, Simulated, stock_problems
 from diagsim.scenario.keys import Stock
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import comparable_costs
 from diagsim.scenario.stock import with_stock
+
+if TYPE_CHECKING:
+    from diagsim.evaluation.performance import Downtime, EmptyShelf
 
 _QUANTILES = [0.001, 0.002, 0.005, *(step / 100 for step in range(1, 100)), 0.995, 0.998, 0.999]
 
@@ -30,7 +35,16 @@ class Settings(Simulated):
         yield from stock_problems(scenario, "stocks", self.stocks)
 
 
-def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
+@dataclass(frozen=True)
+class Found(Outcome):
+    """An alternative for each stock, and why the system is down with the first."""
+
+    alternatives: list[Alternative]
+    causes: list[Downtime]
+    empty_shelves: list[EmptyShelf]
+
+
+def run(scenario: Scenario, settings: Settings, context: Context) -> Found:
     """Simulate each stock, and pair it with the first."""
     import numpy as np
     import pandas as pd
@@ -38,7 +52,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
     from diagsim.evaluation.evaluate import evaluate
 
     rows: list[dict[str, Any]] = []
-    spread, shelves, findings = [], [], []
+    spread, shelves, alternatives = [], [], []
     designs = [with_stock(scenario, changes) for changes in settings.stocks]
     costs = comparable_costs(designs)
     for changes, stocked, cost in zip(settings.stocks, designs, costs, strict=True):
@@ -55,8 +69,12 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         )
         each = found.sampled.histories["unavailability"]
         if not rows:
-            baseline, at_first = found.sampled, each
-        availability, gain = found.availability, found.sampled.gain_over(baseline)
+            baseline, at_first = found, each
+        availability, gain = found.availability, found.sampled.gain_over(baseline.sampled)
+        measurement = context.ledger.enter(stocked, availability)
+        alternatives.append(
+            Alternative(label, stocked, cost, measurement, gain, found.cost_beyond_stock)
+        )
         rows.append(
             {
                 "stock": label,
@@ -72,36 +90,14 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         spread += [
             {"stock": label, "quantile": level, "availability": value} for level, value in singles
         ]
-        empty: list[dict[str, Any]] = [
-            {
-                "shelf": str(own.shelf),
-                "empty_when_down": own.when_down,
-                "empty_when_up": own.when_up,
-            }
+        shelves += [
+            (label, str(own.shelf), own.when_down, own.when_up)
             for own in found.sampled.empty_shelves
         ]
-        shelves += [{"stock": label, **shelf} for shelf in empty]
-        findings.append(
-            f"With {label}, availability is {availability.percent}. "
-            "Single histories have a median of "
-            f"{rows[-1]['median']:.2%}, and one in ten is below {np.quantile(1 - each, 0.1):.2%}."
-        )
-        if len(rows) > 1:
-            findings.append(
-                f"On the same histories, that is {gain.scaled(100):+.3f} points against "
-                f"{rows[0]['stock']}."
-            )
-        elif empty and each.any():
-            worst = max(empty, key=lambda shelf: shelf["empty_when_down"] - shelf["empty_when_up"])
-            findings.append(
-                f"The shelf of {worst['shelf']} is then empty during "
-                f"{worst['empty_when_down']:.0%} of the "
-                f"downtime, and {worst['empty_when_up']:.1%} of the uptime."
-            )
     columns = ["stock", "shelf", "empty_when_down", "empty_when_up"]
     tables = {
         "": pd.DataFrame(rows),
         "_shelves": pd.DataFrame(shelves, columns=columns),
         "_spread": pd.DataFrame(spread),
     }
-    return Outcome(findings, tables)
+    return Found(tables, alternatives, baseline.causes, baseline.sampled.empty_shelves)

@@ -14,16 +14,20 @@ from diagsim.report.axes import (
     band,
     dots,
     in_time_unit,
-    label,
+    labels,
     learner_looks,
+    log_ticks,
+    name_rows,
     percents,
     plain_numbers,
+    rows_height,
 )
 from diagsim.report.style import (
     BLUE,
     GREY,
     MARKERS,
     ORANGE,
+    PAGE_WIDTH,
     PALETTE,
     PURPLE,
     VERMILION,
@@ -34,50 +38,55 @@ from diagsim.report.style import (
 if TYPE_CHECKING:
     from diagsim.spares.advice import Advice
 
-_MOST_ROWS = 15
+_MOST_ROWS, _MOST_CAUSES = 15, 12
 
 
 @styled
 def availability(curve: pd.DataFrame, causes: pd.DataFrame) -> Figure:
     """Draw the availability over time and, if it is known, why the system is down."""
-    figure = Figure(figsize=(10, 4.2) if len(causes) else None)
-    axes = figure.subplots(1, 2 if len(causes) else 1, squeeze=False)[0]
+    hours = _worst_components(causes) if len(causes) else None
+    heights = [2.8] if hours is None else [2.6, 1.3 + rows_height(labels(hours.index))]
+    figure = Figure(figsize=(PAGE_WIDTH, sum(heights)))
+    panels = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+    axes = panels[0].subplots()
     time, time_label = in_time_unit(curve["time"])
-    band(axes[0], time, curve["availability"], curve["low"], curve["high"])
-    axes[0].set(
+    band(axes, time, curve["availability"], curve["low"], curve["high"])
+    axes.set(
         title="Availability over time, with its 95% interval",
         xlabel=time_label,
         ylabel="Availability (%)",
     )
-    percents(axes[0].yaxis)
-    if len(causes):
-        _why_down(axes[1], causes)
+    percents(axes.yaxis)
+    if hours is not None:
+        _why_down(panels[1].subplots(), hours)
+        panels[1].legend(loc="outside lower center", ncols=3)
     return figure
 
 
-def _why_down(axes: Axes, causes: pd.DataFrame) -> None:
-    """Draw a bar of downtime for each of the worst components, split by cause."""
+def _worst_components(causes: pd.DataFrame) -> pd.DataFrame:
+    """The hours of downtime, with a row for each of the worst and a column for each cause."""
     hours = causes.pivot_table("hours", "component", "cause", "sum", fill_value=0)
     hours = hours.loc[hours.sum(axis=1).sort_values(ascending=False).index]
-    if len(hours) > _MOST_ROWS:
-        others = hours.iloc[_MOST_ROWS - 1 :]
-        hours = pd.concat(
-            [hours.iloc[: _MOST_ROWS - 1], others.sum().to_frame(f"{len(others):,} others").T]
-        )
+    if len(hours) <= _MOST_CAUSES:
+        return hours
+    worst, others = hours.iloc[: _MOST_CAUSES - 1], hours.iloc[_MOST_CAUSES - 1 :]
+    return pd.concat([worst, others.sum().to_frame(f"{len(others):,} others").T])
+
+
+def _why_down(axes: Axes, hours: pd.DataFrame) -> None:
+    """Draw a bar of downtime for each component, split by cause."""
     rows, left = np.arange(len(hours)), np.zeros(len(hours))
     for cause, colour in zip(CAUSES, PALETTE, strict=False):
         if cause in hours:
             axes.barh(rows, hours[cause], left=left, color=colour, label=cause)
             left += hours[cause].to_numpy()
-    axes.set_yticks(rows, map(label, hours.index))
+    name_rows(axes, hours.index)
     axes.set(title="Why it is down", xlabel="Downtime of a system in one history (hours)")
-    axes.invert_yaxis()
     axes.grid(axis="y", visible=False)
-    axes.legend(loc="upper center", bbox_to_anchor=(0.45, -0.16), ncols=2)
 
 
 def advice(found: Advice) -> Figure:
-    """Draw the frontier, with today's stock, if that has a finite cost, and the best one."""
+    """Draw the frontier, with today's stock and the best one."""
     series = {
         "frontier": found.frontier,
         "today": [found.today],
@@ -96,11 +105,12 @@ def advice(found: Advice) -> Figure:
 @styled
 def frontier(points: pd.DataFrame) -> Figure:
     """Draw designs from the columns `series`, `cost`, `unavailability`, `low` and `high`."""
-    figure = Figure(figsize=(7.5, 4.8))
+    series = list(points.groupby("series", sort=False))
+    names = labels(name for name, _ in series)
+    figure = Figure(figsize=(PAGE_WIDTH, 4.2 + rows_height(names) / 2.5))
     axes = figure.subplots()
-    seen = points[(points["unavailability"] > 0) & (points["cost"] < np.inf)]
     marked = 0
-    for name, rows in seen.groupby("series", sort=False):
+    for (name, rows), text in zip(series, names, strict=True):
         x, y = rows["cost"], rows["unavailability"]
         if name == "frontier":
             axes.step(
@@ -126,20 +136,33 @@ def frontier(points: pd.DataFrame) -> Figure:
                 (VERMILION, PURPLE, "black")[marked % 3],
                 MARKERS[(marked + 2) % len(MARKERS)],
             )
-            axes.scatter(x, y, s=55, color=colour, marker=marker, label=label(name), zorder=5)
+            if np.isfinite(x).all():
+                axes.scatter(x, y, s=55, color=colour, marker=marker, label=text, zorder=5)
+            else:
+                text += " (no finite cost)"
+                axes.axhline(y.iloc[0], color=colour, linestyle="--", linewidth=1, label=text)
             marked += 1
-    if len(seen):
-        axes.set(
-            yscale="log",
-            ylim=(seen["unavailability"].min() / 2, min(seen["unavailability"].max() * 2, 1.2)),
-        )
-        axes.legend(loc="best")
+    _unavailability_scale(axes, points["unavailability"])
+    figure.legend(loc="outside lower center", ncols=2)
     axes.set(
         title="Cost against unavailability", xlabel="Cost of the stock", ylabel="Unavailability (%)"
     )
     percents(axes.yaxis)
     plain_numbers(axes.xaxis)
     return figure
+
+
+def _unavailability_scale(axes: Axes, values: pd.Series[float]) -> None:
+    """A log scale, which goes on down to 0 if some stock showed no downtime at all."""
+    seen = values[values > 0]
+    least, top = (seen.min(), min(seen.max() * 2, 1.2)) if len(seen) else (0.01, 0.02)
+    if len(seen) == len(values):
+        axes.set(yscale="log", ylim=(least / 2, top))
+        log_ticks(axes.yaxis)
+        return
+    decades = 10.0 ** np.arange(np.floor(np.log10(least)), np.log10(top))
+    axes.set_yscale("symlog", linthresh=decades[0], linscale=max(len(decades) / 8, 0.3))
+    axes.set(yticks=[0, *decades], ylim=(-decades[0] / 3, top))
 
 
 @styled
@@ -152,7 +175,7 @@ def ranking(risks: pd.DataFrame, within: str | None = None) -> Figure:
     if within:
         top = top.drop(columns=["low", "high"], errors="ignore")
     shown = top["fails_within" if within else "probability"]
-    figure = Figure()
+    figure = Figure(figsize=(PAGE_WIDTH, 1.2 + rows_height(labels(top["id"]))))
     axes = figure.subplots()
     dots(axes, top["id"], shown, top.get("low", shown), top.get("high", shown))
     interval = ", with 95% intervals" if "low" in top else ""
@@ -168,11 +191,10 @@ def ranking(risks: pd.DataFrame, within: str | None = None) -> Figure:
 def suspects(probabilities: Mapping[str, float]) -> Figure:
     """Draw a bar for each of the leading suspects."""
     names = list(probabilities)[:_MOST_ROWS]
-    figure = Figure()
+    figure = Figure(figsize=(PAGE_WIDTH, 1.2 + rows_height(labels(names))))
     axes = figure.subplots()
     axes.barh(range(len(names)), [probabilities[name] for name in names])
-    axes.set_yticks(range(len(names)), map(label, names))
-    axes.invert_yaxis()
+    name_rows(axes, names)
     axes.set(title="The leading suspects", xlabel="Probability (%)")
     percents(axes.xaxis)
     return figure
@@ -181,7 +203,7 @@ def suspects(probabilities: Mapping[str, float]) -> Figure:
 @styled
 def comparison(scores: pd.DataFrame) -> Figure:
     """Draw each learner's gain, and the faults that it caught, with their intervals."""
-    figure = Figure(figsize=(9.5, 1.6 + 0.38 * len(scores)))
+    figure = Figure(figsize=(9.5, 1.6 + rows_height(labels(scores["learner"]))))
     saved, caught = figure.subplots(1, 2, sharey=True)
     colours = [look["color"] for look in learner_looks(scores["learner"]).values()]
     finite = scores.replace([np.inf, -np.inf], np.nan)

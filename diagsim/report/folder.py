@@ -49,6 +49,7 @@ class Experiment:
     name: str
     kind: str
     outcome: Outcome
+    findings: list[str]
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -59,7 +60,7 @@ class Experiment:
 
         return {
             self.name + suffix: figure
-            for suffix, figure in figures_of(self.kind, self.outcome.tables).items()
+            for suffix, figure in figures_of(self.kind, self.outcome).items()
         }
 
 
@@ -146,7 +147,7 @@ def _write_experiment(draft: Path, scenario: Scenario, experiment: Experiment) -
         write_table(table, draft / f"{name}.csv")
     for name, figure in figures.items():
         (draft / f"{name}.png").write_bytes(figure.rendered("png"))
-    return pages.section(experiment.name, experiment.outcome.findings, figures, experiment.tables)
+    return pages.section(experiment.name, experiment.findings, figures, experiment.tables)
 
 
 def _to_reproduce(scenario: Scenario) -> tuple[str, str, Mapping[str, str]]:

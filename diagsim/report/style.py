@@ -25,6 +25,7 @@ BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 PURPLE, SKY, YELLOW, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#666666"
 PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, GREY, YELLOW)
 MARKERS = "os^Dv<>P"
+PAGE_WIDTH = 7.2  # In inches. A figure this wide prints on A4 and on Letter at about its own size.
 
 _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
@@ -33,9 +34,9 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlelocation": "left",
-    "axes.titlesize": 11,
-    "figure.figsize": (7.0, 4.2),
-    "font.size": 10,
+    "axes.titlesize": 10,
+    "figure.figsize": (PAGE_WIDTH, 4.2),
+    "font.size": 9,
     "grid.color": "#E6E6E6",
     "legend.frameon": False,
     "lines.markersize": 4,

@@ -1,8 +1,57 @@
-"""The figures of the `availability` experiment."""
+"""The sentences and figures of the `availability` experiment."""
 
+from diagsim.common.summary import Grid
+from diagsim.evaluation.performance import Performance
+from diagsim.experiments.availability import Found, Settings
 from diagsim.report import charts
-from diagsim.report.studies import Figures, Tables
+from diagsim.report.account import HINTED, STOCK, Account, Decision
+from diagsim.report.alternatives import FOR_A_SPARE, amount, histories, most_awaited
+from diagsim.report.studies import Figures
+from diagsim.scenario.assumptions import flattering_defaults
+from diagsim.scenario.model import Scenario
+from diagsim.scenario.units import readable
 
 
-def draw(tables: Tables) -> Figures:
-    return {"": charts.availability(tables[""], tables["_causes"])}
+def tell(scenario: Scenario, settings: Settings, found: Found) -> Account:
+    performance, measured = found.performance, found.measurement
+    findings = [f"Availability is {measured.availability.percent}."]
+    decision = None
+    if total := sum(row.hours for row in performance.causes):
+        cause, hours = next(iter(performance.downtime_by("cause").items()))
+        component, own_hours = next(iter(performance.downtime_by("component").items()))
+        findings.append(
+            f"The largest cause of downtime is {cause} ({hours / total:.0%}), "
+            f"and the component with the largest share is {component} ({own_hours / total:.0%})."
+        )
+        decision = _where_to_start(scenario, found, cause, hours / total)
+    findings.append("Assumed: " + " ".join(flattering_defaults(scenario)))
+    question = (
+        f"For how much of {readable(scenario.horizon or 0)} is a system up, and why is it down? "
+        f"It is simulated for {histories(performance.runs)}."
+    )
+    return Account(question, findings, _sites(performance), decision)
+
+
+def _where_to_start(scenario: Scenario, found: Found, cause: str, share: float) -> Decision:
+    """Point at the largest cause of downtime. No remedy has been simulated, so none is promised."""
+    horizon = scenario.horizon or 0
+    hours = amount(horizon * (1 - found.measurement.availability.mean))
+    downtime = f"of the {hours} hours that a system is down in {readable(horizon)}"
+    if cause == FOR_A_SPARE and (awaited := most_awaited(scenario, found.performance.causes)):
+        part, share = awaited
+        gain = (
+            f"Waiting for them causes {share:.0%} {downtime}. "
+            "A `frontier` experiment finds how many to stock."
+        )
+        return Decision(STOCK, f"Look first at the spares of {part}.", gain, HINTED)
+    gain = f"It is the cause of {share:.0%} {downtime}."
+    return Decision("downtime", f'Look first at the time spent on "{cause}".', gain, HINTED)
+
+
+def _sites(performance: Performance) -> list[Grid]:
+    rows = [(name, site.availability.percent) for name, site in performance.sites.items()]
+    return [Grid("Sites", ("Site", "Availability"), rows)] if rows else []
+
+
+def draw(found: Found) -> Figures:
+    return {"": charts.availability(found.tables[""], found.tables["_causes"])}

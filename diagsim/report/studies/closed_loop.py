@@ -1,15 +1,88 @@
-"""The figures of the `closed_loop` experiment."""
+"""The sentences and figures of the `closed_loop` experiment."""
 
-from diagsim.report.axes import band, dots, in_time_unit, label, learner_looks, percents
-from diagsim.report.studies import Figures, Tables
-from diagsim.report.style import GREY, Figure
+from diagsim.common.errors import listing
+from diagsim.common.estimates import Estimate
+from diagsim.common.summary import Grid
+from diagsim.experiments.closed_loop import Settings
+from diagsim.experiments.outcome import Outcome
+from diagsim.report.account import LEARNER, SEARCHED, Account, Decision
+from diagsim.report.alternatives import amount, histories
+from diagsim.report.axes import (
+    band,
+    dots,
+    in_time_unit,
+    labels,
+    learner_looks,
+    percents,
+    rows_height,
+)
+from diagsim.report.studies import Figures
+from diagsim.report.style import GREY, PAGE_WIDTH, Figure
+from diagsim.scenario.model import Scenario
+from diagsim.scenario.units import readable
+
+_Savings = dict[tuple[str, str], Estimate]  # The hours that one learner saves against another.
 
 
-def draw(tables: Tables) -> Figures:
-    totals, periods = tables[""], tables["_over_time"]
-    figure = Figure(figsize=(10.5, 7))
-    axes = figure.subplot_mosaic([["tests", "up"], ["saved", "gain"]])
-    baseline = label(totals["learner"][0])
+def tell(scenario: Scenario, settings: Settings, outcome: Outcome) -> Account:
+    totals = {row["learner"]: row for row in outcome.tables[""].to_dict("records")}
+    (first, *others), horizon = totals, scenario.horizon or 0
+    saved: _Savings = {}
+    for row in outcome.tables["_pairs"].to_dict("records") if others else ():
+        hours = Estimate(row["hours_saved"], row["low"], row["high"])
+        saved[row["learner"], row["against"]] = hours
+        saved[row["against"], row["learner"]] = hours.scaled(-1)
+    downtime = {name: horizon * (1 - row["availability"]) for name, row in totals.items()}
+    findings = [
+        f"With {first}, a fault takes {totals[first]['tests_per_fault']:.2f} tests, "
+        f"and a system is down for {amount(downtime[first])} hours in a history.",
+        *(
+            f"{name} saves {saved[name, first]:,.1f} of those hours."
+            if saved[name, first].mean >= 0
+            else f"{name} adds {saved[first, name]:,.1f} to those hours."
+            for name in others
+        ),
+    ]
+    rows = [
+        (name, f"{row['tests_per_fault']:.2f}", amount(downtime[name]))
+        for name, row in totals.items()
+    ]
+    return Account(
+        "How much downtime does each learner save, when tests must locate every fault? Each meets "
+        f"the same {histories(settings.runs)}, and learns as it goes.",
+        findings,
+        [Grid("The learners", ("Learner", "Tests per fault", "Hours down"), rows)],
+        _decision(downtime, saved, horizon),
+    )
+
+
+def _decision(downtime: dict[str, float], saved: _Savings, horizon: float) -> Decision | None:
+    """Name the learner with the least downtime, if it clearly beats the baseline or is that."""
+    usable = [name for name in downtime if name != "known"]  # Nobody knows the true probabilities.
+    if len(usable) < 2:
+        return None
+    best, *others = sorted(usable, key=downtime.__getitem__)
+    rival = others[0] if best == usable[0] else usable[0]
+    if saved[best, rival].low <= 0:
+        return None
+    gain = (
+        f"Against {rival}, it saves {saved[best, rival]:,.1f} of the {amount(downtime[rival])} "
+        f"hours that a system is down in {readable(horizon)}."
+    )
+    if close := [name for name in others if saved[best, name].low <= 0]:
+        gain += f" Its lead over {listing(close)} may be chance."
+    elif rival != others[0]:
+        gain += f" It is {saved[best, others[0]]:,.1f} hours ahead of the next, {others[0]}."
+    return Decision(LEARNER, f"Learn the faults' probabilities with {best}.", gain, SEARCHED)
+
+
+def draw(outcome: Outcome) -> Figures:
+    totals, periods = outcome.tables[""], outcome.tables["_over_time"]
+    rows_need = 0.8 + rows_height(labels(totals["learner"]))
+    figure = Figure(figsize=(PAGE_WIDTH, 5.4 + rows_need))
+    above, below = figure.subfigures(2, height_ratios=[rows_need, 5.4])
+    saved = above.subplots()
+    axes = below.subplot_mosaic([["tests", "tests"], ["up", "gain"]])
     looks = learner_looks(totals["learner"])
     for name, look in looks.items():
         rows = periods[periods["learner"] == name]
@@ -25,9 +98,9 @@ def draw(tables: Tables) -> Figures:
         band(axes["up"], time, rows["availability"], rows["low"], rows["high"], **look)
         band(axes["gain"], time, rows["gain"], rows["gain_low"], rows["gain_high"], **look)
     axes["gain"].set(
-        title=f"Paired difference from {baseline}",
+        title="Paired gain over the first",
         xlabel=time_label,
-        ylabel="Availability (percentage points)",
+        ylabel="Percentage points",
     )
     percents(axes["gain"].yaxis)
     axes["tests"].set(
@@ -35,23 +108,23 @@ def draw(tables: Tables) -> Figures:
     )
     axes["up"].set(title="Availability", xlabel=time_label, ylabel="Availability (%)")
     percents(axes["up"].yaxis)
-    figure.legend(
+    below.legend(
         *axes["tests"].get_legend_handles_labels(),
-        loc="outside upper center",
-        ncols=min(len(looks), 6),
+        loc="outside lower center",
+        ncols=3,
     )
     colours = [look["color"] for look in looks.values()]
     dots(
-        axes["saved"],
+        saved,
         totals["learner"],
         totals["hours_saved"],
         totals["saved_low"],
         totals["saved_high"],
         colours,
     )
-    axes["saved"].axvline(0, color=GREY, linewidth=0.8)
-    axes["saved"].set(
-        title=f"Paired difference from {baseline}",
+    saved.axvline(0, color=GREY, linewidth=0.8)
+    saved.set(
+        title="Paired gain over the first learner",
         xlabel="Downtime saved in one history (hours)",
     )
     return {"": figure}

@@ -1,25 +1,47 @@
-"""The figures of the `complexity_surface` experiment."""
+"""The sentences and figures of the `complexity_surface` experiment."""
 
-from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm
-from matplotlib.ticker import LogLocator
 
-from diagsim.report.axes import plain_numbers
-from diagsim.report.studies import Figures, Tables
-from diagsim.report.style import PALETTE, Figure
+from diagsim.experiments.complexity_surface import Settings
+from diagsim.experiments.outcome import Outcome
+from diagsim.report.account import GRUBER, Account
+from diagsim.report.axes import log_ticks
+from diagsim.report.studies import Figures
+from diagsim.report.style import PAGE_WIDTH, PALETTE, Figure
+from diagsim.scenario.model import Scenario
 
 
-def draw(tables: Tables) -> Figures:
-    points, k2 = tables[""], tables["_k2"]
+def tell(scenario: Scenario, settings: Settings, outcome: Outcome) -> Account:
+    points = outcome.tables[""].to_dict("records")
+    best, full = (
+        next(row for row in points if (row["target_eta"], row["rest_eta"]) == (100, eta))
+        for eta in (0, 100)
+    )
+    return Account(
+        f"How many parameters does a network need to explain more of {settings.target}, and more "
+        "of the other columns? Eta is the share of a column's entropy at which it gets no more "
+        f"parents. A parent must add {settings.beta:g}% of it.",
+        [
+            f"Explaining {best['target_explained']:.1f}% of {settings.target} takes a complexity "
+            f"of {best['complexity']:,} with the rest's eta at 0%, "
+            f"and {full['complexity']:,} with it at 100%."
+        ],
+        method=f"Figure 11 of {GRUBER}",
+    )
+
+
+def draw(outcome: Outcome) -> Figures:
+    points, k2 = outcome.tables[""], outcome.tables["_k2"]
     # A table whose columns never change has no parameters, which a log scale cannot show.
     points, k2 = (table.assign(complexity=table["complexity"].clip(1)) for table in (points, k2))
-    figure = Figure(figsize=(11, 4.8))
+    figure = Figure(figsize=(PAGE_WIDTH, 3.9))
     surface, cuts = figure.subplots(1, 2)
     grid = points.pivot_table("complexity", "rest_eta", "target_eta")
     mesh = surface.pcolormesh(
         grid.columns, grid.index, grid, norm=LogNorm(), cmap="Greys", shading="nearest", alpha=0.75
     )
-    _log_ticks(figure.colorbar(mesh, label="Complexity k (parameters)").ax.yaxis)
+    mesh.set_rasterized(True)  # As shapes, its cells would be most of a page's size.
+    log_ticks(figure.colorbar(mesh, label="Complexity k (parameters)").ax.yaxis)
     surface.grid(visible=False)
     lines = [
         (
@@ -47,13 +69,6 @@ def draw(tables: Tables) -> Figures:
         ylabel="Complexity k (parameters)",
         yscale="log",
     )
-    _log_ticks(cuts.yaxis)
-    cuts.legend()
+    log_ticks(cuts.yaxis)
+    figure.legend(loc="outside lower center", ncols=3)
     return {"": figure}
-
-
-def _log_ticks(axis: Axis) -> None:
-    low, high = axis.get_view_interval()
-    steps = range(1, 10) if high < 5 * low else (1, 2, 5) if high < 200 * low else (1,)
-    axis.set_major_locator(LogLocator(subs=list(steps)))
-    plain_numbers(axis)

@@ -1,50 +1,182 @@
-"""The figures of the `sweep` experiment."""
+"""The sentences and figures of the `sweep` experiment."""
 
-from typing import Any
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 
-from diagsim.report.axes import band, label, percents, plain_numbers
-from diagsim.report.studies import Figures, Tables
-from diagsim.report.style import BLUE, VERMILION, Figure
-from diagsim.scenario.units import hours, is_never
+from diagsim.common.arrays import Bools, Floats
+from diagsim.common.errors import listing
+from diagsim.common.summary import Grid
+from diagsim.experiments.ledger import Alternative, are_alike
+from diagsim.experiments.sweep import Found, Settings
+from diagsim.report.account import STOCK, Account, Decision
+from diagsim.report.alternatives import choose, gain_of, histories, weight_of
+from diagsim.report.axes import band, dots, label, labels, percents, plain_numbers, rows_height
+from diagsim.report.names import span
+from diagsim.report.studies import Figures
+from diagsim.report.style import BLUE, PAGE_WIDTH, VERMILION, Figure
+from diagsim.scenario.model import Scenario
+from diagsim.scenario.shelves import stock_of
+from diagsim.scenario.stock import restocked
+from diagsim.scenario.units import NEVER, hours, per_hour
+
+# A key that ends in one of these is the owner's to choose, unlike a life or a lead time.
+_CHOSEN = re.compile(r"(crews|technicians|workbenches|\.(preventive|inspection)\.(age|every))$")
+_ENDLESS = NEVER, "unlimited"
+_ACROSS = 62  # The characters that fit along the axis.
+_LOG_FROM = 30  # A ratio of the largest value to the least.
 
 
-def draw(tables: Tables) -> Figures:
-    sweep = tables[""]
-    figure = Figure(figsize=(7, 5.4))
-    up, cost = figure.subplots(2, sharex=True)
-    x = _places(list(sweep["value"]))
-    sweep, x = sweep.iloc[np.argsort(x)], np.sort(x)
-    never = sweep["value"].map(is_never).to_numpy()
-    for axes, columns, colour in (
-        (up, ["availability", "low", "high"], BLUE),
-        (cost, ["cost", "cost_low", "cost_high"], VERMILION),
-    ):
-        band(axes, x[~never], *sweep[columns][~never].to_numpy().T, marker="o", color=colour)
-        # Running to failure is at no distance from the last age, so no line leads to it.
-        for place, (mean, low, high) in zip(
-            x[never], sweep[columns][never].to_numpy(), strict=True
-        ):
-            axes.errorbar(place, mean, [[mean - low], [high - mean]], marker="s", color=colour)
-            axes.axhline(mean, color=colour, linestyle=":", linewidth=1)
-    up.set(title="Means, with 95% intervals", ylabel="Availability (%)")
-    cost.set(xlabel=label(sweep["key"][0]), ylabel="Stock and running cost\nover the horizon")
-    # A value too close to the last one shown goes without a label.
-    shown = [0]
-    for at in range(1, len(x)):
-        shown += [at] if x[at] - x[shown[-1]] >= np.ptp(x) / 14 else []
-    cost.set_xticks(x[shown], map(label, sweep["value"].iloc[shown]), rotation=30, ha="right")
-    percents(up.yaxis)
-    plain_numbers(cost.yaxis)
+def tell(scenario: Scenario, settings: Settings, found: Found) -> Account:
+    tried = [found.alternatives[at] for at in _order(settings.values)]
+    has_costs = any(own.total_cost.high for own in tried)
+    rows = [
+        (
+            own.name + " (today)" * (own is found.today),
+            own.availability.percent,
+            f"{own.total_cost:,.0f}" if own.outlay < math.inf else "no limit",
+        )[: 2 + has_costs]
+        for own in tried
+    ]
+    header = ("Value", "Availability", "Stock and running cost")[: 2 + has_costs]
+    return Account(
+        f"How do availability and cost depend on {settings.key}? Each value meets the same "
+        f"{histories(settings.runs)}.",
+        [_availabilities(settings.key, tried), *_costs(tried)],
+        [Grid("The values", header, rows)],
+        _decision(scenario, settings.key, found),
+    )
+
+
+def _availabilities(key: str, tried: Sequence[Alternative]) -> str:
+    best, worst = (pick(tried, key=lambda own: own.merit.mean) for pick in (max, min))
+    if best is worst:
+        return f"At every value of {key}, availability is {best.availability.percent}."
+    doubt = " The intervals overlap." * (best.merit.low <= worst.merit.high)
+    return (
+        f"Over {key}, availability runs from {worst.availability.percent} at {worst.name} "
+        f"to {best.availability.percent} at {best.name}.{doubt}"
+    )
+
+
+def _costs(tried: Sequence[Alternative]) -> Iterator[str]:
+    priced = [own for own in tried if own.outlay < math.inf]
+    if len({own.total_cost.mean for own in priced}) > 1:
+        least = min(priced, key=lambda own: own.total_cost.mean)
+        cost = least.total_cost
+        close = [
+            own.name for own in priced if own is not least and own.total_cost.mean <= cost.high
+        ]
+        yield (
+            f"The cost over the horizon is least at {least.name}: {cost.mean:,.0f}."
+            + f" The cost at {listing(close)} is within its interval." * bool(close)
+            + " That puts no price on downtime." * (least.design.downtime_cost is None)
+        )
+    if len(priced) < len(tried):
+        yield "What is unlimited has no finite cost, so it is not ranked by cost."
+
+
+def _decision(scenario: Scenario, key: str, found: Found) -> Decision | None:
+    tried, today = found.alternatives, found.today
+    is_stock = all(
+        own.design.parts.keys() == scenario.parts.keys()
+        and are_alike(restocked(own.design, stock_of(scenario)), scenario)
+        for own in tried
+    )
+    is_idle = all(own.measurement is tried[0].measurement for own in tried)
+    choice = choose(tried, today) if (is_stock or _CHOSEN.search(key)) and not is_idle else None
+    if choice is None:
+        return None
+    why = (
+        "it has the least total cost"
+        if scenario.downtime_cost is not None
+        else "it is the cheapest with an availability near the highest"
+    )
+    if choice is today:
+        why = "no other is clearly better"
+    gain = f"It gives {choice.availability.percent}. Of the {len(tried)} values tried, {why}."
+    decision = Decision(
+        STOCK if is_stock else key, f"Set {key} to {choice.name}.", gain, weight_of(choice, today)
+    )
+    if choice is today:
+        return replace(decision, action=f"Keep {key} at {choice.name}.")
+    return replace(decision, gain=gain_of(choice, today)) if today else decision
+
+
+def _amounts(values: Sequence[str]) -> Floats | None:
+    """The values as numbers, if all are durations, rates or shares. An endless one is infinite."""
+    for read in hours, per_hour, _share:
+        with suppress(ValueError):
+            return np.array([np.inf if own.lower() in _ENDLESS else read(own) for own in values])
+    return None
+
+
+def _share(value: str) -> float:
+    return float(value[:-1]) / 100 if value.endswith("%") else float(value)
+
+
+def _order(values: Sequence[str]) -> list[int]:
+    amounts = _amounts(values)
+    return list(range(len(values)) if amounts is None else np.argsort(amounts, kind="stable"))
+
+
+def draw(found: Found) -> Figures:
+    sweep = found.tables[""]
+    sweep = sweep.iloc[_order(list(sweep["value"]))]
+    panels = [("Availability (%)", ["availability", "low", "high"], BLUE)]
+    if sweep["cost_high"].any():
+        panels.append(("Stock and running cost", ["cost", "cost_low", "cost_high"], VERMILION))
+    amounts, key = _amounts(list(sweep["value"])), label(sweep["key"].iloc[0], _ACROSS)
+    if amounts is None:
+        figure = Figure(figsize=(PAGE_WIDTH, 1.3 + rows_height(labels(sweep["value"]))))
+        row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+        for axes, (name, columns, colour) in zip(row, panels, strict=True):
+            dots(axes, sweep["value"], *(sweep[own] for own in columns), colours=colour)
+            axes.set_xlabel(name)
+            (percents if axes is row[0] else plain_numbers)(axes.xaxis)
+        figure.suptitle(f"{key}\nMeans, with 95% intervals", size=10)
+        return {"": figure}
+    figure = Figure(figsize=(PAGE_WIDTH, 1 + 1.9 * len(panels)))
+    column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
+    places, is_log = _places(amounts)
+    for axes, (name, columns, colour) in zip(column, panels, strict=True):
+        _curve(axes, places, np.isinf(amounts), sweep[columns], colour)
+        axes.set_ylabel(name)
+        (percents if axes is column[0] else plain_numbers)(axes.yaxis)
+    column[0].set_title("Means, with 95% intervals")
+    column[-1].set_xlabel(key + " (log scale)" * is_log)
+    _name_places(column[-1], places, labels(sweep["value"], 8))
     return {"": figure}
 
 
-def _places(values: list[str]) -> Any:
-    """Numbers and durations to scale, with `never` a step past them, and anything else evenly."""
-    try:
-        places = np.array([np.inf if is_never(value) else hours(value) for value in values])
-    except ValueError:
-        return np.arange(len(values))
-    finite = places[np.isfinite(places)]
-    return np.minimum(places, finite.max(initial=0) * 1.2 + 1e-9)
+def _places(amounts: Floats) -> tuple[Floats, bool]:
+    """Rising amounts to scale, from 0 to 1, and whether by their logarithms. Infinity is beyond."""
+    finite = amounts[np.isfinite(amounts)]
+    is_log = bool(len(finite) > 2 and finite[0] > 0 and finite[-1] >= _LOG_FROM * finite[0])
+    scaled = np.log(finite) if is_log else finite
+    scaled = (scaled - scaled[0]) / (np.ptp(scaled) or 1) if len(finite) else finite
+    return np.append(scaled, [1.2] * (len(amounts) - len(finite))), is_log
+
+
+def _curve(axes: Axes, x: Floats, is_endless: Bools, values: pd.DataFrame, colour: str) -> None:
+    band(axes, x[~is_endless], *values[~is_endless].to_numpy().T, marker="o", color=colour)
+    # An endless value is at no distance from the last one, so no line leads to it.
+    for place, (mean, low, high) in zip(x[is_endless], values[is_endless].to_numpy(), strict=True):
+        axes.errorbar(place, mean, [[mean - low], [high - mean]], marker="s", color=colour)
+        axes.axhline(mean, color=colour, linestyle=":", linewidth=1)
+
+
+def _name_places(axes: Axes, places: Floats, texts: list[str]) -> None:
+    """A value too close to the last one named goes without a label."""
+    reach = [(max(map(span, text.split("\n"))) + 1) / 2 / _ACROSS for text in texts]
+    shown = [0]
+    for at in range(1, len(places)):
+        if places[at] - places[shown[-1]] >= (reach[at] + reach[shown[-1]]) * (places[-1] or 1):
+            shown.append(at)
+    axes.set_xticks(places[shown], [texts[at] for at in shown])
