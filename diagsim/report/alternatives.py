@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from diagsim.common.errors import counted, listing
@@ -150,9 +149,8 @@ def most_awaited(scenario: Scenario, causes: Iterable[Downtime]) -> tuple[str, f
         total += row.hours
         if row.cause == FOR_A_SPARE and row.hours and (part := parts.get(row.component)):
             hours[part] += row.hours
-    return max(
-        ((part, own / total) for part, own in hours.items()), key=itemgetter(1), default=None
-    )
+    worst = max(hours, key=hours.__getitem__, default=None)
+    return None if worst is None else (worst, hours[worst] / total)
 
 
 def histories(count: int) -> str:

@@ -32,6 +32,7 @@ from diagsim.report.style import (
     PURPLE,
     VERMILION,
     Figure,
+    stacked,
     styled,
 )
 
@@ -46,8 +47,7 @@ def availability(curve: pd.DataFrame, causes: pd.DataFrame) -> Figure:
     """Draw the availability over time and, if it is known, why the system is down."""
     hours = _worst_components(causes) if len(causes) else None
     heights = [2.8] if hours is None else [2.6, 1.3 + rows_height(labels(hours.index))]
-    figure = Figure(figsize=(PAGE_WIDTH, sum(heights)))
-    panels = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+    figure, panels = stacked(heights)
     axes = panels[0].subplots()
     time, time_label = in_time_unit(curve["time"])
     band(axes, time, curve["availability"], curve["low"], curve["high"])

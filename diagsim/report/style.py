@@ -11,6 +11,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import matplotlib as mpl
 from matplotlib.figure import Figure as _Figure
+from matplotlib.figure import SubFigure
 from matplotlib.font_manager import fontManager
 from matplotlib.rcsetup import cycler
 from PIL import Image
@@ -110,6 +111,12 @@ class Figure(_Figure):
 
     def _repr_png_(self) -> bytes:
         return self.rendered("png")
+
+
+def stacked(heights: list[float]) -> tuple[Figure, list[SubFigure]]:
+    """A figure of panels with these heights in inches, each with margins of its own."""
+    figure = Figure(figsize=(PAGE_WIDTH, sum(heights)))
+    return figure, [*figure.subfigures(len(heights), squeeze=False, height_ratios=heights).flat]
 
 
 def save_figure(figure: Figure, path: Path) -> None:

@@ -17,7 +17,7 @@ from diagsim.report.axes import (
     rows_height,
 )
 from diagsim.report.studies import Figures
-from diagsim.report.style import GREY, PAGE_WIDTH, Figure
+from diagsim.report.style import GREY, stacked
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.units import readable
 
@@ -79,8 +79,7 @@ def _decision(downtime: dict[str, float], saved: _Savings, horizon: float) -> De
 def draw(outcome: Outcome) -> Figures:
     totals, periods = outcome.tables[""], outcome.tables["_over_time"]
     rows_need = 0.8 + rows_height(labels(totals["learner"]))
-    figure = Figure(figsize=(PAGE_WIDTH, 5.4 + rows_need))
-    above, below = figure.subfigures(2, height_ratios=[rows_need, 5.4])
+    figure, (above, below) = stacked([rows_need, 5.4])
     saved = above.subplots()
     axes = below.subplot_mosaic([["tests", "tests"], ["up", "gain"]])
     looks = learner_looks(totals["learner"])

@@ -32,9 +32,8 @@ def tell(scenario: Scenario, settings: Settings, outcome: Outcome) -> Account:
     starts = [own[0] for own in learned.values() if 0 in own]
     starts += [Estimate.exact(bounds["unlearned_tests"])] if "unlearned_tests" in bounds else []
     unlearned = next(iter([*curves.get("uniform", {}).values(), *starts]), None)
-    bound = (
-        f" The entropy bound is {bounds['entropy_bits']:.2f}." if "entropy_bits" in bounds else ""
-    )
+    bits = bounds.get("entropy_bits")
+    bound = "" if bits is None else f" The entropy bound is {bits:.2f}."
     findings = [
         f"With the true probabilities a fault takes {bounds['known_tests']:.2f} tests.{bound}",
         *(_progress(learned, unlearned, bounds["known_tests"]) if learned and unlearned else ()),

@@ -22,7 +22,7 @@ from diagsim.report.alternatives import (
 )
 from diagsim.report.axes import dots, labels, name_rows, percents, rows_height
 from diagsim.report.studies import Figures
-from diagsim.report.style import GREY, PAGE_WIDTH, PALETTE, VERMILION, Figure
+from diagsim.report.style import GREY, PALETTE, VERMILION, stacked
 from diagsim.scenario.model import Scenario
 
 _MOST_SHELVES = 6
@@ -90,8 +90,7 @@ def draw(found: Found) -> Figures:
     shelves = shelves[shelves["empty_when_up"] < 1].head(_MOST_SHELVES)
     heights = [0.9 + rows_height(labels(stocks["stock"])), 2.4]
     heights += [1.2 + rows_height(labels(shelves["shelf"]))] * bool(len(shelves))
-    figure = Figure(figsize=(PAGE_WIDTH, sum(heights)))
-    panels = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+    figure, panels = stacked(heights)
     (mean, gain), singles = panels[0].subplots(1, 2, sharey=True), panels[1].subplots()
     colours = [PALETTE[at % len(PALETTE)] for at in range(len(stocks))]
     dots(mean, stocks["stock"], stocks["availability"], stocks["low"], stocks["high"], colours)

@@ -70,9 +70,8 @@ def _costs(tried: Sequence[Alternative]) -> Iterator[str]:
     if len({own.total_cost.mean for own in priced}) > 1:
         least = min(priced, key=lambda own: own.total_cost.mean)
         cost = least.total_cost
-        close = [
-            own.name for own in priced if own is not least and own.total_cost.mean <= cost.high
-        ]
+        others = (own for own in priced if own is not least)
+        close = [own.name for own in others if own.total_cost.mean <= cost.high]
         yield (
             f"The cost over the horizon is least at {least.name}: {cost.mean:,.0f}."
             + f" The cost at {listing(close)} is within its interval." * bool(close)
@@ -137,7 +136,8 @@ def draw(found: Found) -> Figures:
         figure = Figure(figsize=(PAGE_WIDTH, 1.3 + rows_height(labels(sweep["value"]))))
         row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
         for axes, (name, columns, colour) in zip(row, panels, strict=True):
-            dots(axes, sweep["value"], *(sweep[own] for own in columns), colours=colour)
+            mean, low, high = (sweep[own] for own in columns)
+            dots(axes, sweep["value"], mean, low, high, colour)
             axes.set_xlabel(name)
             (percents if axes is row[0] else plain_numbers)(axes.xaxis)
         figure.suptitle(f"{key}\nMeans, with 95% intervals", size=10)
