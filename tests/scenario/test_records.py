@@ -152,3 +152,15 @@ def test_units_of_unknown_age_fail_at_the_long_run_rate_whatever_shape_a_history
     part = diagsim.simulate(keys, runs=4000).parts["pump"]
     assert part.failures.mean == pytest.approx(len(faults), rel=0.15)
     assert part.failures_range[1] < 2.2 * len(faults)
+
+
+def test_check_gives_a_part_that_never_failed_a_bound_and_no_mean_life(write, tmp_path):
+    (tmp_path / "faults.csv").write_text("component,date\nP1,2021-03-04\n")
+    path = write("""
+        records: {faults: faults.csv, since: 2020, until: 2022}
+        parts: {pump: {life: records}, fan: {life: records}}
+        components: [{id: P1, part: pump}, {id: F1, part: fan}]
+        """)
+    rows = [line.split() for line in str(diagsim.check(path)).splitlines()]
+    own, fitted = (row[1:4] for row in rows if row[:1] == ["fan"])
+    assert (own, fitted) == (["from", "records", "0"], ["0", "at", "least"])

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from diagsim.common.errors import counted, listing
 from diagsim.common.summary import Grid, Summary
 from diagsim.common.time_units import YEAR
+from diagsim.report.summaries.bounds import bounded
 from diagsim.scenario.behaviour.loops import stages
 from diagsim.scenario.device import Device
 from diagsim.scenario.model import FAIL, PASS, Part, Scenario
@@ -56,7 +57,7 @@ def summary(
 def _records(scenario: Scenario) -> Iterator[str | Grid]:
     """What the scenario took from its logs, and how it read them."""
     fits = [
-        (part.name, f"{fit.failures:,}", f"{fit.mean_life.scaled(1 / YEAR):,.3g}")
+        (part.name, f"{fit.failures:,}", bounded(fit.mean_life.scaled(1 / YEAR)))
         for part in scenario.parts.values()
         if (fit := part.fit)
     ]
@@ -116,9 +117,10 @@ def _row(part: Part) -> tuple[str, ...]:
         if delay
         else "never"
     )
+    life = f"{readable(mean)}, {part.life.kind if part.life else 'by its modes'}" if mean else ""
     return (
         part.name,
-        f"{readable(mean)}, {part.life.kind if part.life else 'by its modes'}" if mean else "",
+        "from records" if part.fit else life,
         readable(part.replace_time.mean),
         "unlimited" if part.stock is None else f"{part.stock:,}",
         refill if part.can_be_limited else "",

@@ -15,7 +15,8 @@ from diagsim.lives.families import USUAL_SHAPES
 from diagsim.lives.recurrent import ProcessFit
 from diagsim.lives.results import LifeFit
 from diagsim.lives.study import Study
-from diagsim.report.summaries.ages import AgeUnit, bounded, figures
+from diagsim.report.summaries.ages import AgeUnit
+from diagsim.report.summaries.bounds import bounded, figures
 
 Fit = TypeVar("Fit", bound=LifeFit | ProcessFit)
 
