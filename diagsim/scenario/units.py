@@ -84,14 +84,14 @@ def _interval(value: object) -> float:
 
 
 def readable(duration: float) -> str:
-    """A duration in the largest unit that it is a whole number of."""
+    """A duration in years, days or months if it is a whole number of those, and else in hours."""
     if duration == math.inf:
         return NEVER
-    for unit in "year", "day":
+    for unit in "year", "day", "month":
         count = duration / HOURS_IN[unit]
         if count >= 1 and count.is_integer():
             return counted(count, unit)
-    return f"{duration:,.6g} h"
+    return f"{duration * 60:.6g} min" if 0 < duration < 1 else f"{duration:,.6g} h"
 
 
 _STARTS_WITH_NUMBER = r"^\s*[+-]?[\d_.]"

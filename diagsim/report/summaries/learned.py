@@ -9,6 +9,7 @@ from diagsim.common.estimates import Estimate
 from diagsim.common.summary import Grid, Summary, shortened
 from diagsim.learning.findings import Findings
 from diagsim.learning.forecast import figure
+from diagsim.report.summaries.bounds import figures
 from diagsim.scenario.units import readable
 
 _RISKS_SHOWN, _GROUPS_SHOWN = 10, 30
@@ -118,7 +119,7 @@ def _risks(found: Findings) -> Grid:
                 if found.within_hours
                 else {}
             ),
-            **({"Risk": f"{row['risk']:,.4g}"} if "risk" in row else {}),
+            **({"Risk": figures(row["risk"])} if "risk" in row else {}),
         }
         for row in found.ranking.head(_RISKS_SHOWN).to_dict("records")
     ]
