@@ -35,6 +35,7 @@ from .evaluation.field import Field as Field
 from .evaluation.performance import Downtime as Downtime
 from .evaluation.performance import PartPerformance as PartPerformance
 from .evaluation.performance import SitePerformance as SitePerformance
+from .learning.ageing.effects import AgeEffect as AgeEffect
 from .learning.blend import Blend as Blend
 from .learning.blend import Influence as Influence
 from .learning.evidence import Evidence as Evidence
