@@ -1,0 +1,56 @@
+"""Building one module's diagram in several orders at once, and keeping the first to finish."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from diagsim.structure.building import Building
+from diagsim.structure.modules import Module
+from diagsim.structure.steps import Steps, TooEntangled
+from diagsim.structure.sweep import cut_by
+
+MOST_WORK = 40_000_000  # In operations on nodes, for the order that is ahead.
+_FIRST_WORK, _GROWTH = 20_000, 1.5
+_LAG = 4  # Each order gets this many times less work than the one ahead of it.
+
+
+class Entrant(NamedTuple):
+    """A module's diagram in one order, as far as it has come."""
+
+    order: list[int]
+    building: Building
+    result: int  # The operand of the module's own gate.
+
+    @classmethod
+    def of(cls, module: Module, order: list[int]) -> Entrant:
+        steps = Steps(len(order))
+        level = {node: at for at, node in enumerate(order)}
+        operands = {node: 2 * at + 2 for node, at in level.items()}
+        for node, gate in module.gates.items():
+            # From the bottom up, each input adds to what is there and need not go through it.
+            lowest_first = sorted(gate.inputs, key=lambda literal: -level[literal >> 1])
+            level[node] = level[lowest_first[-1] >> 1]
+            inputs = gate.inputs if gate.edges else lowest_first
+            own = [operands[literal >> 1] ^ (literal & 1) for literal in inputs]
+            operands[node] = (
+                cut_by(steps, gate.edges, own) if gate.edges else steps.at_least(gate.k, own)
+            )
+        return cls(order, Building(len(order), steps.array()), operands[module.node])
+
+
+def first_to_finish(module: Module, orders: Iterable[list[int]], most_work: float) -> Entrant:
+    """Share out the work in rounds, with the most for the order that has the fewest steps left."""
+    entrants = []
+    for order in orders:
+        entrants.append(entrant := Entrant.of(module, order))
+        if entrant.building.advance(_FIRST_WORK + 2 * len(entrant.building.steps)):
+            return entrant
+    work = float(_FIRST_WORK)
+    while work < most_work:
+        work = min(work * _GROWTH, most_work)
+        entrants.sort(key=lambda own: own.building.steps_left)
+        for place, entrant in enumerate(entrants):
+            if entrant.building.advance(work / _LAG**place):
+                return entrant
+    raise TooEntangled
