@@ -19,12 +19,14 @@ from diagsim.plant.layout import UNLIMITED
 from diagsim.scenario.distributions import Distribution
 from diagsim.scenario.features import FIRST_PLANT, Shortcut, named
 from diagsim.scenario.model import Scenario
-from diagsim.structure.decision_diagram import TooEntangled
 from diagsim.structure.polynomial import Polynomial
+from diagsim.structure.steps import TooEntangled
+from diagsim.structure.unfolding import unfolded
 
 EXACT = Shortcut(
     FIRST_PLANT | named(Distribution="kind=normal", Component="age possible_ages"),
     {
+        "Scenario.systems": "systems: they share the store",
         "Scenario.sites": "sites: they share the depot",
         "Scenario.ageing=system_up": "ageing: system_up makes every part depend on the others",
         "Part.fit": "life: records leaves a life in doubt, so each history draws its own",
@@ -62,9 +64,9 @@ class ExactModel:
         group_of = {component: at for at, members in enumerate(groups) for component in members}
         try:
             if not reasons:
-                polynomial = Polynomial.of(
-                    scenario.structure, [group_of[c] for c in sorted(group_of)], len(groups)
-                )
+                polynomial = unfolded(
+                    scenario.structure, len(group_of), group_of, len(groups)
+                ).polynomial
         except TooEntangled:
             reasons.append("structure: too many components are entangled in it")
         if reasons:

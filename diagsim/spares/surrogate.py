@@ -14,11 +14,12 @@ from diagsim.common.arrays import Floats, Ints
 from diagsim.evaluation.pipelines import PERIODS, Pipelines
 from diagsim.scenario.features import FIRST_PLANT, Shortcut, named
 from diagsim.scenario.grid import ShelfGrid
-from diagsim.scenario.model import Block, Scenario
+from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import stock_cost, stock_of, workbenches_cost
 from diagsim.spares.catalogue import Catalogue, Choices, kept, searched_parts
-from diagsim.structure.decision_diagram import TooEntangled
 from diagsim.structure.polynomial import Polynomial, log_choose
+from diagsim.structure.steps import TooEntangled
+from diagsim.structure.unfolding import polynomial_of
 
 SURROGATE = Shortcut(
     FIRST_PLANT
@@ -32,13 +33,15 @@ _MOST_CHOICES = 400
 
 
 def structure_by_part(scenario: Scenario, grid: ShelfGrid) -> Polynomial:
-    """A structure too entangled to unfold is taken as all in series, for the search to correct."""
-    part_of = grid.part_of.tolist()
+    """The availability of a system, from how many of each part's components are down."""
     try:
-        return Polynomial.of(scenario.structure, part_of, len(grid.parts))
+        return polynomial_of(scenario.structure, grid.part_of.tolist(), len(grid.parts))
     except TooEntangled:
-        by_part = tuple(sorted(range(len(part_of)), key=part_of.__getitem__))
-        return Polynomial.of(Block("series", len(by_part), by_part), part_of, len(grid.parts))
+        raise scenario.error(
+            "structure",
+            "too many components are entangled in it for the stock to be searched. "
+            "Simplify it, or compare stocks in a `sweep`.",
+        ) from None
 
 
 def surrogate_catalogue(
