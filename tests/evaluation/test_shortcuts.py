@@ -19,7 +19,7 @@ from tests.helpers import bundled, exponential, fixed, scenario_of
 
 def every_feature():
     classes = [own for own in vars(model).values() if is_dataclass(own)]
-    for own in set(classes) - {model.Source, model.Studies}:
+    for own in set(classes) - {model.Source, model.Studies, model.Device}:
         for field in fields(own):
             values = KINDS if own is Distribution and field.name == "kind" else None
             values = values or re.findall(r"['\"](\w+)['\"]", str(field.type))
