@@ -39,20 +39,20 @@ components:
 
 wires:
   inputs:
-    mains: {default: 1, settable: false}
-    start: {default: 0, cost: 0.2}
-    stop: {default: 0, cost: 0.2}
-    started: {default: 0, cost: 0.2}  # Whether start was pressed just before.
+    mains: {default: 1, settable: false, duration: 1 min}
+    start: {default: 0, duration: 12 s}
+    stop: {default: 0, duration: 12 s}
+    started: {default: 0, duration: 12 s}  # Whether start was pressed just before.
   latches: {seal: started}
   outputs: [turning, lamp]
-  points:  # Costs are minutes.
-    turning: {cost: 0.2, instruction: "Is the motor turning?"}
-    lamp: {cost: 0.2, instruction: "Is the run lamp lit?"}
-    line: {cost: 5, instruction: "Is there voltage after the main fuse?"}
-    control: {cost: 2, instruction: "Is there voltage after the control fuse?"}
-    permitted: {cost: 2, instruction: "Is there voltage after the overload's contact?"}
-    armed: {cost: 3, instruction: "Is there voltage after the stop button?"}
-    coil: {cost: 2, instruction: "Is there voltage on the contactor's coil?"}
-    seal: {cost: 3, instruction: "Is the auxiliary contact closed and live?"}
-    load: {cost: 5, instruction: "Is there voltage on the contactor's load side?"}
-    terminals: {cost: 20, instruction: "Is there voltage in the motor's terminal box?"}
+  points:
+    turning: {duration: 12 s, instruction: "Is the motor turning?"}
+    lamp: {duration: 12 s, instruction: "Is the run lamp lit?"}
+    line: {duration: 5 min, instruction: "Is there voltage after the main fuse?"}
+    control: {duration: 2 min, instruction: "Is there voltage after the control fuse?"}
+    permitted: {duration: 2 min, instruction: "Is there voltage after the overload's contact?"}
+    armed: {duration: 3 min, instruction: "Is there voltage after the stop button?"}
+    coil: {duration: 2 min, instruction: "Is there voltage on the contactor's coil?"}
+    seal: {duration: 3 min, instruction: "Is the auxiliary contact closed and live?"}
+    load: {duration: 5 min, instruction: "Is there voltage on the contactor's load side?"}
+    terminals: {duration: 20 min, instruction: "Is there voltage in the motor's terminal box?"}

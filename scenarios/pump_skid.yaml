@@ -9,41 +9,39 @@ parts:
   valve: {mttf: 12 years, cost: 700, replace_time: 3 h}
   strainer: {mttf: 1 year, cost: 150, replace_time: 1 h}
   header: {mttf: 40 years, cost: 1500, replace_time: 12 h}
-  meter: {mttf: 5 years, cost: 1100, replace_time: 2 h}
+  flow_sensor: {mttf: 5 years, cost: 1100, replace_time: 2 h}
 
+# Each component is the part that has its behaviour's name.
 components:
-  - {id: strainer, part: strainer, behaviour: strainer, inputs: tank, outputs: suction}
+  - {id: strainer, behaviour: strainer, inputs: tank, outputs: suction}
   - id: "relay_{a,b}"
-    part: relay
     behaviour: relay
     inputs: {coil: "run_{a,b}", supply: mains}
     outputs: "power_{a,b}"
-  - {id: "motor_{a,b}", part: motor, behaviour: motor, inputs: "power_{a,b}", outputs: "shaft_{a,b}"}
+  - {id: "motor_{a,b}", behaviour: motor, inputs: "power_{a,b}", outputs: "shaft_{a,b}"}
   - id: "pump_{a,b}"
-    part: pump
     behaviour: pump
     inputs: {drive: "shaft_{a,b}", suction: suction}
     outputs: "discharge_{a,b}"
   - id: "valve_{a,b}"
-    part: valve
     behaviour: valve
     inputs: {inlet: "discharge_{a,b}", open: "run_{a,b}"}
     outputs: "branch_{a,b}"
-  - {id: header, part: header, behaviour: header, inputs: "branch_{a,b}", outputs: delivery}
-  - {id: flow_meter, part: meter, behaviour: flow_sensor, inputs: delivery, outputs: meter}
+  - {id: header, behaviour: header, inputs: "branch_{a,b}", outputs: delivery}
+  - {id: flow_meter, behaviour: flow_sensor, inputs: delivery, outputs: meter}
 
 wires:
   inputs:
-    tank: {default: normal, settable: false}
-    mains: {default: 1, settable: false}
-    run_a: {default: 1, cost: 1}
-    run_b: {default: 0, cost: 1}
+    tank: {default: normal, settable: false, duration: 1 min}
+    mains: {default: 1, settable: false, duration: 1 min}
+    run_a: {default: 1, duration: 1 min}
+    run_b: {default: 0, duration: 1 min}
   outputs: meter
-  points:  # Costs are minutes.
-    meter: {cost: 0.5, instruction: Read the flow meter.}
-    suction: {cost: 4, instruction: Read the gauge after the strainer.}
-    "power_{a,b}": {cost: 6, instruction: "Is there voltage at the motor?"}
-    "shaft_{a,b}": {cost: 1, instruction: "Is the coupling turning?"}
-    "discharge_{a,b}": {cost: 4, instruction: Read the pump's discharge gauge.}
-    "branch_{a,b}": {cost: 15, instruction: Clamp the portable meter on after the valve.}
-    delivery: {cost: 15, instruction: Clamp the portable meter on the delivery line.}
+  points:
+    meter: {duration: 30 s, instruction: Read the flow meter.}
+    suction: {duration: 4 min, instruction: Read the gauge after the strainer.}
+    "power_{a,b}": {duration: 6 min, instruction: "Is there voltage at the motor?"}
+    "shaft_{a,b}": {duration: 1 min, instruction: "Is the coupling turning?"}
+    "discharge_{a,b}": {duration: 4 min, instruction: Read the pump's discharge gauge.}
+    "branch_{a,b}": {duration: 15 min, instruction: Clamp the portable meter on after the valve.}
+    delivery: {duration: 15 min, instruction: Clamp the portable meter on the delivery line.}

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,16 +14,18 @@ from diagsim.scenario.document import Place
 from diagsim.scenario.keys import ComponentKeys, RecordsKeys
 from diagsim.scenario.model import Component
 from diagsim.scenario.problems import Problems, Report
+from diagsim.scenario.ranges import escaped
 from diagsim.scenario.units import is_duration
 
 if TYPE_CHECKING:
     from diagsim.tables.table import Table
 
 COLUMN_KEYS = ("part", "failure_rate", "life", "mttf", "probability", "utilisation")
+_WIRED_KEYS = ("inputs", "outputs")
 _NUMERIC_KEYS = ("mttf", "probability", "utilisation", "age")
 
 # Where each entry stands, the ids that it defines, its keys, and how to report a problem in it.
-ComponentEntries = Iterator[tuple[Place, list[str], ComponentKeys, Report]]
+ComponentEntries = Iterable[tuple[Place, list[str], ComponentKeys, Report]]
 
 
 class ComponentTable(NamedTuple):
@@ -62,15 +65,17 @@ def read_component_table(
 
 
 def components_in_table(
-    problems: Problems, found: ComponentTable, *, by: str | None, ages_matter: bool
+    problems: Problems, found: ComponentTable, *, by: str | None, ages_matter: bool, is_wired: bool
 ) -> ComponentEntries:
     """Columns named like a component's keys are those keys, and the others are attributes.
 
     `by` names the column of parts. A column `age` is an attribute, such as old or new. If it holds
-    durations and `ages_matter`, it is the key as well.
+    durations and `ages_matter`, it is the key as well. Only in a scenario that `is_wired` do the
+    columns `behaviour`, `inputs` and `outputs` count as keys.
     """
     table, ids, id_column = found
     names = {key: key for key in COLUMN_KEYS} | {"part": by or "part"}
+    names |= {key: key for key in ("behaviour", *_WIRED_KEYS) if is_wired}
     columns = [(column, key) for key, name in names.items() if (column := table.find(name))]
     others = table.columns.keys() - {id_column, *dict(columns)}
     uses = [*columns, *((column, None) for column in table.columns if column in others)]
@@ -110,10 +115,20 @@ def _cells(table: Table, column: str, key: str | None) -> list[Any]:
         )
     table.refuse_errors(column)
     texts = table.texts(column)
+    if key in _WIRED_KEYS:
+        return [text and _wires(text) for text in texts]
     if key not in _NUMERIC_KEYS:
         return texts
     numbers = by_row(table, column, quantity_values(table, column, Spelling())).tolist()
     return [text if math.isnan(n) else n for n, text in zip(numbers, texts, strict=True)]
+
+
+def _wires(cell: str) -> list[str] | dict[str, str]:
+    """The wires in a cell such as `a, b` or `coil=a; supply=b`, whose names are no ranges."""
+    wires = [escaped(wire.strip()) for wire in re.split("[,;]", cell) if wire.strip()]
+    pairs = [wire.partition("=") for wire in wires]
+    by_port = {port.strip(): wire.strip() for port, _, wire in pairs if port and wire}
+    return by_port if len(by_port) == len(wires) else wires
 
 
 def table_of(components: Sequence[Component], source: str) -> Table:

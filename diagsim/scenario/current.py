@@ -8,14 +8,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from diagsim.scenario import limits
-from diagsim.scenario.behaviour.writer import device_keys
 from diagsim.scenario.changes import with_value
 from diagsim.scenario.document import Listing
 from diagsim.scenario.keys import LifeKeys
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.plain import from_plain
 from diagsim.scenario.ranges import escaped, expand
-from diagsim.scenario.writer import part_keys, section, shares_follow, site_keys
+from diagsim.scenario.writer import device_keys, part_keys, section, shares_follow, site_keys
 
 # The keys that may name a table, and the attribute that each table fills.
 TABLE_KEYS = {"components": "components", "matrix": "tests"}

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from diagsim.scenario.distributions import Distribution
+
 Value: TypeAlias = int | str
 Domain: TypeAlias = tuple[Value, ...]  # The values that a wire or a port can take.
 
@@ -106,6 +108,7 @@ class Input:
     settable: bool
     cost: float  # Of changing it, or of finding out what it is.
     instruction: str
+    duration: Distribution | None = None
 
 
 @dataclass(frozen=True)
@@ -114,6 +117,7 @@ class Point:
 
     cost: float = 1.0
     instruction: str = ""
+    duration: Distribution | None = None
 
 
 @dataclass(frozen=True)
@@ -128,3 +132,8 @@ class Device:
     points: Mapping[str, Point]  # The outputs are among them, and the inputs are not.
     latches: Mapping[str, str]  # Wires in loops, each with the input that says how it starts.
     fault_probability: float  # Of an average component, before anything is observed.
+
+    @property
+    def measurable(self) -> dict[str, Input | Point]:
+        """The inputs and then the points."""
+        return {**self.inputs, **self.points}

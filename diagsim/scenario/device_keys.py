@@ -6,7 +6,9 @@ from typing import Any
 
 from pydantic import Field, SkipValidation
 
+from diagsim.scenario.distributions import Delay
 from diagsim.scenario.settings import Amount, Keys, Name
+from diagsim.scenario.units import Duration
 
 Values = list[Name] | Name
 Ports = SkipValidation[dict[str, Values | None] | list[Name] | Name | None]
@@ -34,18 +36,17 @@ class BehaviourKeys(Keys):
 class PointKeys(Keys):
     """A wire that can be measured."""
 
-    cost: Amount = _about("What measuring it takes, in any one unit.", 1.0)
+    cost: Amount | None = _about("What it takes, in any one unit. Default: its duration, or 1.")
+    duration: Delay | None = _about("How long it takes.")
     instruction: str = _about("Text for the technician.", "")
 
 
-class InputKeys(Keys):
-    """A wire that is driven from outside the device."""
+class InputKeys(PointKeys):
+    """A wire that is driven from outside. Its cost is that of changing it, or of finding it out."""
 
     values: SkipValidation[Values | None] = _about("Default: those of the first port it feeds.")
     default: Name | None = _about("Its value wherever the observations give none.")
     settable: bool = _about("Whether the technician may be asked to change it.", True)
-    cost: Amount = _about("What changing it takes, or finding out what it is.", 1.0)
-    instruction: str = _about("Text for the technician.", "")
 
 
 class WiresKeys(Keys):
@@ -57,8 +58,8 @@ class WiresKeys(Keys):
     outputs: SkipValidation[list[Name] | Name | None] = _about(
         "What the device is for. Default: the wires that feed nothing."
     )
-    points: SkipValidation[dict[str, PointKeys | Amount | None] | list[Name] | Name | None] = (
-        _about("The wires that can be measured, with their costs. Default: all, at a cost of 1.")
+    points: SkipValidation[dict[str, PointKeys | Duration | None] | list[Name] | Name | None] = (
+        _about("The wires that can be measured, with their costs or durations. Default: all.")
     )
     latches: dict[str, Name] | None = _about(
         "Wires in loops, each with the input that says what it was before."

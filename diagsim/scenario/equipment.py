@@ -112,9 +112,12 @@ def read_components(
     for place, ids, keys, report in entries:
         if keys.part is not None and keys.part not in parts:
             report((*place, "part"), problems.unknown("part", keys.part, parts))
-        part = parts.get(keys.part or "")
+        part_name = keys.part or (keys.behaviour if keys.behaviour in parts else None)
+        part = parts.get(part_name or "")
         life = _life(keys, place, report) or (part.life if part else None)
         attributes = {name: str(v) for name, v in keys.attributes.items() if v is not None}
+        if keys.behaviour:  # Kinds of component may fail at different rates, so learners see it.
+            attributes.setdefault("behaviour", keys.behaviour)
         age = keys.age or 0.0
         if life and age > life.longest:
             longest = readable(life.longest)
@@ -126,7 +129,7 @@ def read_components(
         for name in [name for name in dict.fromkeys(ids) if name not in components]:
             components[name] = Component(
                 name,
-                keys.part,
+                part_name,
                 attributes,
                 life,
                 0.0,

@@ -18,7 +18,7 @@ from diagsim.scenario.settings import Keys
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$")
 # Under these keys, and in the mappings under these, what looks like a number is still a name.
 _NAMES = {*FREE_TEXT, "part", "components", "structure", "series", "parallel", "of", "edges"}
-_NAMES |= {"behaviour", "like", "inputs", "outputs", "points"}
+_NAMES |= {"behaviour", "inputs", "outputs"}
 _NAMES |= {"signal_paths", "covers", "outcomes", "modes", "probe", "target"}
 _MAPPINGS_OF_NAMES = (
     "inputs",
@@ -107,12 +107,8 @@ def to_plain(value: Any, path: tuple[str, ...] = ()) -> Any:
     if isinstance(value, list):
         return [to_plain(item, path) for item in value]
     outer, key = ("", "", *path)[-2:]
-    if path[:1] in (
-        ("behaviours",),
-        ("wires",),
-    ):  # Here users choose the keys, whatever they spell.
-        is_plain = re.fullmatch("0|-?[1-9][0-9]{0,8}", value or "") and key not in _NAMES
-        return int(value) if is_plain else value
+    if value is not None and path[:1] in (("behaviours",), ("wires",)):
+        return _in_a_device(value, path)
     if value is None or key in _NAMES or outer in _MAPPINGS_OF_NAMES:
         return value
     # Experiments repeat some values in their tables, so there the spelling is kept.
@@ -126,6 +122,17 @@ def to_plain(value: Any, path: tuple[str, ...] = ()) -> Any:
         if math.isfinite(number) and (expected or str(number) == value):
             return number
     return value
+
+
+def _in_a_device(text: str, path: tuple[str, ...]) -> Any:
+    """Here users choose the keys, so a value is a number only if it reads back as it was."""
+    if path[1:2] == ("inputs",) and path[3:] == ("settable",):
+        return _truth().validate_python(text)
+    is_name = len(path) == 2 or path[1] == "latches" or path[-1] in ("like", "instruction")
+    if is_name or len(text) > 99 or not _NUMBER.match(text):
+        return text
+    number = int(text) if text.lstrip("+-").isdigit() else float(text)
+    return number if str(number) == text else text
 
 
 @cache

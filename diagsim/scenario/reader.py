@@ -5,9 +5,10 @@ from dataclasses import fields, replace
 from typing import Any
 
 from diagsim.common.errors import InputError, Place, Problem, quote
-from diagsim.scenario.behaviour.wiring import read_device
+from diagsim.scenario.behaviour.wiring import is_wired, read_device
 from diagsim.scenario.changes import with_value
 from diagsim.scenario.component_table import (
+    ComponentEntries,
     ComponentTable,
     components_in_table,
     read_component_table,
@@ -17,7 +18,7 @@ from diagsim.scenario.equipment import components_in_list, read_components, read
 from diagsim.scenario.fleet import read_sites
 from diagsim.scenario.keys import ScenarioKeys
 from diagsim.scenario.matrix import Matrix
-from diagsim.scenario.model import NO_COMPONENTS, Component, Part, Scenario, Source
+from diagsim.scenario.model import NO_COMPONENTS, Part, Scenario, Source
 from diagsim.scenario.modes import fault_names
 from diagsim.scenario.problems import Named, Problems
 from diagsim.scenario.settings import ExperimentSettings
@@ -59,7 +60,9 @@ def _equipment(problems: Problems, keys: ScenarioKeys) -> Scenario:
     needs_some = keys.structure or keys.tests or not keys.experiments
     if needs_some and not (keys.components or keys.matrix):
         problems.add(("components",), NO_COMPONENTS)
-    components, table = _components(problems, keys, parts, matrix)
+    entries, table = _component_entries(problems, keys, parts, matrix)
+    wired = list(entries) if is_wired(keys) else []
+    components = read_components(problems, wired or entries, parts)
     logs = records = None
     if keys.records and not problems.found:
         from diagsim.scenario.from_records import Logs
@@ -107,22 +110,22 @@ def _equipment(problems: Problems, keys: ScenarioKeys) -> Scenario:
         sites=tuple(read_sites(problems, keys.sites, parts)),
         systems=keys.systems,
         records=records,
-        device=read_device(problems, components, keys.fault_probability),
+        device=read_device(problems, keys, wired, components),
     )
 
 
-def _components(
+def _component_entries(
     problems: Problems, keys: ScenarioKeys, parts: dict[str, Part], matrix: Matrix | None
-) -> tuple[list[Component], ComponentTable | None]:
-    """Read the components from their list, or from their table or the matrix, returned too."""
+) -> tuple[ComponentEntries, ComponentTable | None]:
+    """The components' entries: from their list, or from their table or the matrix, returned too."""
     if not keys.components:
         table = matrix.components(problems) if matrix else None
     elif isinstance(keys.components, str):
         table = read_component_table(problems, keys.components, keys.records)
     else:
-        return read_components(problems, components_in_list(problems, keys.components), parts), None
+        return components_in_list(problems, keys.components), None
     if table is None:
-        return [], None
+        return (), None
     # With records, those tell the ages.
     lives = [part.life for part in parts.values() if not keys.records]
     lives += [mode.life for part in parts.values() for mode in part.modes if not keys.records]
@@ -131,8 +134,9 @@ def _components(
         table,
         by=keys.records.by if keys.records else None,
         ages_matter=any(life and life.kind != "exponential" for life in lives),
+        is_wired=is_wired(keys),
     )
-    return read_components(problems, entries, parts), table
+    return entries, table
 
 
 def _experiments(

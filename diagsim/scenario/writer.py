@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from diagsim.scenario.behaviour.writer import connection_keys
+from diagsim.scenario.device import Connection, Device, Input, Point
 from diagsim.scenario.distributions import FROM_RECORDS, Distribution
 from diagsim.scenario.model import (
     FAIL,
@@ -12,6 +12,7 @@ from diagsim.scenario.model import (
     OUT,
     PASS,
     Block,
+    Component,
     Fault,
     NetworkBlock,
     Part,
@@ -124,14 +125,57 @@ def _components(scenario: Scenario) -> list[dict[str, Any]]:
             part=component.part,
             # A life of its own stays its own, even where it equals the part's for now.
             **({} if component.life is lives.get(component.part) else _life(component.life)),
-            attributes=dict(component.attributes) or None,
+            attributes=_attributes(component, connections.get(component.id)),
             probability=component.weight if follow else component.probability,
             utilisation=component.utilisation,
             age=None if component.possible_ages else component.age or None,
-            **connection_keys(connections.get(component.id)),
+            **_connection(connections.get(component.id)),
         )
         for component in (*scenario.components, *gone)
     ]
+
+
+def _attributes(component: Component, connection: Connection | None) -> dict[str, str] | None:
+    """A component's attributes, without the one that follows from its behaviour."""
+    implied = ("behaviour", connection.behaviour.name if connection else None)
+    return dict(item for item in component.attributes.items() if item != implied) or None
+
+
+def _connection(connection: Connection | None) -> dict[str, Any]:
+    if connection is None:
+        return {}
+    return {
+        "behaviour": connection.behaviour.name,
+        "inputs": list(map(escaped, connection.inputs)),
+        "outputs": list(map(escaped, connection.outputs)),
+    }
+
+
+def _point(point: Point | Input) -> dict[str, Any]:
+    instruction = point.instruction or None
+    return _given(cost=point.cost, duration=_delay(point.duration), instruction=instruction)
+
+
+def device_keys(device: Device | None) -> dict[str, Any]:
+    """The top-level keys of a behaviour model. Each is None if there is no model."""
+    if device is None:
+        return dict.fromkeys(("behaviours", "wires", "fault_probability"))
+    inputs = {
+        escaped(wire): _given(
+            values=device.domains[wire], default=own.default, settable=own.settable, **_point(own)
+        )
+        for wire, own in device.inputs.items()
+    }
+    return {
+        "behaviours": {name: own.written for name, own in device.behaviours.items()} or None,
+        "wires": _given(
+            inputs=inputs,
+            outputs=list(map(escaped, device.outputs)),
+            points={escaped(wire): _point(own) for wire, own in device.points.items()},
+            latches=dict(device.latches) or None,
+        ),
+        "fault_probability": device.fault_probability,
+    }
 
 
 def _structure(structure: Structure, ids: list[str]) -> Any:

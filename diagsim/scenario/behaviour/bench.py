@@ -7,7 +7,8 @@ import unicodedata
 from typing import Any
 
 from diagsim.common.errors import quote, unknown
-from diagsim.scenario.document import Listing, Unreadable
+from diagsim.scenario import limits
+from diagsim.scenario.document import Unreadable
 from diagsim.scenario.plain import from_plain
 from diagsim.scenario.ranges import escaped
 
@@ -22,29 +23,45 @@ _STATEMENT = re.compile(rf"(?:({_WIRE})\s*=\s*)?(\w+)\s*\(([^()=]*)\)\s*;?")
 
 def parse_bench(text: str) -> Any:
     """Return the document of a netlist, in which each gate is named after its output wire."""
-    lists = {key: Listing() for key in ("INPUT", "OUTPUT", "gates")}
-    for entries in lists.values():
-        entries.lines = []
+    inputs, points, outputs, gates = from_plain([{}, {}, [], []])
     for line, written in enumerate(unicodedata.normalize("NFC", text).split("\n"), 1):
-        if statement := written.partition("#")[0].strip():
-            key, entry = _statement(statement, line)
-            lists[key].append(from_plain(entry, line))
-            lists[key].lines.append(line)
-    if not lists["gates"]:
+        if not (statement := written.partition("#")[0].strip()):
+            continue
+        word, wire, sources = _statement(statement, line)
+        name = escaped(wire)
+        if word == "OUTPUT":
+            outputs.append(name)
+            outputs.lines.append(line)
+            continue
+        if first := inputs.lines.get(name) or points.lines.get(name):
+            raise Unreadable(
+                line,
+                f"the wire {quote(wire)} has two drivers: this line and line {first}. "
+                "Give each its own name.",
+            )
+        wires = inputs if word == "INPUT" else points
+        wires[name], wires.lines[name] = None, line
+        if word != "INPUT":
+            gate = {"id": name, "behaviour": word, "inputs": map(escaped, sources)}
+            gates.append(from_plain(gate, line))
+            gates.lines.append(line)
+        if max(len(inputs), len(gates), len(outputs)) > limits.COMPONENTS:
+            raise Unreadable(line, f"more than {limits.COMPONENTS:,} gates or wires. Model fewer.")
+    if not gates:
         raise Unreadable(1, "the netlist has no gate. Add lines such as `z = NAND(a, b)`.")
-    wires = {"inputs": None, "outputs": None}
+    keys = dict.fromkeys(("inputs", "outputs", "points"))
     document = from_plain(
-        {"fault_probability": GATE_FAULT_PROBABILITY, "wires": wires, "components": None}, 1
+        {"fault_probability": GATE_FAULT_PROBABILITY, "components": None, "wires": keys}, 1
     )
-    document["wires"].update(inputs=lists["INPUT"], outputs=lists["OUTPUT"] or None)
-    document["components"] = lists["gates"]
+    document["wires"].update(inputs=inputs, outputs=outputs or None, points=points)
+    document["components"] = gates
     return document
 
 
-def _statement(text: str, line: int) -> tuple[str, Any]:
-    """Return the list that one line adds to, and its entry."""
+def _statement(text: str, line: int) -> tuple[str, str, list[str]]:
+    """Return a line's INPUT, OUTPUT or behaviour, the wire that it names, and a gate's inputs."""
     found = _STATEMENT.fullmatch(text)
-    wires = [escaped(wire.strip()) for wire in found[3].split(",")] if found else []
+    wires = [wire.strip() for wire in found[3].split(",")] if found else []
     if not found or not all(re.fullmatch(_WIRE, wire) for wire in wires):
         raise Unreadable(
             line, f"cannot read {quote(text)}. Write INPUT(a), OUTPUT(z) or z = NAND(a, b)."
@@ -55,7 +72,7 @@ def _statement(text: str, line: int) -> tuple[str, Any]:
             raise Unreadable(
                 line, f"{quote(text)} is not INPUT(a) or OUTPUT(z). For a gate, put `z =` first."
             )
-        return word, wires[0]
+        return word, wires[0], []
     if word == "DFF":
         raise Unreadable(
             line,
@@ -65,4 +82,4 @@ def _statement(text: str, line: int) -> tuple[str, Any]:
     if word not in _GATES:
         raise Unreadable(line, unknown("gate", found[2], _GATES))
     gate = _WITH_ONE_INPUT.get(_GATES[word], _GATES[word]) if len(wires) == 1 else _GATES[word]
-    return "gates", {"id": escaped(output), "behaviour": gate, "inputs": wires}
+    return gate, output, wires

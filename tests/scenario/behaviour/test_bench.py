@@ -34,7 +34,10 @@ def test_a_netlist_is_a_scenario(write):
     assert nand.working("out", {"b": 0}) == {1}
     assert nand.working("out", {"b": 1}) == {0, 1}
     assert survives(scenario)
-    assert scenario.changed({"fault_probability": 0.1}).device.fault_probability == 0.1
+    changes = {"fault_probability": 0.1, "wires.points.sum": 5, "wires.inputs.on.default": "yes"}
+    changed = scenario.changed(changes).device
+    assert (changed.fault_probability, changed.inputs["on"].default) == (0.1, 1)
+    assert [point.cost for point in changed.points.values()] == [5, 1, 1, 1]
 
 
 def test_case_spaces_and_line_ends_make_no_difference(write):
@@ -48,7 +51,7 @@ def test_case_spaces_and_line_ends_make_no_difference(write):
     [
         ("(either, on)", "(ether, on)", 8, "'ether' is undriven"),
         ("OUTPUT(carry)", "OUTPUT(cary)", 6, "undriven"),
-        ("carry = ", "sum = ", 10, "two drivers|twice"),
+        ("carry = ", "sum = ", 10, "two drivers: this line and line 8"),
         ("XOR", "XOOR", 7, "unknown gate 'XOOR'"),
         ("NOT", "DFF", 10, "flip-flop"),
         ("XOR(1, b)", "XOR(1, b", 7, "cannot read"),
