@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -11,8 +10,7 @@ from diagsim.common.errors import counted, listing
 from diagsim.common.summary import Grid, Summary
 from diagsim.common.time_units import YEAR
 from diagsim.report.summaries.bounds import bounded
-from diagsim.scenario.behaviour.loops import stages
-from diagsim.scenario.device import Device
+from diagsim.report.summaries.device import device_summary
 from diagsim.scenario.model import FAIL, PASS, Part, Scenario
 from diagsim.scenario.shares import mean_life
 from diagsim.scenario.units import readable
@@ -39,6 +37,8 @@ def summary(
     header = "Part", "Mean life", "Replacement", "Stock", "Refill", "Cost"
     rows = [_row(part) for part in islice(scenario.parts.values(), _MOST_PARTS)]
     title = "Parts" + f" (the first {len(rows)})" * (len(rows) < len(scenario.parts))
+    if scenario.device and scenario.horizon is None:  # Then it was written for diagnosis alone.
+        lacking = ["That takes a `horizon`, a `structure` and a life for each component."]
     experiments = [settings.label for settings in scenario.experiments]
     return [
         f"{scenario.path} is valid. {scenario.name}: {', '.join(facts) or 'no equipment'}.",
@@ -46,7 +46,7 @@ def summary(
         *([Grid(title, header, rows)] if rows else []),
         *_records(scenario),
         *_modes_and_outcomes(scenario),
-        *(_device(scenario.device) if scenario.device else []),
+        *device_summary(scenario),
         *(testability_sentences(testability) if testability else []),
         *([f"Experiments: {listing(experiments, most=30)}."] if experiments else []),
         *(f"Not ready to simulate. {problem}" for problem in lacking),
@@ -85,28 +85,6 @@ def _modes_and_outcomes(scenario: Scenario) -> list[str]:
         ],
     }
     return [f"{what}: {listing(names, most=8)}." for what, names in named.items() if names]
-
-
-def _device(device: Device) -> list[str]:
-    """Say what a behaviour model is made of, and where it can be measured."""
-    kinds = Counter(own.behaviour.name for own in device.connections.values())
-    loops = [f"[{listing(stage.wires, most=6)}]" for stage in stages(device) if stage.cut]
-    read = {*device.points, *device.latches.values()}
-    read.update(wire for own in device.connections.values() for wire in own.inputs)
-    named = {
-        "Behaviours": [f"{name} ({count:,})" for name, count in kinds.items()],
-        "Inputs": list(device.inputs),
-        "Outputs": list(device.outputs),
-        "Loops": loops,
-        "Wires that feed nothing and cannot be measured": [
-            w for w in device.domains if w not in read
-        ],
-    }
-    return [
-        f"A behaviour model of {counted(len(device.domains), 'wire')}, of which "
-        f"{len(device.points) + len(device.inputs):,} can be measured.",
-        *(f"{what}: {listing(names, most=8)}." for what, names in named.items() if names),
-    ]
 
 
 def _row(part: Part) -> tuple[str, ...]:

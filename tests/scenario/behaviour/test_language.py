@@ -1,14 +1,21 @@
 """What a behaviour model means once it is read, and what is said of one that is wrong."""
 
+import re
 from dataclasses import replace
 
+import jsonschema
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import diagsim
-from tests.helpers import bundled
-from tests.scenario.random_scenarios import meaning
-from tests.scenario.test_round_trip import reloaded
+from diagsim.scenario.behaviour.kinds import library
+from diagsim.scenario.ranges import escaped
+from tests.helpers import SCENARIOS
+from tests.scenario.random_scenarios import DELAYS, ODD_NAMES, TEXTS, keys, meaning
+from tests.scenario.test_round_trip import reloaded, rounded, survives
 
+SCHEMA = diagsim.schema()
 HEATER = """\
 behaviours:
   heater:
@@ -62,6 +69,13 @@ def test_tables_and_expressions_are_listed_case_by_case(scenario):
         ("dead: {heat: 0}", "dead: {heta: 0}", 14, "unknown output 'heta'"),
         ("{weak: 3}", "{week: 3}", 15, "unknown fault mode 'week'"),
         ("behaviour: fuse", "behaviour: fuze", 17, "Did you mean 'fuse'"),
+        ("wires:\n", "wires:\n  points: [mains]\n", 20, "'mains' is an input"),
+        ("wires:\n", "wires:\n  points: {line: 5 min, heat: 3}\n", 20, "but no `cost`"),
+        ("wires:\n", "wires:\n  outputs: heta\n", 20, "undriven.*Did you mean 'heat'"),
+        ("wires:\n", "wires:\n  latches: {line: mains}\n", 20, "is in no loop"),
+        ("wires:\n", "parts: {fuse: {modes: [blow]}}\nwires:\n", 19, "Did you mean 'blown'"),
+        ("behaviour: fuse, ", "", 17, "has no `behaviour`"),
+        ("[line, dial]", "{supply: line}", 18, "no wire is on the port 'setting'"),
         ("[line, dial]", "[line]", 18, r"heater has 2 inputs \(supply, setting\), not 1"),
         ("[line, dial]", "[line, line]", 18, "the port 'setting' of element takes cold"),
     ],
@@ -111,10 +125,88 @@ def test_a_loop_is_refused_only_if_it_cannot_settle():
         diagsim.load(ring(3))
 
 
-@pytest.mark.parametrize("name", ["adder", "motor_starter", "polybox", "pump_skid"])
-def test_a_device_that_is_put_into_another_scenario_is_written(name):
-    wanted = bundled(name)
-    other = replace(wanted, source=diagsim.load({"components": ["r1"]}).source)
-    for again in reloaded(other):
-        assert again.device == wanted.device
-        assert meaning(again).keys() == meaning(wanted).keys()
+def test_durations_are_costs_unless_costs_are_given(scenario):
+    timed = scenario(HEATER + "  points: {line: 30 min}\n").device
+    assert [own.cost for own in (*timed.points.values(), *timed.inputs.values())] == [0, 0.5, 0, 0]
+    costed = scenario(HEATER + "  points: {line: {duration: 30 min, cost: 7}}\n").device
+    assert [own.cost for own in costed.points.values()] == [1, 7]
+
+
+def test_a_behaviour_names_the_part_and_is_an_attribute(scenario):
+    fuse, element = scenario(HEATER + "parts: {heater: {mttf: 9}}\n").components
+    assert (fuse.part, element.part, element.life.mean) == (None, "heater", 9)
+    assert (fuse.attributes, element.attributes) == ({"behaviour": "fuse"}, {"behaviour": "heater"})
+
+
+def test_a_table_can_hold_the_wiring(scenario, write):
+    rows = 'fuse,fuse,mains,line\nelement,heater,"setting=dial; supply=line",heat\n'
+    write("ID,Behaviour,Inputs,Outputs\n" + rows, "wiring.csv")
+    text = re.sub(r"components:\n(  - .*\n)+", "components: wiring.csv\n", HEATER)
+    listed, tabled = scenario(HEATER), scenario(text)
+    assert meaning(tabled) == meaning(listed)
+    assert survives(tabled)
+    write("id,behaviour,inputs,outputs\n" + rows.replace("=line", "=lime"), "wiring.csv")
+    with pytest.raises(diagsim.InputError, match="row 3, column 'inputs': 'lime' is undriven"):
+        scenario(text)
+
+
+def test_check_names_what_cannot_be_seen_and_lives_that_are_not_used(scenario):
+    lamp = "  - {id: lamp, behaviour: lamp, mttf: 9, inputs: line}\nwires:\n  outputs: heat\n"
+    said = str(diagsim.check(scenario(HEATER.replace("wires:\n", lamp) + "    spare:\n")))
+    for sentence in "feed nothing: spare.", "a fault in: lamp.", "have no life: fuse, element.":
+        assert sentence in " ".join(said.split())
+
+
+def test_the_guide_lists_the_library():
+    page = (SCENARIOS.parent / "docs/devices.md").read_text(encoding="utf-8")
+    listed = {}
+    for row in re.findall(r"^\| `.*", page.split("### The library")[1].split("\n## ")[0], re.M):
+        names, *_, modes = (re.findall(r"`(\w+)`", cell) for cell in row.split("|")[1:-1])
+        listed |= dict.fromkeys(names, (*modes, "unknown"))
+    assert listed == {name: tuple(own.faults) for name, own in library().items()}
+
+
+@st.composite
+def devices(draw):
+    """A device that uses every key, with names that YAML would take for other things."""
+    start, before, held, last, kind = draw(st.permutations(ODD_NAMES))[:5]
+    words = draw(st.sampled_from([["off", "on"], ["null", "NO"], [0, 7], [-1, 0]]))
+    point = keys({"cost": st.floats(0, 9)}, duration=DELAYS, instruction=TEXTS)
+    modes = {name: {"cost": words[0]} for name in draw(st.permutations(ODD_NAMES))[:2]}
+    table = [["like", "cost"], [0, words[0]], ["any", words[1]]]
+    return {
+        "fault_probability": draw(st.sampled_from([0.5, "1e-3", "2%"])),
+        "behaviours": {
+            kind: {"inputs": ["like"], "outputs": {"cost": words}, "working": {"cost": table}},
+            "worn": {"like": kind, "faults": modes, "weights": dict.fromkeys(modes, 0.1)},
+        },
+        "components": [
+            {"id": escaped(held), "behaviour": "or", "inputs": [*map(escaped, (start, held))]},
+            {
+                "id": "x",
+                "behaviour": draw(st.sampled_from([kind, "worn"])),
+                "inputs": {"like": escaped(held)},
+                "outputs": escaped(last),
+            },
+        ],
+        "wires": {
+            "inputs": {
+                escaped(start): draw(point) | {"default": "on", "settable": draw(st.booleans())},
+                escaped(before): {"values": [0, 1]},
+            },
+            "outputs": [escaped(last)],
+            "points": draw(st.just([escaped(held)]) | keys({escaped(held): point})),
+            "latches": {held: before},
+        },
+    }
+
+
+@settings(max_examples=25)
+@given(devices())
+def test_a_random_device_survives_as_written_and_when_put_into_another_scenario(mapping):
+    wanted = diagsim.load(mapping)
+    assert survives(wanted)
+    for again in reloaded(replace(wanted, source=diagsim.load({"components": ["r1"]}).source)):
+        assert rounded(again.device) == rounded(wanted.device)
+        assert again.components == wanted.components
+    jsonschema.Draft202012Validator(SCHEMA).validate(wanted.to_dict())
