@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from diagsim.scenario import keys
+from diagsim.scenario import device_keys, keys
 from diagsim.scenario.settings import Keys
 
 ROOT = Path(__file__).parent.parent
@@ -66,10 +66,11 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_reference_names_every_key():
-    reference = set(re.findall(r"\w+", (ROOT / "docs/scenarios.md").read_text(encoding="utf-8")))
+    pages = (ROOT / "docs/scenarios.md", ROOT / "docs/devices.md")
+    reference = {word for page in pages for word in re.findall(r"\w+", page.read_text("utf-8"))}
     models = [
         model
-        for model in vars(keys).values()
+        for model in (*vars(keys).values(), *vars(device_keys).values())
         if isinstance(model, type) and issubclass(model, Keys)
     ]
     assert {key for model in models for key in model.model_fields} <= reference
