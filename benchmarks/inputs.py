@@ -1,5 +1,7 @@
 """Random inputs of any size, for the benchmarks."""
 
+import json
+
 import numpy as np
 import pandas as pd
 from timing import write_scenario
@@ -77,3 +79,10 @@ def fleet(folder, parts, sites, systems=5, **keys):
         ],
         **keys,
     )
+
+
+def fleet_table(folder, parts, sites):
+    """The same fleet, with its parts in a table."""
+    keys = json.loads(fleet(folder, parts, sites).read_text())
+    pd.DataFrame(keys["parts"]).T.rename_axis("part").to_csv(folder / "parts.csv")
+    return write_scenario(folder / "fleet.yaml", **keys | {"parts": "parts.csv"})

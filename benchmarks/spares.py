@@ -1,5 +1,6 @@
 """The stock optimiser: its speed, and its frontier against enumeration and a genetic algorithm."""
 
+import sys
 import tempfile
 import time
 from dataclasses import replace
@@ -7,7 +8,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from inputs import fleet
+from inputs import fleet_table
 from timing import DIAGSIM, SCENARIOS, print_table, process, seconds
 
 import diagsim
@@ -147,15 +148,19 @@ def against_genetic():
     print_table(("Weibull lives and two crews", ""), rows)
 
 
+def large_fleets():
+    rows = []
+    for parts, target in (200, 0.98), (5000, 0.9):
+        with tempfile.TemporaryDirectory() as scratch:
+            scenario = fleet_table(Path(scratch), parts, 10)
+            elapsed, peak = process(DIAGSIM, "optimize", scenario, "--target", target)
+        size = f"A table of {parts:,} parts at 10 sites of 5 systems, to reach {target:.0%}"
+        rows.append((size, f"{elapsed:.0f}", f"{peak:.0f}"))
+    print_table(("Whole command", "Seconds", "Peak MB"), rows)
+
+
 if __name__ == "__main__":
     diagsim.optimize(LINK, effort=0.01)
-    against_enumeration()
-    against_genetic()
-    with tempfile.TemporaryDirectory() as scratch:
-        elapsed, peak = process(
-            DIAGSIM, "optimize", fleet(Path(scratch), 200, 10), "--target", 0.98
-        )
-    print_table(
-        ("Whole command", "Seconds", "Peak MB"),
-        [("200 parts at 10 sites of 5 systems", f"{elapsed:.0f}", f"{peak:.0f}")],
-    )
+    studies = {"link": against_enumeration, "genetic": against_genetic, "fleets": large_fleets}
+    for name in sys.argv[1:] or studies:
+        studies[name]()

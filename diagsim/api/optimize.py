@@ -10,13 +10,15 @@ import pandas as pd
 
 from diagsim.api.load import ScenarioSource, as_scenario
 from diagsim.api.result import Result
+from diagsim.common.errors import InputError
 from diagsim.common.estimates import DEFAULT_SEED
 from diagsim.common.files import PICTURE_SUFFIXES, TABLE_SUFFIXES, PathLike, check_output
+from diagsim.common.options import option
 from diagsim.common.summary import Summary
 from diagsim.common.workers import start_workers
 from diagsim.report.summaries.optimum import summary
 from diagsim.scenario.model import Scenario
-from diagsim.spares.advice import Advice, advise, check_question
+from diagsim.spares.advice import Advice, Purchase, advise, check_question
 
 if TYPE_CHECKING:
     from diagsim.report.style import Figure
@@ -76,6 +78,11 @@ class Optimum(Advice, Result):
             for design in self.frontier
         )
 
+    @property
+    def shopping_table(self) -> pd.DataFrame:
+        """The shopping list, with each item's part, site, units today and at best, and cost."""
+        return pd.DataFrame(self.purchases, columns=Purchase._fields).astype({"today": "Int64"})
+
     def summary(self) -> Summary:
         return summary(self)
 
@@ -95,6 +102,7 @@ def optimize(
     effort: float = 1.0,
     seed: int = DEFAULT_SEED,
     out: PathLike | None = None,
+    shopping_list: PathLike | None = None,
     workers: int | None = None,
     cluster: str | None = None,
 ) -> Optimum:
@@ -118,6 +126,8 @@ def optimize(
         The seed of every random draw.
     out : path, optional
         A file for the frontier: a table or a picture.
+    shopping_list : path, optional
+        A file for the shopping list, as a table. It needs a question, or a `downtime_cost`.
     workers : int, optional
         How many threads simulate. The default is one for each core.
     cluster : str, optional
@@ -137,6 +147,14 @@ def optimize(
     scenario = as_scenario(scenario)
     check_question(budget, target, effort)
     path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=scenario.inputs)
+    list_path = check_output(shopping_list, suffixes=TABLE_SUFFIXES, inputs=scenario.inputs)
+    if list_path and budget is None and target is None and scenario.downtime_cost is None:
+        raise InputError(
+            f"{option('shopping_list')} needs a best stock. Give {option('budget')} or "
+            f"{option('target')}, or the scenario a `downtime_cost`."
+        )
+    if path and list_path and path.resolve() == list_path.resolve():
+        raise InputError(f"{option('out')} and {option('shopping_list')} need a file each.")
     with start_workers(workers, cluster) as started:
         advice = advise(
             scenario,
@@ -150,6 +168,8 @@ def optimize(
     result = Optimum(**vars(advice))
     if path:
         result._save(path, lambda: result.table)
+    if list_path:
+        result._save(list_path, lambda: result.shopping_table)
     return result
 
 

@@ -34,6 +34,9 @@ def command(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the frontier, as a table or a picture.")
     ] = None,
+    shopping_list: Annotated[
+        Path | None, Option(metavar="FILE", help="Write what to buy, as a table.")
+    ] = None,
     changes: shared.Changes = None,
     seed: shared.Seed = DEFAULT_SEED,
     workers: shared.WorkerCount = None,
@@ -51,6 +54,7 @@ def command(
             effort=effort,
             seed=seed,
             out=out,
+            shopping_list=shopping_list,
             workers=workers,
             cluster=cluster,
         )

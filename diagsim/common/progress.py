@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+Item = TypeVar("Item")
 
 display: ContextVar[Progress | None] = ContextVar("display", default=None)
 
@@ -25,3 +27,11 @@ def task(description: str, total: float | None) -> Iterator[Callable[[float], No
         yield lambda amount: bars.advance(bar, amount)
     finally:
         bars.remove_task(bar)
+
+
+def each(description: str, items: Collection[Item]) -> Iterator[Item]:
+    """Yield the items, with a bar for how many have been dealt with."""
+    with task(description, len(items)) as advance:
+        for item in items:
+            yield item
+            advance(1)

@@ -5,6 +5,7 @@ This is `evaluate` cut down to the unavailability, with the model built once for
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -24,6 +25,8 @@ from diagsim.plant.build import build_model
 from diagsim.plant.model import Model
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import Stock
+
+_CACHED_BYTES = 2_000_000
 
 
 class Provision(NamedTuple):
@@ -54,6 +57,15 @@ class Trials:
         return self._model.events
 
     @property
+    def work(self) -> float:
+        """The events of a small plant that take as long as one history of this one.
+
+        An event costs more once the plant no longer fits in a processor's cache.
+        """
+        size = sum(array.nbytes for array in self._model.fresh)
+        return self.events * (1 + max(math.log(size / _CACHED_BYTES, 4), 0))
+
+    @property
     def repair_load(self) -> float:
         """Roughly how many workbenches are busy on average."""
         grid, model = self.grid, self._model
@@ -77,17 +89,21 @@ class Trials:
         found = self.run(provisions, runs, doing)
         if is_certain(self.scenario):
             return [Measured(Estimate.exact(moments.mean), 0.0) for moments in found]
-        tails = (self._long_outages.tails(*provision).unavailability for provision in provisions)
-        return [
-            Measured(tail.estimate(moments), tail.unseen(len(runs)) / len(runs))
-            for tail, moments in zip(tails, found, strict=True)
-        ]
+        measured = []
+        for provision, moments in zip(
+            progress.each("Finding intervals", provisions), found, strict=True
+        ):
+            tail = self._long_outages.tails(*provision).unavailability
+            measured.append(Measured(tail.estimate(moments), tail.unseen(len(runs)) / len(runs)))
+        return measured
 
     def pipelines(self, workbenches: int | None, runs: range) -> Pipelines:
         """How many units are away from each shelf when none runs short."""
         self.histories += len(runs)
         ample = with_ample_stock(self._model, workbenches)
-        return measure_pipelines(ample, self._long_outages.demands, self._seed, runs, self._workers)
+        with progress.task("Measuring the units away", None):
+            demands = self._long_outages.demands
+            return measure_pipelines(ample, demands, self._seed, runs, self._workers)
 
 
 def _unavailability(seed: int, runs: range, model: Model) -> Moments:

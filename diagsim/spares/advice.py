@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
 from diagsim.common.errors import InputError
 from diagsim.common.estimates import Estimate
@@ -14,11 +14,11 @@ from diagsim.common.workers import Workers
 from diagsim.evaluation.evaluate import Effort, evaluate
 from diagsim.scenario.assumptions import flattering_defaults
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.shelves import stock_of
+from diagsim.scenario.shelves import stock_of, workbenches_cost
 from diagsim.scenario.stock import restocked
 from diagsim.spares.catalogue import searched_parts, with_ample_stock
 from diagsim.spares.choice import PlannedReplacement, Question, choose
-from diagsim.spares.frontier import Design
+from diagsim.spares.frontier import WORKBENCHES, Design
 
 _EFFORT = Effort(events=3e7, fewest_runs=10, most_runs=100_000)
 
@@ -42,6 +42,18 @@ class Ceiling:
     components: list[str]
 
 
+class Purchase(NamedTuple):
+    """A shelf, or the workbenches, that the best stock changes. A surplus is negative."""
+
+    item: str
+    part: str | None
+    site: str | None
+    today: int | None  # None is unlimited.
+    best: int
+    buy: int
+    cost: float
+
+
 @dataclass(frozen=True, repr=False)
 class Advice:
     """What a search found. `api.optimize.Optimum` describes each field."""
@@ -61,6 +73,7 @@ class Advice:
     search_histories: int
     kept: list[str]
     assumptions: list[str]
+    purchases: list[Purchase] = field(repr=False)
 
 
 def check_question(budget: float | None, target: float | None, effort: float) -> None:
@@ -102,6 +115,7 @@ def advise(
     if choice.today and math.isfinite(today.cost):
         today = replace(today, total_cost=now.cost_beyond_stock.shifted(today.cost))
     is_out_of_reach = target is not None and not best
+    purchases = _purchases(scenario, today, best) if best else []
     return Advice(
         name=scenario.name,
         method="exact" if found.is_exact and not preventive else "simulation",
@@ -111,7 +125,8 @@ def advise(
         frontier=found.designs,
         best=best,
         today=today,
-        shopping_list=_shopping_list(today, best) if best else {},
+        shopping_list={own.item: own.buy for own in purchases if own.part},
+        purchases=purchases,
         preventive=choice.preventive,
         saving=choice.saving if today.total_cost else None,
         ceiling=_ceiling(choice.at_ages, seed, workers) if is_out_of_reach else None,
@@ -121,12 +136,17 @@ def advise(
     )
 
 
-def _shopping_list(today: Design, best: Design) -> dict[str, int]:
-    return {
-        shelf: units - (today.stock[shelf] or 0)
-        for shelf, units in best.stock.items()
-        if units is not None and units != today.stock[shelf]
-    }
+def _purchases(scenario: Scenario, today: Design, best: Design) -> list[Purchase]:
+    purchases = []
+    for shelf, units in best.shelves.items():
+        if units is not None and units != (before := today.shelves[shelf]):
+            buy, price = units - (before or 0), scenario.parts[shelf.part].cost or 0
+            purchases.append(Purchase(str(shelf), *shelf, before, units, buy, buy * price))
+    if best.workbenches and best.workbenches != (before := today.workbenches):
+        buy = best.workbenches - (before or 0)
+        cost = workbenches_cost(scenario, buy)
+        purchases.append(Purchase(WORKBENCHES, None, None, before, best.workbenches, buy, cost))
+    return purchases
 
 
 def _ceiling(scenario: Scenario, seed: int, workers: Workers) -> Ceiling:

@@ -15,7 +15,7 @@ from diagsim.scenario.shelves import stock_of
 from diagsim.scenario.stock import restocked
 from diagsim.spares.ages import age_of, candidate_ages, first_choice, with_ages
 from diagsim.spares.catalogue import require_searched_parts, searched_parts
-from diagsim.spares.costing import Costed, Costing
+from diagsim.spares.costing import MOST_TRIALS, Costed, Costing
 from diagsim.spares.descent import Descent
 from diagsim.spares.frontier import Design, Frontier, find_frontier
 
@@ -92,8 +92,11 @@ def choose(scenario: Scenario, preventive: Sequence[str], question: Question) ->
         return choice
     costing = question.costing(scenario, is_exact=frontier.is_exact)
     policy = _policy(scenario, frontier.best)
-    if question.budget is None and question.target is None:
-        policy = Descent(costing, searched_parts(scenario)).from_policy(policy)
+    searched = searched_parts(scenario)
+    # A descent that could not try each shelf once would change next to nothing.
+    is_small = len(searched) * (1 + len(scenario.sites)) <= MOST_TRIALS
+    if question.budget is None and question.target is None and is_small:
+        policy = Descent(costing, searched).from_policy(policy)
     return _costed(choice, scenario, costing.report_on(policy), costing, question)
 
 

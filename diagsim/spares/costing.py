@@ -20,7 +20,7 @@ from diagsim.scenario.shelves import stock_cost, stock_of, workbenches_cost
 from diagsim.spares.frontier import CHOOSING, REPORTING
 
 _SHARE_OF_EVENTS = 0.4  # Of those that the search for a frontier takes.
-_FEWEST_TRIALS, _MOST_TRIALS = 30, 200
+_FEWEST_TRIALS, MOST_TRIALS = 30, 200
 _USUAL_RUNS, _MOST_RUNS = 100, 30_000
 _REPORTING_RUNS = 10  # Times those of a trial.
 
@@ -55,8 +55,8 @@ class Costing:
         self, scenario: Scenario, *, is_exact: bool, effort: float, seed: int, workers: Workers
     ) -> None:
         self._is_exact, self._seed, self._workers = is_exact, seed, workers
-        affordable = _SHARE_OF_EVENTS * effort * EVENT_CAP / Trials(scenario, seed, workers).events
-        self._most_trials = int(np.clip(affordable / _USUAL_RUNS, _FEWEST_TRIALS, _MOST_TRIALS))
+        affordable = _SHARE_OF_EVENTS * effort * EVENT_CAP / Trials(scenario, seed, workers).work
+        self._most_trials = int(np.clip(affordable / _USUAL_RUNS, _FEWEST_TRIALS, MOST_TRIALS))
         self._runs = int(np.clip(affordable / self._most_trials, 2, _MOST_RUNS))
         self._tried: dict[object, Costed] = {}
         self.histories = 0

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.shelves import stock_of
+from diagsim.scenario.shelves import Shelf, stock_of
 from diagsim.scenario.stock import restocked
 from diagsim.spares.ages import Candidates, age_of, with_ages
 from diagsim.spares.costing import Costed, Costing
@@ -45,8 +45,8 @@ class Descent:
         return self._at_age(self.costing.trial(policy), part, math.inf).policy
 
     def _with_best_stock(self, best: Costed, part: str) -> Costed:
-        shelves = [shelf for shelf in stock_of(best.policy) if shelf.part == part]
-        for shelf in shelves if part in self.stocked else ():
+        places = [None, *(site.name for site in best.policy.sites)] if part in self.stocked else []
+        for shelf in (Shelf(part, place) for place in places):
             for step in 1, -1:
                 while not self.costing.is_spent:
                     units = (stock_of(best.policy)[shelf] or 0) + step

@@ -26,8 +26,10 @@ from diagsim.spares.surrogate import SURROGATE, structure_by_part, surrogate_cat
 
 # Each stage has histories of its own, so that none that chose a design is used to report on it.
 _MEASURING, CHOOSING, REPORTING = (stage << 40 for stage in (1, 2, 3))
-_MOST_DESIGNS, _FEWEST_RUNS = 400, 10
+_MOST_DESIGNS, _FEWEST_RUNS, _FEWEST_HISTORIES = 400, 10, 200
+_GUESSES = 5  # At where a target is reached, before the rest of the path is halved.
 _MOST_BENCH_COUNTS = 8
+WORKBENCHES = "(workbenches)"  # What they are called among the shelves.
 # Unless a budget or a target asks for more, the frontier ends at this unavailability,
 # or this near to what ample stock leaves.
 _NEAR_CEILING = 0.002
@@ -69,7 +71,7 @@ class Design:
     @property
     def quantities(self) -> dict[str, int]:
         """The limited shelves, and the workbenches if they are searched."""
-        items = self.stock | {"(workbenches)": self.workbenches}
+        items = self.stock | {WORKBENCHES: self.workbenches}
         return {name: units for name, units in items.items() if units is not None}
 
 
@@ -167,19 +169,20 @@ class _Search:
             raise self.scenario.error(
                 "parts", f"their stock cannot be searched. {listing(obstacles)}."
             )
-        histories = events / trials.events
-        if histories < 200:
+        if events / trials.events < _FEWEST_HISTORIES:
             raise self.scenario.error(
                 "horizon",
-                f"the search would have only {histories:.0f} histories. Shorten it, "
+                f"the search would have only {events / trials.events:.0f} histories. Shorten it, "
                 f"or raise {option('effort')}.",
             )
+        histories = max(events / trials.work, _FEWEST_HISTORIES)
         catalogues = self._surrogates(trials, histories / 20)
         designs = int(np.clip(0.5 * histories / 100, 10, _MOST_DESIGNS))
         runs = range(CHOOSING, CHOOSING + max(int(0.5 * histories / designs), _FEWEST_RUNS))
         start = self.candidates(catalogues, _SIMULATED_END, most=designs // 2)
         if len(start) > designs // 2:
-            frontier = self._sample_path(start, trials, runs, max(designs // 2, 30))
+            count = max(designs // 2, int(min(0.5 * histories / _FEWEST_RUNS, 30)))
+            frontier = self._sample_path(start, trials, runs, count)
         else:
             dearest = max(candidate.cost for candidate in start)
             frontier = refine(
@@ -215,7 +218,7 @@ class _Search:
     ) -> list[Candidate]:
         """Of a frontier too long to simulate: points along it, and those that answer."""
         costs, values = columns(path)
-        length = np.log(values[0] / (values + 1e-12)) - 3 * values
+        length = np.log(values[0] / (values + 1e-12)) - 3 * values + 2 * costs / (costs[-1] or 1)
         marks = np.searchsorted(length, np.linspace(length[0], length[-1], count))
         chosen = set(np.minimum(marks, len(path) - 1).tolist())
         if self.budget is not None:
@@ -223,11 +226,7 @@ class _Search:
         elif self.scenario.outage_cost:
             chosen.add(int(np.argmin(costs + self.scenario.outage_cost * values)))
         if self.target is not None:
-            low, high = 0, len(path) - 1
-            while low < high:
-                middle = (low + high) // 2
-                (moments,) = trials.run([path[middle].provision], runs, "Closing in on the target")
-                low, high = (low, middle) if moments.mean <= 1 - self.target else (middle + 1, high)
+            low = _first_to_reach(1 - self.target, path, trials, runs)
             # Fresh histories will differ a little, so points on both sides of it are measured too.
             steps = np.array([-8, -2, 0, 1, 2, 4, 8, 16]) * max(len(path) // 1000, 1)
             chosen |= set(np.clip(low + steps, 0, len(path) - 1).tolist())
@@ -267,6 +266,23 @@ class _Search:
             if at in shown or at in answers[:1]
         }
         return list(designs.values()), designs[answers[0]] if answers else None
+
+
+def _first_to_reach(goal: float, path: list[Candidate], trials: Trials, runs: range) -> int:
+    """Where on the path the simulated unavailability falls to the goal, or else its end.
+
+    The surrogate guesses the place, corrected by its error at the last guess.
+    """
+    predicted, error, guesses = columns(path)[1] + 1e-12, 1.0, 0
+    low, high = 0, len(path) - 1
+    while low < high:
+        at, guesses = (low + high) // 2, guesses + 1
+        if guesses <= _GUESSES:
+            at = int(np.clip(np.count_nonzero(error * predicted > goal), low, high - 1))
+        (moments,) = trials.run([path[at].provision], runs, "Closing in on the target")
+        low, high = (low, at) if moments.mean <= goal else (at + 1, high)
+        error = float(moments.mean) / predicted[at]
+    return low
 
 
 def _bench_counts(load: float) -> Sequence[int | None]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from diagsim.common import progress
 from diagsim.common.arrays import Bools, Floats, Ints
-from diagsim.common.compiled import entry_point
+from diagsim.common.compiled import entry_point, inlined
 from diagsim.spares.catalogue import Catalogue
 
 WORK_BUDGET = 3e9  # In multiplications, so that the answer does not depend on the machine.
@@ -55,7 +55,9 @@ def shortfalls(costs: Floats, unavailabilities: Floats) -> Floats:
 
 def neighbours(catalogue: Catalogue, designs: Ints) -> Ints:
     """One choice up or down in one group."""
-    steps = np.eye(len(catalogue.sizes), dtype=np.int64)[catalogue.sizes > 1]
+    varied = np.flatnonzero(catalogue.sizes > 1)
+    steps = np.zeros((len(varied), len(catalogue.sizes)), np.int64)
+    steps[np.arange(len(varied)), varied] = 1
     moved = (designs[:, None] + np.vstack([steps, -steps])).reshape(-1, len(catalogue.sizes))
     return moved[((moved >= 0) & (moved < catalogue.sizes)).all(axis=1)]
 
@@ -162,16 +164,26 @@ def _best_steps(
     """
     worths, choices = np.zeros(len(now)), now.copy()
     for group in range(len(now)):
+        own = slopes[offsets[group] : offsets[group + 1]]
+        most = _gain(tables, first_rows[now[group]], first_rows[ends[group] - 1], own)
         for choice in range(now[group] + 1, min(ends[group], now[group] + 16)):
-            price, gain = costs[choice] - costs[now[group]], 0.0
-            for pattern in range(offsets[group + 1] - offsets[group]):
-                new, old = first_rows[choice] + pattern, first_rows[now[group]] + pattern
-                for column in range(tables.shape[1]):
-                    gain += slopes[offsets[group] + pattern, column] * (
-                        tables[new, column] - tables[old, column]
-                    )
-            if price <= money and gain > 1e-13 * availability > 0:
+            price = costs[choice] - costs[now[group]]
+            if price > money or most <= worths[group] * price * availability:
+                break  # Not even ample stock would be worth more at this price.
+            gain = _gain(tables, first_rows[now[group]], first_rows[choice], own)
+            if gain > 1e-13 * availability > 0:
                 worth = math.log1p(gain / availability) / max(price, 1e-200)
                 if worth > worths[group]:
                     worths[group], choices[group] = worth, choice
     return worths, choices
+
+
+@inlined
+def _gain(tables: Floats, old: int, new: int, slopes: Floats) -> float:
+    """The availability that is gained from a group's table at one row to that at another."""
+    gain = 0.0
+    for pattern in range(len(slopes)):
+        for column in range(tables.shape[1]):
+            change = tables[new + pattern, column] - tables[old + pattern, column]
+            gain += slopes[pattern, column] * change
+    return gain

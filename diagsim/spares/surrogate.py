@@ -10,12 +10,18 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import xlog1py, xlogy
 
+from diagsim.common import progress
 from diagsim.common.arrays import Floats, Ints
 from diagsim.evaluation.pipelines import PERIODS, Pipelines
 from diagsim.scenario.features import FIRST_PLANT, Shortcut, named
 from diagsim.scenario.grid import ShelfGrid
+<<<<<<< Updated upstream
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import stock_cost, stock_of, workbenches_cost
+=======
+from diagsim.scenario.model import Block, Scenario
+from diagsim.scenario.shelves import Shelf, stock_cost, stock_of, workbenches_cost
+>>>>>>> Stashed changes
 from diagsim.spares.catalogue import Catalogue, Choices, kept, searched_parts
 from diagsim.structure.polynomial import Polynomial, log_choose
 from diagsim.structure.steps import TooEntangled
@@ -54,18 +60,16 @@ def surrogate_catalogue(
     """List the ways to stock each part, with what the surrogate expects of each."""
     today, searched, groups = stock_of(scenario), searched_parts(scenario), []
     shelved = np.minimum(grid.units(today), _UNLIMITED).astype(np.int64)
-    for at, part in enumerate(grid.parts):
+    places = [*(site.name for site in scenario.sites), None]
+    for at, part in enumerate(progress.each("Rating each part's stocks", grid.parts)):
         shortages = _Shortages(grid, polynomial, pipelines, at)
         if part.name in searched:
-            shelves = [
-                shelf for shelf, pool in grid.numbers.items() if pool % len(grid.parts) == at
-            ]
+            shelves = [Shelf(part.name, place) for place in places]
             units = shortages.allocations()
-            tables = np.array([shortages.table(row) for row in units])
-            groups.append(Choices(shelves, units, part.cost or 0.0, tables))
+            groups.append(Choices(shelves, units, part.cost or 0.0, shortages.tables(units)))
             today |= dict.fromkeys(shelves, 0)
         else:
-            groups.append(kept(shortages.table(shelved[:, at])))
+            groups.append(kept(shortages.tables(shelved[None, :, at])[0]))
     weights = np.tile(grid.systems / grid.systems.sum() / PERIODS, PERIODS)
     fixed_cost = stock_cost(scenario, today) + workbenches_cost(scenario, workbenches)
     return Catalogue(polynomial, weights, groups, workbenches, fixed_cost)
@@ -86,57 +90,52 @@ class _Shortages:
         )
         depot_mean, depot_variance = (moment[:, -1] * self.is_fleet for moment in (mean, variance))
         self.depot = _two_moment(depot_mean, depot_variance, _reach(depot_mean, depot_variance))
-        self.reach = _reach(*self._site_moments(0))
-        self.solved: dict[int, Floats] = {}
+        self.reach = _reach(*self._site_moments(np.zeros(1, np.int64)))
         size = int(grid.components[part])
         positions = grid.systems * max(size, 1)
         down = _positions_down(size, positions, pipelines.fitting[:, part] / positions, self.reach)
         self.patterns = down @ polynomial.pattern_probabilities(part, size).T
 
-    def _site_moments(self, depot_stock: int) -> tuple[Floats, Floats]:
-        short = np.maximum(np.arange(self.depot.shape[-1]) - depot_stock, 0)
-        mean = (self.depot @ short)[:, None]
-        variance = (self.depot @ short**2)[:, None] - mean**2
+    def _site_moments(self, depot_stocks: Ints) -> tuple[Floats, Floats]:
+        """The mean and the variance of the units away, by the depot's stock, period and site."""
+        short = np.maximum(np.arange(self.depot.shape[-1]) - depot_stocks[:, None], 0)
+        mean = (short @ self.depot.T)[..., None]
+        variance = (short**2 @ self.depot.T)[..., None] - mean**2
         added = self.share * (1 - self.share) * mean + self.share**2 * variance
         return self.mean + self.share * mean, self.variance + added
 
-    def _away(self, depot_stock: int) -> Floats:
-        if depot_stock not in self.solved:
-            self.solved[depot_stock] = _two_moment(*self._site_moments(depot_stock), self.reach)
-        return self.solved[depot_stock]
+    def _away(self, depot_stocks: Ints) -> Floats:
+        return _two_moment(*self._site_moments(depot_stocks), self.reach)
 
-    def table(self, units: Ints) -> Floats:
-        """For the units on each site's shelf and then, in a fleet, on the depot's."""
-        away = self._away(int(units[-1]) if self.is_fleet else 0)
-        sites = np.arange(away.shape[1])[:, None]
-        excess = np.maximum(np.arange(self.reach) - units[sites], 0)
-        return np.asarray(
-            np.einsum("tsn,snp->pts", away, self.patterns[sites, excess]).reshape(
-                -1, away[..., 0].size
-            )
-        )
+    def tables(self, units: Ints) -> Floats:
+        """For each row of units: those on each site's shelf and then, in a fleet, the depot's."""
+        periods, sites = self.mean.shape
+        levels, level_of = np.unique(units[:, -1] * self.is_fleet, return_inverse=True)
+        tables = np.empty((len(units), self.patterns.shape[-1], periods, sites))
+        for level, away in enumerate(self._away(levels)):
+            excess = np.maximum(np.arange(self.reach) - units[level_of == level, :sites, None], 0)
+            by_site = away.transpose(1, 0, 2) @ self.patterns[np.arange(sites)[:, None], excess]
+            tables[level_of == level] = by_site.transpose(0, 3, 2, 1)
+        return tables.reshape(len(units), -1, periods * sites)
 
     def allocations(self) -> Ints:
         """For each number of units, the spread over the shelves with the fewest backorders."""
         deepest = int(np.argmax(_tails(self.depot).mean(axis=0) < _AMPLE))
-        depot_levels = np.unique(np.linspace(0, deepest, _MOST_DEPOT_LEVELS).round().astype(int))
-        sites = self.mean.shape[1]
-        backorders = np.full((len(depot_levels), deepest + sites * self.reach + 1), np.inf)
-        buyers = []
-        for row, depot_stock in enumerate(depot_levels.tolist()):
-            # A site's next unit removes a backorder whenever more than its stock are away.
-            gains = _tails(self._away(depot_stock)).mean(axis=0).ravel()
-            order = np.argsort(-gains, kind="stable")
-            left = np.append(np.cumsum(gains[order][::-1])[::-1], 0.0)
-            backorders[row, depot_stock : depot_stock + len(left)] = left
-            buyers.append(order // self.reach)
+        levels = np.unique(np.linspace(0, deepest, _MOST_DEPOT_LEVELS).round().astype(int))
+        # A site's next unit removes a backorder whenever more than its stock are away.
+        gains = _tails(self._away(levels).mean(axis=1)).reshape(len(levels), -1)
+        order = np.argsort(-gains, kind="stable")
+        left = np.cumsum(np.take_along_axis(gains, order, axis=1)[:, ::-1], axis=1)[:, ::-1]
+        backorders = np.full((len(levels), deepest + gains.shape[1]), np.inf)
+        np.put_along_axis(backorders, levels[:, None] + np.arange(gains.shape[1]), left, axis=1)
         most = int(np.argmax(backorders.min(axis=0) <= _AMPLE))
         totals = np.unique(np.linspace(0, most, _MOST_CHOICES).round().astype(int))
+        sites = self.mean.shape[1]
         units = np.zeros((len(totals), sites + 1), np.int64)
-        for choice, total in zip(units, totals.tolist(), strict=True):
-            row = int(backorders[:, total].argmin())
-            choice[-1] = depot_levels[row]
-            choice[:-1] = np.bincount(buyers[row][: total - choice[-1]], minlength=sites)
+        for choice, total, row in zip(units, totals, backorders[:, totals].argmin(0), strict=True):
+            choice[-1] = levels[row]
+            buyers = order[row, : total - levels[row]] // self.reach
+            choice[:-1] = np.bincount(buyers, minlength=sites)
         return units if self.is_fleet else units[:, :-1]
 
 

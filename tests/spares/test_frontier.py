@@ -2,6 +2,7 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import diagsim
@@ -206,3 +207,19 @@ def test_steps_taken_together_stay_near_the_path_of_single_ones(monkeypatch):
     shown = fewer_values > 1e-6
     single = np.exp(np.interp(fewer_costs, costs, np.log(values + 1e-15)))
     assert (fewer_values < 1.02 * single)[shown].all()
+
+
+def test_a_long_shopping_list_is_cut_short_and_written_in_full(tmp_path):
+    parts = {
+        f"p{at}": {"mttf": 900, "stock": 0, "turnaround": exponential(50), "cost": 1 + at}
+        for at in range(45)
+    }
+    components = [{"id": name, "part": name} for name in parts]
+    plant = scenario_of(horizon=1000, parts=parts, components=components)
+    found = diagsim.optimize(plant, target=0.99, shopping_list=tmp_path / "buy.csv")
+    written = pd.read_csv(tmp_path / "buy.csv")
+    assert dict(zip(written["item"], written["buy"], strict=True)) == found.shopping_list
+    assert written["cost"].sum() == found.best.cost
+    assert "the 15 largest sums of 45" in repr(found)
+    with pytest.raises(diagsim.InputError, match="needs a best stock"):
+        diagsim.optimize(plant, shopping_list=tmp_path / "buy.csv")

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
-import pandas as pd
 
 from diagsim.common.errors import listing
 from diagsim.common.estimates import Estimate
@@ -13,9 +13,8 @@ from diagsim.common.summary import Grid, Summary
 from diagsim.scenario.units import readable
 from diagsim.spares.advice import Advice
 from diagsim.spares.choice import PlannedReplacement
-from diagsim.spares.frontier import Design
 
-_ROWS_SHOWN, _MOST_COLUMNS = 15, 6
+_ROWS_SHOWN, _MOST_COLUMNS, _MOST_PURCHASES = 15, 6, 40
 
 
 def summary(advice: Advice) -> Summary:
@@ -73,7 +72,7 @@ def _answer(advice: Advice) -> Iterator[str | Grid]:
         if total := advice.best.total_cost:
             saving = f" That is {_less(advice.saving)} than today." if advice.saving else ""
             yield f"With its running cost over the horizon it comes to {total:,.0f}.{saving}"
-        yield _shopping(advice, advice.best)
+        yield _shopping(advice)
     elif advice.ceiling:
         yield (
             f"No stock found reaches {target}. "
@@ -91,30 +90,37 @@ def _answer(advice: Advice) -> Iterator[str | Grid]:
         )
 
 
-def _shopping(advice: Advice, best: Design) -> str | Grid:
-    today = advice.today.quantities
+def _shopping(advice: Advice) -> str | Grid:
+    """What to buy or, of a long list, what involves the most money."""
+    changes, title = advice.purchases, "Shopping list"
+    if len(changes) > _MOST_PURCHASES:
+        title += (
+            f" (the {_ROWS_SHOWN} largest sums of {len(changes):,}; "
+            f"{option('shopping_list')} writes all)"
+        )
+        changes = sorted(changes, key=lambda own: -abs(own.cost))[:_ROWS_SHOWN]
     rows = [
-        (name, "unlimited", str(units), "")
-        if (before := today.get(name)) is None
-        else (name, str(before), str(units), f"{units - before:+}")
-        for name, units in best.quantities.items()
-        if units != today.get(name)
+        (own.item, "unlimited", str(own.best), "")
+        if own.today is None
+        else (own.item, str(own.today), str(own.best), f"{own.buy:+}")
+        for own in changes
     ]
     header = "Item", "Today", "Best", "Buy"
-    return Grid("Shopping list", header, rows) if rows else "That is today's stock."
+    return Grid(title, header, rows) if rows else "That is today's stock."
 
 
 def _frontier(advice: Advice) -> Grid:
     """Some stocks along the frontier, with a column for each shelf if those are few."""
     shown = np.unique(np.linspace(0, len(advice.frontier) - 1, _ROWS_SHOWN).round().astype(int))
     designs = [advice.frontier[at] for at in shown]
-    items = pd.DataFrame(design.quantities for design in designs)
-    items = items.loc[:, items.nunique() > 1]
-    if items.shape[1] > _MOST_COLUMNS:
-        items = items.sum(axis=1).to_frame("Items")
+    units = np.array([list(design.quantities.values()) for design in designs])
+    varies = (units != units[0]).any(axis=0)
+    items, units = list(compress(designs[0].quantities, varies)), units[:, varies]
+    if len(items) > _MOST_COLUMNS:
+        items, units = ["Items"], units.sum(axis=1, keepdims=True)
     rows = [
-        (f"{design.cost:,.0f}", design.availability.percent, *map(str, units))
-        for design, units in zip(designs, items.to_numpy(), strict=True)
+        (f"{design.cost:,.0f}", design.availability.percent, *map(str, own))
+        for design, own in zip(designs, units, strict=True)
     ]
     title = "The frontier"
     if len(rows) < len(advice.frontier):
