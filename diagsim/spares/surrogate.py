@@ -15,13 +15,8 @@ from diagsim.common.arrays import Floats, Ints
 from diagsim.evaluation.pipelines import PERIODS, Pipelines
 from diagsim.scenario.features import FIRST_PLANT, Shortcut, named
 from diagsim.scenario.grid import ShelfGrid
-<<<<<<< Updated upstream
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.shelves import stock_cost, stock_of, workbenches_cost
-=======
-from diagsim.scenario.model import Block, Scenario
 from diagsim.scenario.shelves import Shelf, stock_cost, stock_of, workbenches_cost
->>>>>>> Stashed changes
 from diagsim.spares.catalogue import Catalogue, Choices, kept, searched_parts
 from diagsim.structure.polynomial import Polynomial, log_choose
 from diagsim.structure.steps import TooEntangled
