@@ -34,7 +34,7 @@ def command(
     ] = None,
     confidence: shared.Confidence = DEFAULT_CONFIDENCE,
     faults_out: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the fault log: .csv, .tsv or .parquet.")
+        Path | None, Option(metavar="FILE", help="Write the fault log, as any kind of table.")
     ] = None,
     states_out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the state table, likewise.")

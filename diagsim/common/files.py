@@ -14,7 +14,7 @@ from diagsim.common.errors import InputError, unknown
 PathLike: TypeAlias = str | os.PathLike[str]
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
-TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
 
 ON_WINDOWS = os.name == "nt"
 

@@ -2,30 +2,41 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from diagsim.common.files import atomic
+from diagsim.common.files import atomic, write_text
 from diagsim.tables.cells import FORMULA
 
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
     """Write a table for people to read: ten digits, and quotes only where they are needed."""
-    if path.suffix.lower() == ".parquet":
+    if path.suffix.lower() in (".parquet", ".xlsx"):
         with streaming(path) as write:
             write(frame)
         return
-    with atomic(path) as draft:
-        _inert(frame).to_csv(
-            draft, sep=_separator(path), index=False, float_format="%.10g", lineterminator="\n"
-        )
+    write_text(path, as_csv(frame, _separator(path)))
+
+
+def as_csv(frame: pd.DataFrame, separator: str = ",") -> str:
+    """The text that `write_table` writes."""
+    return _inert(frame).to_csv(
+        sep=separator, index=False, float_format="%.10g", lineterminator="\n"
+    )
 
 
 @contextmanager
 def streaming(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
     """Yield a function that appends rows. It must be called at least once."""
+    if path.suffix.lower() == ".xlsx":
+        from diagsim.tables.workbook_writer import workbook
+
+        with workbook(path) as append:
+            yield partial(append, path.stem)
+        return
     import pyarrow as pa
     import pyarrow.csv
     import pyarrow.parquet
