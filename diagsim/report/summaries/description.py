@@ -34,35 +34,47 @@ def summary(
     }
     facts = [counted(count, noun) for noun, count in counts.items() if count]
     facts += [f"a horizon of {readable(scenario.horizon)}"] if scenario.horizon else []
-    header = "Part", "Mean life", "Replacement", "Stock", "Refill", "Cost"
-    rows = [_row(part) for part in islice(scenario.parts.values(), _MOST_PARTS)]
-    title = "Parts" + f" (the first {len(rows)})" * (len(rows) < len(scenario.parts))
     if scenario.device and scenario.horizon is None:  # Then it was written for diagnosis alone.
         lacking = ["That takes a `horizon`, a `structure` and a life for each component."]
     experiments = [settings.label for settings in scenario.experiments]
     return [
         f"{scenario.path} is valid. {scenario.name}: {', '.join(facts) or 'no equipment'}.",
         *([scenario.description] if scenario.description else []),
-        *([Grid(title, header, rows)] if rows else []),
+        *equipment(scenario, testability),
         *_records(scenario),
-        *_modes_and_outcomes(scenario),
-        *device_summary(scenario),
-        *(testability_sentences(testability) if testability else []),
         *([f"Experiments: {listing(experiments, most=30)}."] if experiments else []),
         *(f"Not ready to simulate. {problem}" for problem in lacking),
         *(["Assumed: " + " ".join(assumptions)] if assumptions else []),
     ]
 
 
-def _records(scenario: Scenario) -> Iterator[str | Grid]:
-    """What the scenario took from its logs, and how it read them."""
+def equipment(scenario: Scenario, testability: Testability | None) -> Summary:
+    """Say what the parts are, how they behave, and what the tests can tell."""
+    header = "Part", "Mean life", "Replacement", "Stock", "Refill", "Cost"
+    rows = [_row(part) for part in islice(scenario.parts.values(), _MOST_PARTS)]
+    title = "Parts" + f" (the first {len(rows)})" * (len(rows) < len(scenario.parts))
+    return [
+        *([Grid(title, header, rows)] if rows else []),
+        *_modes_and_outcomes(scenario),
+        *device_summary(scenario),
+        *(testability_sentences(testability) if testability else []),
+    ]
+
+
+def fitted_lives(scenario: Scenario) -> list[Grid]:
+    """The table of the lives that come from records, if any do."""
     fits = [
         (part.name, f"{fit.failures:,}", bounded(fit.mean_life.scaled(1 / YEAR)))
         for part in scenario.parts.values()
         if (fit := part.fit)
     ]
-    if fits:
-        yield Grid("Lives from records", ("Part", "Failures", "Mean life in years"), fits)
+    header = "Part", "Failures", "Mean life in years"
+    return [Grid("Lives from records", header, fits)] if fits else []
+
+
+def _records(scenario: Scenario) -> Iterator[str | Grid]:
+    """What the scenario took from its logs, and how it read them."""
+    yield from fitted_lives(scenario)
     if scenario.records:
         doubtful = sum(len(component.starting_ages) > 1 for component in scenario.components)
         doubt = f" The records leave that open for {counted(doubtful, 'unit')}." if doubtful else ""
