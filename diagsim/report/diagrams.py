@@ -9,19 +9,25 @@ from typing import Any
 
 from diagsim.common.errors import counted, listing
 from diagsim.report.graph import Box, Graph
+from diagsim.report.wiring import wiring_graph
 from diagsim.scenario.model import IN, OUT, Block, NetworkBlock, Scenario, Structure
 from diagsim.scenario.structure import steps_from_in
 
 MOST_BOXES = 150  # In a picture. DOT files are not cut.
 _LONGEST_RUN = 6
-_MOST_BARS = 10
+_MOST_BARS, _MOST_LABELLED_ARCS = 10, 20
 
 Rows = Iterable[Mapping[Any, Any]]
 
 
 def scenario_graphs(scenario: Scenario) -> list[Graph]:
-    graphs = [_BlockDiagram(scenario).graph] if scenario.components else []
-    return graphs + [_signal_paths(scenario)] * bool(scenario.signal_paths)
+    """The diagrams of what the scenario describes."""
+    graphs = [wiring_graph(scenario.device)] if scenario.device else []
+    # Without a structure all is in series, which says nothing beside the other diagrams.
+    is_implied = not scenario.source.document.get("structure")
+    if scenario.components and not (is_implied and (graphs or scenario.signal_paths)):
+        graphs.append(_BlockDiagram(scenario).graph)
+    return graphs + ([_signal_paths(scenario)] if scenario.signal_paths else [])
 
 
 def _more(count: int) -> Box:
@@ -51,7 +57,8 @@ class _BlockDiagram:
 
     def box(self, at: int) -> Box:
         component = self.components[at]
-        return Box((component.id, component.part) if component.part else (component.id,))
+        part = component.part or component.id
+        return Box((component.id,) if component.id.startswith(part) else (component.id, part))
 
     def add_block(self, block: Block, before: int) -> int:
         members: list[Structure | Box] = list(block.members)
@@ -137,7 +144,7 @@ def plan_graph(title: str, nodes: Sequence[Mapping[str, Any]], most: float = 63)
         below[at] = sum(below[child] for child in nodes[at].get("next", {}).values()) + (
             "test" in nodes[at]
         )
-    graph, queue = Graph(title), [(0, -1, "")]
+    graph, queue = Graph(title, fits_page=False), [(0, -1, "")]
     for at, parent, result in queue:
         node = nodes[at]
         if "test" not in node:
@@ -161,7 +168,10 @@ def network_graph(
     posteriors: Mapping[str, Mapping[str, float]] | None = None,
     most: float = MOST_BOXES,
 ) -> Graph:
-    """Arcs are labelled with their gain in bits. Of a wide table, only linked columns are shown."""
+    """Of a wide table, only linked columns are shown.
+
+    Arcs are labelled with their gain in bits, in a picture only those with the largest.
+    """
     rows = list(arcs)
     if len(rows) > most:
         title, rows = f"{title} (the first {most:.0f} of {len(rows):,} arcs)", rows[: int(most)]
@@ -173,6 +183,11 @@ def network_graph(
             *(columns if len(columns) <= 6 or most > 1e9 else ()),
         ]
     )
+    labelled = [] if posteriors else sorted(range(len(rows)), key=lambda at: -rows[at]["gain_bits"])
+    if len(labelled) > _MOST_LABELLED_ARCS and most < 1e9:
+        del labelled[_MOST_LABELLED_ARCS // 2 :]
+        title += f". The largest {len(labelled)} are written"
+    gains = {at: f"{rows[at]['gain_bits']:.3g}" for at in labelled}
     graph, boxes = Graph(title), {}
     for name in shown or columns[:1]:
         probabilities = (posteriors or {}).get(name, {})
@@ -183,10 +198,6 @@ def network_graph(
             (state, chance) for state, chance in probabilities.items() if state in likeliest
         )
         boxes[name] = graph.add(Box((name,), "marked" if name == target else "plain", bars))
-    for row in rows:
-        graph.link(
-            boxes[row["parent"]],
-            boxes[row["child"]],
-            "" if posteriors else f"{row['gain_bits']:.3g}",
-        )
+    for at, row in enumerate(rows):
+        graph.link(boxes[row["parent"]], boxes[row["child"]], gains.get(at, ""))
     return graph

@@ -21,6 +21,7 @@ class Graph:
 
     title: str = ""
     arrows: bool = True
+    fits_page: bool = True  # Whether its picture is folded or turned, if it is wider than a page.
     boxes: list[Box] = field(default_factory=list)
     links: list[tuple[int, int, str]] = field(default_factory=list)  # From, to, and a label.
 

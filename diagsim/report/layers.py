@@ -16,7 +16,7 @@ from scipy.optimize import isotonic_regression
 
 from diagsim.report.graph import Box, Graph
 
-ROW_GAP, COLUMN_GAP = 7.0, 20.0  # In points, as all sizes here.
+ROW_GAP, COLUMN_GAP = 7.0, 18.0  # In points, as all sizes here.
 
 
 @dataclass(eq=False)
@@ -26,7 +26,6 @@ class Slot:
     column: int
     size: tuple[float, float] = (0.0, 0.0)
     box: Box | None = None
-    label: str = ""
     x: float = 0.0
     y: float = 0.0
     reach: float = 0.0  # Half the width of its column.
@@ -38,10 +37,10 @@ class Slot:
 class Layout:
     """Where every box and arrow of a graph goes."""
 
-    slots: list[Slot]
+    columns: list[list[Slot]]  # Each from the top down.
+    step: int  # From one column of boxes to the next: 2 if a column of labels lies between.
     routes: list[tuple[list[Slot], bool]]  # Left to right, and whether the link runs the other way.
     width: float
-    height: float
 
 
 def lay_out(graph: Graph, measure: Callable[[Box], tuple[float, float]]) -> Layout:
@@ -56,7 +55,8 @@ def lay_out(graph: Graph, measure: Callable[[Box], tuple[float, float]]) -> Layo
         first, last = sorted((slots[start], slots[end]), key=lambda slot: slot.column)
         between = [Slot(column) for column in range(first.column + 1, last.column)]
         if label:
-            between[-1].label, between[-1].size = label, measure(Box((label,), "note"))
+            between[-1].box = note = Box((label,), "note")
+            between[-1].size = measure(note)
         route = [first, *between, last]
         for left, right in pairwise(route):
             left.after.append(right)
@@ -73,10 +73,7 @@ def lay_out(graph: Graph, measure: Callable[[Box], tuple[float, float]]) -> Layo
         for slot in column:
             slot.x, slot.reach = x + reach, reach
         x += 2 * reach + COLUMN_GAP
-    top = min(slot.y - slot.size[1] / 2 for slot in slots)
-    for slot in slots:
-        slot.y -= top
-    return Layout(slots, routes, x - COLUMN_GAP, max(slot.y + slot.size[1] / 2 for slot in slots))
+    return Layout(columns, step, routes, x - COLUMN_GAP)
 
 
 def _ranks(graph: Graph) -> list[int]:
@@ -93,7 +90,7 @@ def _ranks(graph: Graph) -> list[int]:
             finished[at] = len(finished)
         elif at not in entered:
             entered.add(at)
-            pending += [(at, True), *((end, False) for end in following[at])]
+            pending += [(at, True), *((end, False) for end in reversed(following[at]))]
     forward = sorted(
         ((a, b) if finished[a] > finished[b] else (b, a) for a, b, _ in graph.links),
         key=lambda link: -finished[link[0]],
