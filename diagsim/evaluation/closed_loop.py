@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Generator, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
+from random import Random
+from typing import Any
 
 import numpy as np
+import simpy
 
 from diagsim.common.arrays import Floats, Records
 from diagsim.common.errors import InputError
-from diagsim.common.options import option
-from diagsim.diagnosis.coverage import Coverage
-from diagsim.diagnosis.plan import Plan, SequencingProblem
-from diagsim.diagnosis.strategies import check_confidence, strategy_named
-from diagsim.diagnosis.troubleshooter import Troubleshooter
+from diagsim.diagnosis.strategies import check_confidence
 from diagsim.evaluation.field import Field, Process, Steps
 from diagsim.evaluation.monte_carlo import Sampler
+from diagsim.evaluation.searches import searcher_of
+from diagsim.evaluation.searches.steps import Searcher, Step
 from diagsim.evaluation.tally import Tally
 from diagsim.learning.evidence import Evidence, Inventory
 from diagsim.learning.from_scenario import inventory_of
@@ -26,13 +27,12 @@ from diagsim.plant.build import distribution_records
 from diagsim.plant.draws import draw_for_test
 from diagsim.plant.layout import CURVE_BINS, UNDIAGNOSED, WORKING
 from diagsim.plant.model import Model
-from diagsim.scenario.distributions import INSTANT, Distribution
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shares import long_run_shares
 
-FAULT_CAP = 20_000  # Where a run on the field that seeks a precision gives up.
+# Where a run on the field that seeks a precision gives up. One that `diagnose` guides is slower.
+FAULT_CAP, GUIDED_FAULT_CAP = 20_000, 1_000
 MOST_FAULTS = 5_000_000
-_UNIFORM = Distribution("uniform", 0.5, scale=1.0)
 
 
 @dataclass(frozen=True)
@@ -40,45 +40,37 @@ class Troubleshooting:
     """How technicians go about finding faults."""
 
     learner: LearnerChoice
-    strategy: (
-        Callable[[SequencingProblem], Plan] | None
-    )  # None chooses each test by entropy, when it is due.
-    confidence: float
-    coverage: Coverage
+    searcher: Searcher
     inventory: Inventory
     truth: Floats
-    distributions: Records  # Each test's duration, and last a uniform draw.
+    durations: Records  # The searcher's.
 
     @classmethod
     def of(
         cls, scenario: Scenario, learner: LearnerChoice, strategy: str, confidence: float
     ) -> Troubleshooting:
         """Check a user's choices, and prepare what every history of this scenario needs."""
-        coverage, planner = Coverage.of(scenario), strategy_named(strategy)
-        truth = long_run_shares(scenario)
+        scenario.require_components()
         check_confidence(confidence)
+        searcher, truth = searcher_of(scenario, strategy, confidence), long_run_shares(scenario)
         new_learner(learner, truth)
-        if strategy != "entropy" and not coverage.is_reliable:
-            raise scenario.error(
-                "tests",
-                f"in a simulation, unreliable tests need {option('strategy', 'entropy')}.",
-            )
-        distributions = distribution_records(
-            [*(test.duration or INSTANT for test in scenario.tests), _UNIFORM]
-        )
-        chosen = None if strategy == "entropy" else planner
-        return cls(
-            learner, chosen, confidence, coverage, inventory_of(scenario), truth, distributions
-        )
+        durations = distribution_records(searcher.durations)
+        return cls(learner, searcher, inventory_of(scenario), truth, durations)
 
 
 @dataclass
 class _Job:
-    """The troubleshooting of one unit's fault."""
+    """The troubleshooting of one system, from an alarm until it has no fault left."""
 
-    position: int
+    first_position: int  # Of the system.
+    stream: Any  # The draws are those of the unit that raised the first alarm.
     unit: int
-    tests: int = 0
+    alarms: dict[int, int] = field(default_factory=dict)  # The failed unit in each position.
+    sought: dict[int, int] = field(default_factory=dict)  # Those that `steps` is to find.
+    steps: Iterator[Step] = field(default_factory=lambda: iter(()))
+    waiting: simpy.Process | None = None  # Its process, during a wait that an alarm cuts short.
+    draws: int = 0
+    tests: int = 0  # Since a fault was last located.
 
 
 class Workshop:
@@ -89,69 +81,89 @@ class Workshop:
         self.components: list[int] = []  # The faults located so far.
         self.times: list[float] = []
         self.learner = new_learner(self.troubleshooting.learner, self.troubleshooting.truth)
-        self.field.on_alarm = self._open_job
-        self.jobs: dict[int, _Job] = {}
+        self.field.on_alarm = self._on_alarm
+        self.jobs: dict[int, _Job] = {}  # By system.
         self.tests, self.located = np.zeros(CURVE_BINS), np.zeros(CURVE_BINS)
         self.fitted_on = -1
         self.beliefs = np.empty(0)
-        self.plan: Records | None = None
 
-    def _open_job(self, position: int) -> None:
-        job = self.jobs[position] = _Job(position, int(self.field.positions["unit"][position]))
-        self.field.env.process(self._troubleshoot(job))
+    def _on_alarm(self, position: int) -> None:
+        """Open a job for the system, or add the fault to the one that it has."""
+        env, failed = self.field.env, self.field.positions[position]
+        system, component = divmod(position, self.field.model.components)
+        if (job := self.jobs.get(system)) is None:
+            job = _Job(position - component, failed["stream"], int(failed["unit"]))
+            self.jobs[system] = job
+            env.process(self._troubleshoot(system, job))
+        elif job.waiting:
+            job.waiting.interrupt()
+            job.waiting = None
+        job.alarms[position] = int(failed["unit"])
 
-    def _is_open(self, job: _Job) -> bool:
-        """Maintenance, or another job's wrong guess, may have taken the unit out meanwhile."""
-        position = self.field.positions[job.position]
-        return bool(
-            position["state"] == UNDIAGNOSED
-            and position["unit"] == job.unit
-            and not position["pulled"]
-        )
+    def _faults(self, job: _Job) -> dict[int, int]:
+        """The failed units that are still in place. Maintenance may have taken some out."""
+        for at, unit in list(job.alarms.items()):
+            position = self.field.positions[at]
+            if position["state"] != UNDIAGNOSED or position["unit"] != unit or position["pulled"]:
+                del job.alarms[at]
+        return job.alarms
 
-    def _troubleshoot(self, job: _Job) -> Steps:
-        """Test, replace the likeliest suspect, and go on until the faulty unit is out."""
-        model, positions = self.field.model, self.field.positions
-        system, faulty = divmod(job.position, model.components)
-        technicians = self.field.technicians[model.fresh.systems["site"][system]]
-        troubleshooter = None
-        while self._is_open(job):
+    def _troubleshoot(self, system: int, job: _Job) -> Steps:
+        """Test, replace a suspect, and go on until every faulty unit is out."""
+        technicians = self.field.technicians[self.field.model.fresh.systems["site"][system]]
+        while self._faults(job):
             with technicians.request() as turn:
                 yield turn
-                troubleshooter = troubleshooter or self._new_troubleshooter()
-                yield from self._run_tests(job, troubleshooter, faulty)
-            if not self._is_open(job):
-                return
-            suspects, probabilities = troubleshooter.posterior()
-            suspect = int(suspects[probabilities.argmax()])
-            position = system * model.components + suspect
-            troubleshooter.clear(suspect)
-            if position in self.jobs and self._is_open(self.jobs[position]):
-                self._close(self.jobs.pop(position), suspect)
-            elif positions["state"][position] != WORKING:
-                continue  # It is out already, so it cannot be what raised this alarm.
-            replaced = self.field.remove(position)
-            if suspect != faulty:
-                yield replaced
+                suspect = yield from self._next_suspect(job)
+            if suspect is None:
+                break
+            position = job.first_position + suspect
+            if position in job.alarms:
+                del job.alarms[position], job.sought[position]
+                self._count(job, suspect)
+                self.field.remove(position)
+            elif self.field.positions["state"][position] == WORKING:
+                # Only once its successor works does it show that this was not the fault.
+                yield from self._wait(job, self.field.remove(position))
+        del self.jobs[system]
 
-    def _run_tests(self, job: _Job, troubleshooter: Troubleshooter, faulty: int) -> Steps:
-        """Run tests one after another, until none is worth running."""
-        distributions, coverage = self.troubleshooting.distributions, self.troubleshooting.coverage
-        stream, group = self.field.positions["stream"][job.position], coverage.group_of[faulty]
-        while self._is_open(job) and (test := troubleshooter.next_test()) is not None:
-            yield self.field.env.timeout(
-                draw_for_test(distributions, test, stream, job.unit, 2 * job.tests)
-            )
-            failed = bool(coverage.covered_by(test, group))
-            if not troubleshooter.is_reliable:
-                luck = draw_for_test(
-                    distributions, len(distributions) - 1, stream, job.unit, 2 * job.tests + 1
-                )
-                failed ^= bool(luck < coverage.tests[test]["miss" if failed else "false_alarm"])
-            troubleshooter.record(test, failed)
-            job.tests += 1
+    def _next_suspect(self, job: _Job) -> Generator[simpy.Event, Any, int | None]:
+        """Run tests until one component is to be replaced. Return None if no fault is left."""
+        durations = self.troubleshooting.durations
+        while faults := self._faults(job):
+            if faults != job.sought:  # Results from before a new alarm no longer hold.
+                job.sought, job.steps = dict(faults), self._new_search(job)
+            action, subject = next(job.steps)
+            if action == "replace":
+                return subject
+            hours = draw_for_test(durations, subject, job.stream, job.unit, job.draws)
+            job.draws += 1
+            if (yield from self._wait(job, self.field.env.timeout(hours))):
+                job.tests += action == "test"
+        return None
 
-    def _close(self, job: _Job, component: int) -> None:
+    def _wait(self, job: _Job, event: simpy.Event) -> Generator[simpy.Event, Any, bool]:
+        """Wait for an event, and return whether it came before a new alarm."""
+        job.waiting = self.field.env.active_process
+        try:
+            yield event
+        except simpy.Interrupt:
+            return False
+        job.waiting = None
+        return True
+
+    def _new_search(self, job: _Job) -> Iterator[Step]:
+        """Start from what the learner makes of the faults located so far."""
+        if self.fitted_on != len(self.components):
+            self.fitted_on = len(self.components)
+            evidence = Evidence.of(self.troubleshooting.inventory, self.components, self.times)
+            self.beliefs = probabilities(self.learner, evidence)
+        faults = {at - job.first_position: None for at in job.alarms}
+        luck = Random(f"{job.stream} {job.unit} {job.draws}")
+        return self.troubleshooting.searcher.steps(self.beliefs, faults, luck)
+
+    def _count(self, job: _Job, component: int) -> None:
+        """Enter a located fault, with the tests that were run since the last one."""
         now, model = self.field.env.now, self.field.model
         self.components.append(component)
         self.times.append(now)
@@ -159,24 +171,7 @@ class Workshop:
             at = min(int(counted / model.horizon * CURVE_BINS), CURVE_BINS - 1)
             self.tests[at] += job.tests
             self.located[at] += 1
-
-    def _new_troubleshooter(self) -> Troubleshooter:
-        """Start a job from what the learner makes of the faults located so far."""
-        troubleshooting = self.troubleshooting
-        if self.fitted_on != len(self.components):
-            self.fitted_on = len(self.components)
-            evidence = Evidence.of(troubleshooting.inventory, self.components, self.times)
-            before, self.beliefs = self.beliefs, probabilities(self.learner, evidence)
-            if troubleshooting.strategy and not np.array_equal(before, self.beliefs):
-                self.plan = troubleshooting.strategy(
-                    SequencingProblem.of(troubleshooting.coverage, self.beliefs)
-                ).nodes
-        return Troubleshooter(
-            troubleshooting.coverage,
-            self.beliefs,
-            confidence=troubleshooting.confidence,
-            plan=self.plan,
-        )
+        job.tests = 0
 
     def measures(self) -> dict[str, Floats]:
         """The tests run and the faults located, in all and in each slice of the horizon."""
@@ -203,7 +198,8 @@ def field_sampler(
             f"is {MOST_FAULTS:.0e}. Shorten the horizon."
         )
     play = partial(_tally, model, seed, troubleshooting, processes, recorder, keep)
-    return Sampler(play, 1, min(max(2, int(FAULT_CAP / faults)), most), most)
+    cap = GUIDED_FAULT_CAP if troubleshooting and troubleshooting.searcher.is_guided else FAULT_CAP
+    return Sampler(play, 1, min(max(2, int(cap / faults)), most), most)
 
 
 def _tally(

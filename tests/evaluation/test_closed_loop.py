@@ -43,25 +43,55 @@ def test_instant_tests_give_the_monte_carlo_histories(name):
         assert closed.parts[part].failures.mean == pytest.approx(compiled.parts[part].failures.mean)
 
 
-@pytest.mark.parametrize(("technicians", "downtime"), [(1, 9), (2, 7)])
-def test_a_second_fault_opens_its_own_job(technicians, downtime):
-    system = line_of(
-        [10, 12], [{"id": "t", "covers": "a", "duration": 4}], horizon=20, technicians=technicians
-    )
-    result = diagsim.simulate(system, learner="uniform", runs=1)
+@pytest.mark.parametrize(("technicians", "downtime"), [(1, 7), (2, 5)])
+def test_systems_wait_in_turn_for_a_technician(technicians, downtime):
+    tests = [{"id": "t", "covers": "a", "duration": 4}]
+    sites = [{"name": "north", "systems": 2}]
+    parts = {"p": {"replace_time": 1, "stock": "unlimited"}}
+    keys = {"horizon": 20, "technicians": technicians, "sites": sites, "parts": parts}
+    result = diagsim.simulate(line_of([10, 99], tests, **keys), learner="uniform", runs=1)
     assert result.downtime_hours.mean == pytest.approx(downtime)
-    assert result.tests_per_fault.mean == 1
+
+
+def test_one_fault_masks_another_until_it_is_out():
+    """b hides d from the probes. Once b is out, the probe that cleared a is not run again."""
+    probes = [{"id": "after_{k}", "each": {"k": "a..c"}, "probe": "{k}", "duration": 1}]
+    system = line_of([99, 10, 99, 10], probes, horizon=20, signal_paths=[["{a..d}"]])
+    result = diagsim.simulate(system, learner="uniform", runs=1)
+    assert result.downtime_hours.mean == pytest.approx(3 + 1)
+    assert (result.tests_per_fault.mean, result.good_units_removed.mean) == (1.5, 0)
+
+
+@pytest.mark.parametrize("strategy", ["entropy", "optimal"])
+def test_two_faults_can_look_like_a_third(strategy):
+    tests = [{"id": "t{k}", "each": {"k": "a,b"}, "covers": ["{k}", "c"], "duration": 1e-9}]
+    result = diagsim.simulate(
+        line_of([10, 10, 99], tests, horizon=15), learner="uniform", strategy=strategy, runs=1
+    )
+    assert (result.parts["p"].failures.mean, result.good_units_removed.mean) == (2, 1)
+    assert result.downtime_hours.mean == pytest.approx(2)
+
+
+def test_a_new_alarm_starts_the_search_again():
+    """The test is dropped at 13, and run again until 17. It finds a, and then only b is left."""
+    tests = [{"id": "t", "covers": "a", "duration": 4}]
+    system = line_of([10, 13], tests, horizon=20, structure={"parallel": ["a", "b"]})
+    result = diagsim.simulate(system, learner="uniform", runs=1)
+    assert result.downtime_by("cause") == {"waiting for diagnosis": 4, "being replaced": 1}
 
 
 def test_a_fault_in_a_redundant_system_is_worked_on_while_it_is_up():
-    system = line_of(
-        [10, 13],
-        [{"id": "t", "covers": "a", "duration": 4}],
-        horizon=20,
-        structure={"parallel": ["a", "b"]},
-    )
+    tests = [{"id": "t", "covers": "a", "duration": 4}]
+    system = line_of([10, 14.5], tests, horizon=20, structure={"parallel": ["a", "b"]})
     result = diagsim.simulate(system, learner="uniform", runs=1)
-    assert result.downtime_by("cause") == {"waiting for diagnosis": 1.5, "being replaced": 0.5}
+    assert result.downtime_hours.mean == pytest.approx(0.5)
+
+
+def test_a_test_with_several_outcomes_finds_each_fault_at_once():
+    gauge = {"id": "gauge", "outcomes": {"ok": [], "low": ["a"], "high": ["b"], "dead": ["c"]}}
+    system = line_of([10, 23, 37], [gauge], horizon=40)
+    result = diagsim.simulate(system, learner="uniform", runs=1)
+    assert (result.tests_per_fault.mean, result.good_units_removed.mean) == (1, 0)
 
 
 def test_in_an_ambiguity_group_the_likeliest_goes_first_and_good_units_are_counted(tmp_path):
@@ -93,7 +123,7 @@ def test_a_learner_sees_only_located_faults_and_no_probabilities():
             return evidence.exposure
 
     system = line_of(
-        [10, 12, 15],
+        [10, 15, 17],
         [{"id": "t{k}", "each": {"k": "a,b"}, "covers": "{k}", "duration": 4}],
         horizon=18,
     )
