@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from copy import copy
 
 import numpy as np
 
@@ -49,15 +50,28 @@ class CoverageModel:
             raise ValueError(f"must be {', '.join(outcomes)} or skip")
         return spellings[given.casefold()]
 
-    def findings(self, history: History) -> Findings:
-        """Return the suspects, and the next test or what to replace."""
+    def for_symptom(self, symptom: str | None) -> CoverageModel:
+        """Return the same model with another symptom's causes."""
+        other = copy(self)
+        other.causes = self.responses.faults.causing(symptom)
+        return other
+
+    def evidence(self, history: History) -> Evidence:
+        """Return the faults that are still possible, with the signs that they have to explain."""
+        return evidence_of(self.responses, self.shares, self.causes, *self._positions(history))
+
+    def findings(self, history: History, *, lists_diagnoses: bool = True) -> Findings:
+        """Return the suspects and the next step. To list the diagnoses takes most of the time."""
         results, replacements = self._positions(history)
         evidence = evidence_of(self.responses, self.shares, self.causes, results, replacements)
         network, present = evidence.network, evidence.is_present
         # With an exact posterior, sets are needed only to list the likeliest.
         posterior = exact_posterior(network)
-        sets = likely_sets(network, fault_sets.WORK // (50 if posterior else 1), 1e-4)
-        posterior = posterior or estimated_posterior(network, sets)
+        diagnoses = []
+        if lists_diagnoses or posterior is None:
+            sets = likely_sets(network, fault_sets.WORK // (50 if posterior else 1), 1e-4)
+            posterior = posterior or estimated_posterior(network, sets)
+            diagnoses = self._diagnoses(evidence, sets, posterior)
         explanations = likely_sets(network, fault_sets.WORK // 5, 1e-9, needed_only=True)
         by_unit = totals(network.units[present], posterior.firsts[present], len(self.ids)).clip(
             0, 1
@@ -79,7 +93,7 @@ class CoverageModel:
         is_shown = np.isin(network.units[evidence.is_shown], group).any()
         return Findings(
             suspects=dict(zip(self._named(suspects), by_unit[suspects].tolist(), strict=True)),
-            diagnoses=self._diagnoses(evidence, sets, posterior),
+            diagnoses=diagnoses,
             exact=posterior.exact,
             next_test=None if step.test is None else self.scenario.tests[step.test].id,
             replace=self._named(step.replace),
@@ -90,14 +104,13 @@ class CoverageModel:
             no_fault_found=step.test is None and not step.replace,
             by_elimination=step.test is None and len(group) > 0 and not is_shown,
             ambiguity_group=self._named(self._likeliest_first(group, by_unit)),
-            pairs=self._pairs(evidence, explanations),
+            pairs=self._pairs(evidence, explanations) if lists_diagnoses else [],
             notes=self._notes(evidence),
         )
 
     def smallest(self, history: History) -> Smallest:
         """Count the smallest sets of units that explain each result which needs a fault."""
-        positions = self._positions(history)
-        network = evidence_of(self.responses, self.shares, self.causes, *positions).network
+        network = self.evidence(history).network
         causes = network.strengths[network.leaks == 0].T > 0
         if not causes.size:
             return Smallest(0, 1, complete=True)

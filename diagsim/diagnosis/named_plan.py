@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -68,22 +69,34 @@ class Planner:
 
     def plan(self, probabilities: Floats, notes: list[str]) -> NamedPlan:
         """Plan for each component's probability. The notes say where those come from."""
-        responses, suspects = self.responses, np.flatnonzero(self.is_suspect)
-        shares, tests = responses.faults.shares(probabilities), np.arange(len(responses.sizes))
-        if not shares[suspects].any():
-            shares = np.ones(len(shares))
+        suspects, shares = self._suspects(probabilities)
+        return NamedPlan(
+            name=self.scenario.name,
+            strategy=self.strategy,
+            **self._tree(suspects, shares)._asdict(),
+            testability=testability(self.responses, shares, suspects),
+            notes=notes,
+        )
+
+    def nodes_for(self, symptom: str | None, probabilities: Floats) -> list[dict[str, Any]]:
+        """Return the tree of another symptom's plan."""
+        other = copy(self)
+        other.is_suspect = self.responses.faults.causing(symptom)
+        return other._tree(*other._suspects(probabilities)).nodes
+
+    def _suspects(self, probabilities: Floats) -> tuple[Ints, Floats]:
+        """Return the faults to plan for, and the share of every fault."""
+        suspects = np.flatnonzero(self.is_suspect)
+        shares = self.responses.faults.shares(probabilities)
+        return suspects, shares if shares[suspects].any() else np.ones(len(shares))
+
+    def _tree(self, suspects: Ints, shares: Floats) -> _Tree:
+        responses, tests = self.responses, np.arange(len(self.responses.sizes))
         unreliable = tests[~responses.is_reliable]
         is_simple = responses.are_plain(suspects, tests) and not (
             len(unreliable) and len(responses.seeing(suspects, unreliable))
         )
-        tree = (self._simple_tree if is_simple else self._general_tree)(suspects, shares)
-        return NamedPlan(
-            name=self.scenario.name,
-            strategy=self.strategy,
-            **tree._asdict(),
-            testability=testability(responses, shares, suspects),
-            notes=notes,
-        )
+        return (self._simple_tree if is_simple else self._general_tree)(suspects, shares)
 
     def _simple_tree(self, suspects: Ints, shares: Floats) -> _Tree:
         """Plan with reliable tests that pass or fail, by the strategies' compiled code."""

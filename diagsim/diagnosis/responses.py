@@ -13,6 +13,7 @@ MOST_CELLS = 60_000_000  # Faults times graded tests times their abnormal outcom
 # Probabilities that differ only a little would otherwise call for hundreds of repeats.
 MOST_REPEATS = 10
 NEGLIGIBLE_BITS = 1e-6
+_CELLS_KEPT = 2_000_000  # Every step of a diagnosis asks again about all the earlier results.
 
 
 class Responses:
@@ -32,6 +33,7 @@ class Responses:
         alarms = is_abnormal * (false_alarm / (self.sizes - 1))[:, None]
         self.healthy = np.column_stack([1 - false_alarm, alarms])  # By test and outcome.
         self._noticed = 1 - miss / (1 - false_alarm)  # A missed fault may still give a false alarm.
+        self._recent: dict[tuple[int, int], Floats] = {}
         self._column_of = np.cumsum(self.is_graded) - 1
         self._trips = self._graded_trips(scenario)
         is_by_chance = np.zeros(len(tests), bool)
@@ -66,7 +68,14 @@ class Responses:
         return trips
 
     def likelihoods(self, test: int, outcome: int) -> Floats:
-        """Return the probability of one result, with each fault."""
+        """Return the probability of one result, with each fault. The array is shared."""
+        if (test, outcome) not in self._recent:
+            if len(self._recent) * len(self.faults) > _CELLS_KEPT:
+                self._recent = {}
+            self._recent[test, outcome] = self._likelihoods(test, outcome)
+        return self._recent[test, outcome]
+
+    def _likelihoods(self, test: int, outcome: int) -> Floats:
         if self.is_graded[test]:
             return self._outcomes(self._trips[:, self._column_of[test]], test)[:, outcome]
         either = self._outcomes(np.eye(2, self._trips.shape[2], -1), test)[:, outcome]
