@@ -134,7 +134,8 @@ def learn(
         A row for each component, in a file or in a table of pandas, Polars or Arrow. One table
         alone is the fault log, and the components are those that it names.
     faults : path or table, optional
-        The fault log, with a row for each fault or for each total of faults.
+        The fault log, with a row for each fault or for each total of faults. Or a folder of the
+        records that technicians saved from `plan`'s page.
     learner : str, class or instance, default "blend"
         A built-in learner's name, `module:Class`, a class, or a configured instance. An instance
         is copied, and stays as it is.

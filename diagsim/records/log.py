@@ -26,6 +26,7 @@ from diagsim.records.resolution import (
     periods_by_local_clock,
     periods_of,
 )
+from diagsim.records.saved_jobs import with_saved_jobs
 from diagsim.records.service import ServiceColumns
 from diagsim.tables.categories import named_like_id
 from diagsim.tables.date_columns import local_times
@@ -62,6 +63,7 @@ class Log:
         self._holds_renewals = renewals
         usual = reading.id if reading.component == "component" and reading.id != "id" else ()
         expected = expected_names(reading.component, usual)
+        source = source if renewals else with_saved_jobs(source)
         self.as_read = self.table = table = read_table(
             source, role=role, expected=expected, encoding=reading.encoding
         )
