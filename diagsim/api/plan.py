@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from diagsim.api.beliefs import beliefs
 from diagsim.api.load import ScenarioSource, as_scenario
 from diagsim.api.result import Result
+from diagsim.common.arrays import Floats
 from diagsim.common.files import PICTURE_SUFFIXES, PathLike, check_output, write_text
 from diagsim.common.summary import Summary
 from diagsim.diagnosis.named_plan import NamedPlan, Planner
 from diagsim.diagnosis.strategies import DEFAULT_CONFIDENCE
 from diagsim.learning.registry import LearnerChoice
-from diagsim.report.summaries.plan import summary
+from diagsim.report.summaries.plan import page_sentences, summary
+from diagsim.scenario.model import Scenario
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from diagsim.diagnosis.troubleshooter_graph import Start
     from diagsim.records.conditions import Where
     from diagsim.records.reading import Columns, Moment
     from diagsim.report.style import Figure
@@ -59,7 +62,8 @@ class TestPlan(Result, NamedPlan):
     testability : Testability
         How well the tests detect and isolate the suspects' faults.
     notes : list of str
-        Remarks on the fault log, if one corrected the probabilities.
+        Remarks on the fault log, if one corrected the probabilities, and on where a technician's
+        page ends early.
 
     Examples
     --------
@@ -89,11 +93,9 @@ class TestPlan(Result, NamedPlan):
         )
 
     def _write(self, path: Path) -> None:
-        from diagsim.report import diagrams, pages
+        from diagsim.report import diagrams
 
-        if path.suffix.lower() == ".html":
-            write_text(path, pages.troubleshooter(self.name, self.nodes))
-        elif path.suffix.lower() == ".dot":
+        if path.suffix.lower() == ".dot":
             write_text(path, diagrams.plan_graph(self.name, self.nodes, most=math.inf).as_dot())
         else:
             self._save(path)
@@ -138,11 +140,13 @@ def plan(
     probabilities : mapping or Series, optional
         Each component's weight by id, such as `learn` gives. The default is the scenario's own.
     faults : path or table, optional
-        A fault log, by which to correct the scenario's probabilities.
+        A fault log, or a folder of records saved from the page, by which to correct the scenario's
+        probabilities.
     learner : str, class or learner, optional
         What makes that correction. The default is `blend`.
     out : path, optional
-        A file to write: .html for a technician, or .png, .svg, .pdf, .dot or .json.
+        A file to write: .html for a technician, or .png, .svg, .pdf, .dot or .json. Without
+        `symptom`, the technician's page serves every symptom.
     component : str or sequence of str, optional
         The log's column of ids, or the columns that make them up. The default is `component`.
     time : str, optional
@@ -205,6 +209,35 @@ def plan(
     }
     prior, notes = beliefs(scenario, probabilities, faults, learner, reading)
     result = TestPlan(**vars(planner.plan(prior, notes)))
+    if path and path.suffix.lower() == ".html":
+        starts = _starts(planner, prior, symptom, result)
+        return replace(result, notes=[*notes, *_write_page(path, scenario, starts, confidence)])
     if path:
         result._write(path)
     return result
+
+
+def _starts(planner: Planner, prior: Floats, symptom: str | None, made: TestPlan) -> list[Start]:
+    """Return the symptom whose plan was `made`. If that is for any fault, each other goes first."""
+    from diagsim.diagnosis.coverage_model import CoverageModel
+    from diagsim.diagnosis.troubleshooter_graph import Start
+    from diagsim.diagnosis.troubleshooter_guides import CoverageGuide
+
+    model = CoverageModel(planner.scenario, prior, planner.is_suspect, planner.confidence)
+    others = [
+        Start(name, CoverageGuide(model.for_symptom(name)), planner.nodes_for(name, prior))
+        for name in (planner.scenario.symptoms if symptom is None else ())
+    ]
+    return [*others, Start(symptom, CoverageGuide(model), made.nodes)]
+
+
+def _write_page(
+    path: Path, scenario: Scenario, starts: list[Start], confidence: float
+) -> list[str]:
+    """Write the technician's page, and return any remark on where it ends early."""
+    from diagsim.diagnosis.troubleshooter_graph import graph_of
+    from diagsim.report.troubleshooter import troubleshooter
+
+    graph = graph_of(starts)
+    write_text(path, troubleshooter(scenario, graph, confidence))
+    return page_sentences(graph.setbacks)

@@ -57,15 +57,6 @@ def render(template: str, **values: Any) -> str:
     return _templates.get_template(f"{template}.html").render(**values)
 
 
-def troubleshooter(title: str, nodes: list[dict[str, Any]]) -> str:
-    """The page that walks a technician through a plan."""
-    # Outcomes become pairs, since a JavaScript object does not keep the order of its keys.
-    steps = [
-        node | {"next": list(node["next"].items())} if "next" in node else node for node in nodes
-    ]
-    return render("troubleshooter", title=title, nodes=steps)
-
-
 def summary_html(summary: Summary) -> str:
     """A result's summary as a notebook shows it."""
     return render("summary", summary=summary)

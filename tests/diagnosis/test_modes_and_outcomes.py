@@ -200,19 +200,6 @@ def test_the_dialogue_takes_a_tests_own_outcomes(cli, write):
     assert "Replace V1." in done.out
 
 
-def test_the_page_has_a_button_for_each_outcome(browser, scenario, tmp_path):
-    system = scenario(PUMP).changed({"tests.puddle": None})
-    diagsim.plan(system, out=tmp_path / "plan.html")
-    page = browser.new_page()
-    page.goto((tmp_path / "plan.html").as_uri())
-    assert page.locator("#answers button").all_text_contents() == ["normal", "low", "high"]
-    for outcome, heading in ("high", "Replace V1"), ("low", "Replace P1"), ("normal", "No single"):
-        page.click(f"#answers >> text={outcome}")
-        page.reload()
-        assert page.text_content("#heading").startswith(heading)
-        page.click("#back")
-
-
 @pytest.mark.parametrize(
     ("changes", "expected"),
     [

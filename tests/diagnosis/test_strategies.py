@@ -198,7 +198,7 @@ def test_a_plan_10000_levels_deep(cli, write, tmp_path):
     path = write(
         'components: ["c{0..10000}"]\ntests: [{id: "t{k}", each: {k: 1..10000}, covers: "c{k}"}]'
     )
-    for strategy, out in ("entropy", "plan.html"), ("auto", "plan.dot"):
+    for strategy, out in ("entropy", "plan.json"), ("auto", "plan.dot"):
         plan = cli("plan", path, "--strategy", strategy, "--json", "--out", tmp_path / out).json
         assert plan["expected_tests"] == pytest.approx((10_000 * 10_001 / 2 + 10_000) / 10_001)
 

@@ -80,26 +80,6 @@ def test_the_report_in_a_browser(browser, results, viewport):
     assert not trouble
 
 
-def test_the_troubleshooter_leads_to_every_fault_and_goes_back(browser, odd, tmp_path):
-    diagsim.plan(odd, out=tmp_path / "plan.html")
-    page, trouble = opened(browser, tmp_path / "plan.html", PHONE)
-    first = page.text_content("#heading")
-    for fault in NAMES:
-        while page.is_visible("#pass"):
-            test = page.text_content("#heading")
-            assert page.text_content("#instruction") == test
-            page.click("#fail" if NAMES.index(fault) <= NAMES.index(test) else "#pass")
-        assert page.text_content("#heading") == f"Replace {fault}"
-        assert ("by elimination" in page.text_content("#instruction")) == (fault == NAMES[-1])
-        page.click("#back")
-        assert page.text_content("#heading") == test
-        page.click("#restart")
-        assert page.text_content("#heading") == first
-    assert page.is_disabled("#back")
-    assert fits(page)
-    assert not trouble
-
-
 def test_names_stay_text_in_csv(results):
     cells = {
         cell

@@ -29,6 +29,13 @@ def summary(plan: NamedPlan) -> Summary:
     ]
 
 
+def page_sentences(setbacks: float) -> list[str]:
+    """Say when the technician's page ends early, given the fewest setbacks with which it does."""
+    when = "For some faults" if setbacks < 1 else "Where a test cannot be run, or misleads,"
+    ending = "the page may end early, with the suspects and the tests that tell them apart."
+    return [f"{when} {ending}"] if setbacks <= 1 else []
+
+
 def _doubts(plan: NamedPlan) -> list[str]:
     """Say how often a plan with unreliable tests is right, and how often it ends early."""
     doubts = []
