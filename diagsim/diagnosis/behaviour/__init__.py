@@ -1,0 +1,1 @@
+"""Diagnosis of several faults from a behaviour model."""
