@@ -10,6 +10,8 @@ from diagsim.api.beliefs import beliefs
 from diagsim.api.diagnosis import Diagnosis, SmallestDiagnoses
 from diagsim.api.load import ScenarioSource, as_scenario
 from diagsim.common.arrays import Floats
+from diagsim.common.errors import InputError
+from diagsim.common.options import option
 from diagsim.diagnosis.coverage import suspects_of
 from diagsim.diagnosis.coverage_model import CoverageModel
 from diagsim.diagnosis.engine import Engine
@@ -28,7 +30,16 @@ if TYPE_CHECKING:
 
 def _engine(scenario: Scenario, shares: Floats, symptom: str | None, confidence: float) -> Engine:
     """Return the engine for the kind of model that a scenario holds."""
-    return CoverageModel(scenario, shares, suspects_of(scenario, symptom), confidence)
+    if scenario.device is None:
+        return CoverageModel(scenario, shares, suspects_of(scenario, symptom), confidence)
+    if symptom is not None:
+        raise InputError(
+            f"{option('symptom')}: a behaviour model works its suspects out from what its wires "
+            f"show. Give those with {option('observed')}."
+        )
+    from diagsim.diagnosis.behaviour.model import BehaviourModel
+
+    return BehaviourModel.of(scenario, shares)
 
 
 class Investigation:
@@ -37,7 +48,7 @@ class Investigation:
     Parameters
     ----------
     scenario : str, path or Scenario
-        A scenario with `tests`, or the path of its file.
+        A scenario with `tests` or with behaviours, or the path of its file or of a `.bench` netlist.
     observations : path or table, optional
         Results in a table, with a row for each occasion and a column for each test or wire. An
         empty cell was not measured. `observed` continues the last row.
@@ -256,7 +267,7 @@ def diagnose(  # type: ignore[misc]
     Parameters
     ----------
     scenario : str, path or Scenario
-        A scenario with `tests`, or the path of its file.
+        A scenario with `tests` or with behaviours, or the path of its file or of a `.bench` netlist.
     observed : mapping, or iterable of (str, str) or of mappings, optional
         Each test's result so far, in order: "pass", "fail", another of its outcomes, or "skip"
         if it cannot be run. A component's "replaced" says that it was, and the fault stayed.

@@ -28,12 +28,14 @@ def smallest_sentence(smallest: Smallest) -> str:
     spent = "The budget of work was spent"
     if smallest.size is None:
         return "No faults explain these results." if smallest.complete else f"{spent} in vain."
-    if smallest.size == 0:
+    if smallest.size == 0 and smallest.count:
         return "No fault is needed to explain these results."
     faults = counted(smallest.size, "fault")
     ways = f"{smallest.count:,} {'diagnosis' if smallest.count == 1 else 'diagnoses'}"
     if smallest.complete:
         return f"It takes {faults} to explain these results: {ways} of that size."
+    if not smallest.count:
+        return f"{spent}. It takes at least {faults} to explain these results."
     return f"{spent}. The smallest found have {faults}: at least {ways}."
 
 
