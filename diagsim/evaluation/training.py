@@ -1,9 +1,12 @@
-"""One repeat of a learning curve: the field's faults train learners, whose plans are scored."""
+"""One repeat of a learning curve: the field's faults train learners, whose searches are scored."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +16,7 @@ from diagsim.diagnosis.coverage import Coverage
 from diagsim.diagnosis.plan import SequencingProblem, expected
 from diagsim.diagnosis.strategies import strategy_named
 from diagsim.evaluation.field import first_faults
+from diagsim.evaluation.searches.steps import Searcher
 from diagsim.learning.evidence import Evidence, Inventory
 from diagsim.learning.from_scenario import inventory_of
 from diagsim.learning.presumption_tree import PresumptionTree
@@ -23,18 +27,85 @@ from diagsim.scenario.model import Scenario
 from diagsim.scenario.shares import long_run_shares
 
 
+class Score(NamedTuple):
+    """What it takes to get one fault out, on average."""
+
+    tests: float
+    wrong_replacements: float = np.nan  # A plan ends at an ambiguity group, and does not say.
+
+
+class Repeat(NamedTuple):
+    """What came of one training set."""
+
+    scores: Floats  # By learner, size and field of `Score`.
+    has_true_groups: Bools  # By size: whether the presumption tree found them.
+    unlearned: Score
+    known: Score
+
+
+@dataclass(frozen=True)
+class Planned:
+    """Scores beliefs by the plan that they lead to, for one fault and plain, reliable tests."""
+
+    coverage: Coverage
+    strategy: str
+    test_faults: int | None  # None scores on the true probabilities.
+
+    def scorer(self, truth: Floats, later: Ints, key: Sequence[int]) -> Callable[[Floats], Score]:
+        """Score on the faults that came `later` than the training set, if any were asked for."""
+        shares = np.bincount(later, minlength=len(truth)) / len(later) if len(later) else truth
+        return lambda beliefs: Score(self.tests(beliefs, shares))
+
+    def tests(self, beliefs: Floats, truth: Floats) -> float:
+        nodes = strategy_named(self.strategy)(SequencingProblem.of(self.coverage, beliefs)).nodes
+        return expected(nodes, self.coverage.by_group(truth), np.ones(len(self.coverage.tests)))
+
+    def entropy(self, truth: Floats) -> float:
+        """Of the ambiguity groups, in bits: no plan needs fewer tests on average."""
+        shares = self.coverage.by_group(truth)
+        return float(-shares[shares > 0] @ np.log2(shares[shares > 0]))
+
+
+@dataclass(frozen=True)
+class Searched:
+    """Scores beliefs by simulated searches, each of a system with so many faults `at_once`."""
+
+    searcher: Searcher
+    test_faults: int  # The systems that are searched.
+    at_once: int
+
+    def scorer(self, truth: Floats, later: Ints, key: Sequence[int]) -> Callable[[Floats], Score]:
+        """Each of the `later` faults gets companions. All beliefs meet the same systems and luck."""
+        random, systems = np.random.default_rng(key), []
+        for first in later.tolist():
+            # Of exponential lives with these rates, the shortest are draws without replacement.
+            with np.errstate(divide="ignore"):
+                lives = random.exponential(size=len(truth)) / truth
+            lives[first] = 0
+            systems.append((np.argsort(lives)[: self.at_once].tolist(), random.random()))
+
+        def score(beliefs: Floats) -> Score:
+            actions = Counter(
+                step.action
+                for faults, seed in systems
+                for step in self.searcher.steps(beliefs, dict.fromkeys(faults), Random(seed))
+            )
+            faults = len(systems) * self.at_once
+            return Score(actions["test"] / faults, actions["replace"] / faults - 1)
+
+        return score
+
+
 @dataclass(frozen=True)
 class Training:
     """The settings of a learning curve, with all that its repeats share."""
 
     model: Model | None  # None where the scenario gives probabilities, and no lives.
     inventory: Inventory
-    coverage: Coverage
     truth: Floats
     learners: Sequence[LearnerChoice]
     sizes: Sequence[int]
-    test_faults: int | None
-    strategy: str
+    scoring: Planned | Searched
 
     @classmethod
     def of(
@@ -42,57 +113,38 @@ class Training:
         scenario: Scenario,
         learners: Sequence[LearnerChoice],
         sizes: Sequence[int],
-        test_faults: int | None,
-        strategy: str,
+        scoring: Planned | Searched,
     ) -> Training:
         # The history runs until it has enough faults, so any horizon will do.
         endless = replace(scenario, horizon=scenario.horizon or 1.0)
         model = None if any(endless.simulation_problems()) else build_model(endless)
         truth = long_run_shares(scenario)
-        return cls(
-            model,
-            inventory_of(scenario),
-            Coverage.of(scenario),
-            truth,
-            learners,
-            sizes,
-            test_faults,
-            strategy,
-        )
+        return cls(model, inventory_of(scenario), truth, learners, sizes, scoring)
 
-    @property
-    def entropy(self) -> float:
-        """Of the ambiguity groups, in bits: no plan needs fewer tests on average."""
-        shares = self.coverage.by_group(self.truth)
-        return float(-shares[shares > 0] @ np.log2(shares[shares > 0]))
+    def repeat(self, seed: int, run: int) -> Repeat:
+        """Train each learner on the first faults of one history, and score what it believes."""
+        faults = self._faults(seed, run, self.sizes[-1] + (self.scoring.test_faults or 0))
+        scorer = self.scoring.scorer(self.truth, faults[self.sizes[-1] :], [abs(seed), run, 1])
+        scored: dict[bytes, Score] = {}
 
-    @property
-    def known_tests(self) -> float:
-        """The tests that a fault takes with the true probabilities."""
-        return self._tests(self.truth, self.truth)
+        def score(beliefs: Floats) -> Score:
+            """Beliefs that differ only by rounding are scored once."""
+            key = beliefs.astype(np.float32).tobytes()
+            return scored[key] if key in scored else scored.setdefault(key, scorer(beliefs))
 
-    def repeat(self, seed: int, run: int) -> tuple[Floats, Bools]:
-        """Tests per fault by learner and size, and by size whether the tree has the true groups."""
-        faults = self._faults(seed, run, self.sizes[-1] + (self.test_faults or 0))
-        scored_on = self.truth
-        if self.test_faults:
-            scored_on = (
-                np.bincount(faults[self.sizes[-1] :], minlength=len(self.truth)) / self.test_faults
-            )
-        tests, found = (
-            np.empty((len(self.learners), len(self.sizes))),
-            np.zeros(len(self.sizes), bool),
-        )
+        unlearned, known = score(np.full(len(self.truth), 1 / len(self.truth))), score(self.truth)
+        scores = np.empty((len(self.learners), len(self.sizes), len(Score._fields)))
+        found = np.zeros(len(self.sizes), bool)
         for at, size in enumerate(self.sizes):
             evidence = Evidence.of(self.inventory, faults[:size])
             for row, choice in enumerate(self.learners):
                 learner = new_learner(choice, self.truth)
-                tests[row, at] = self._tests(probabilities(learner, evidence), scored_on)
+                scores[row, at] = score(probabilities(learner, evidence))
                 if isinstance(learner, PresumptionTree):
                     found[at] = self._are_true_groups(
                         [leaf.members for leaf in learner.tree.leaves]
                     )
-        return tests, found
+        return Repeat(scores, found, unlearned, known)
 
     def _faults(self, seed: int, run: int, count: int) -> Ints:
         """The first faults of a history or, with no lives, draws from the probabilities."""
@@ -108,10 +160,6 @@ class Training:
                 "spares ran out. Make the stock unlimited for this experiment, with `changes`."
             )
         return faults
-
-    def _tests(self, beliefs: Floats, truth: Floats) -> float:
-        nodes = strategy_named(self.strategy)(SequencingProblem.of(self.coverage, beliefs)).nodes
-        return expected(nodes, self.coverage.by_group(truth), np.ones(len(self.coverage.tests)))
 
     def _are_true_groups(self, leaves: list[Ints]) -> bool:
         """The true groups are the components of equal probability."""

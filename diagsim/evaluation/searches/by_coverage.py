@@ -18,7 +18,14 @@ from diagsim.diagnosis.plan import SequencingProblem
 from diagsim.diagnosis.responses import Responses
 from diagsim.diagnosis.strategies import strategy_named
 from diagsim.diagnosis.troubleshooter import Troubleshooter
-from diagsim.evaluation.searches.steps import Guide, Present, Step, with_occasion, with_results
+from diagsim.evaluation.searches.steps import (
+    Diagnoser,
+    Guide,
+    Present,
+    Step,
+    with_occasion,
+    with_results,
+)
 from diagsim.scenario.distributions import INSTANT
 from diagsim.scenario.model import Scenario
 
@@ -40,7 +47,7 @@ class CoverageSearcher:
                 "in a simulation, tests that are unreliable, name failure modes or have several "
                 f"outcomes need {option('strategy', 'entropy')}.",
             )
-        self.guide = Guide(self._engine)
+        self.guide = Guide(scenario.ids, self._diagnoser)
         self.plan: tuple[bytes, Records] | None = None  # With the beliefs that it was made for.
 
     @cached_property
@@ -51,9 +58,9 @@ class CoverageSearcher:
     def responses(self) -> Responses:
         return Responses(self.scenario)
 
-    def _engine(self, beliefs: Floats) -> CoverageModel:
+    def _diagnoser(self, beliefs: Floats) -> Diagnoser:
         causes = self.responses.faults.causing(None)
-        return CoverageModel(self.scenario, beliefs, causes, self.confidence)
+        return CoverageModel(self.scenario, beliefs, causes, self.confidence).findings
 
     def steps(self, beliefs: Floats, faults: Present, luck: Random) -> Iterator[Step]:
         left, done = dict(faults), []

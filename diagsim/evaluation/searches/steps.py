@@ -8,11 +8,12 @@ from random import Random
 from typing import Literal, NamedTuple, Protocol
 
 from diagsim.common.arrays import Floats
-from diagsim.diagnosis.engine import Engine, History, Occasion
+from diagsim.diagnosis.engine import Findings, History, Occasion
 from diagsim.scenario.distributions import Distribution
 
 # Each faulty component, with the name of its failure mode. None leaves the mode to chance.
 Present = Mapping[int, str | None]
+Diagnoser = Callable[[History], Findings]
 
 _MOST_REMEMBERED = 500_000  # Pieces of advice times components.
 
@@ -42,37 +43,35 @@ class Advice(NamedTuple):
 
     test: str | None
     inputs: Mapping[str, str]  # The setting for that test, if it needs a new one.
-    is_blamed: bool  # Whether the results call for the suspect, or it is only the likeliest.
-    suspect: str
+    suspect: str  # What to replace if there is no test. Failing all else, it is the likeliest.
 
 
 class Guide:
     """Asks an engine for advice, and remembers it, since searches often start alike."""
 
-    def __init__(self, engine_for: Callable[[Floats], Engine]) -> None:
-        self.engine_for = engine_for
-        self.engine: tuple[bytes, Engine] | None = None
+    def __init__(self, ids: list[str], diagnoser_for: Callable[[Floats], Diagnoser]) -> None:
+        self.ids, self.diagnoser_for = ids, diagnoser_for
+        self.diagnoser: tuple[bytes, Diagnoser] | None = None  # With the beliefs that it has.
         self.remembered: dict[tuple[bytes, History], Advice] = {}
 
     def advice(self, beliefs: Floats, history: History) -> Advice:
         key = beliefs.tobytes()
         # The last to be used is the last to be forgotten.
         if (advice := self.remembered.pop((key, history), None)) is None:
-            if self.engine is None or self.engine[0] != key:
-                self.engine = key, self.engine_for(beliefs)
-            advice = _advice(self.engine[1], history)
+            if self.diagnoser is None or self.diagnoser[0] != key:
+                self.diagnoser = key, self.diagnoser_for(beliefs)
+            findings, new = self.diagnoser[1](history), replaced_in(history)
+            ranked = (*findings.replace, *findings.suspects, *self.ids)
+            suspect = next(name for name in ranked if name not in new)
+            advice = Advice(findings.next_test, findings.next_inputs, suspect)
         self.remembered[key, history] = advice
         if len(self.remembered) * len(beliefs) > _MOST_REMEMBERED:
             del self.remembered[next(iter(self.remembered))]
         return advice
 
 
-def _advice(engine: Engine, history: History) -> Advice:
-    findings = engine.findings(history)
-    new = {name for occasion in history.occasions for name in occasion.replaced}
-    ranked = (*findings.replace, *findings.suspects, *engine.components)
-    suspect = next(name for name in ranked if name not in new)
-    return Advice(findings.next_test, findings.next_inputs, suspect in findings.replace, suspect)
+def replaced_in(history: History) -> set[str]:
+    return {name for occasion in history.occasions for name in occasion.replaced}
 
 
 def with_results(history: History, results: Iterable[tuple[str, str]]) -> History:

@@ -1,0 +1,26 @@
+"""Learning curves whose searches are simulated, against counts that are worked out by hand."""
+
+import pandas as pd
+import pytest
+
+import diagsim
+
+
+def curve_of(tmp_path, keys, **settings):
+    experiment = {"kind": "learning_curve", "training_faults": [0, 50], **settings}
+    diagsim.run(keys | {"name": "s", "experiments": [experiment]}, out=tmp_path, workers=1)
+    (path,) = tmp_path.glob("*/learning_curve.csv")
+    return pd.read_csv(path).set_index(["learner", "training_faults"])
+
+
+def test_two_faults_at_once_on_a_path(tmp_path):
+    """Only b and d fail. Halving takes two probes to find b, and one more to find d."""
+    keys = {
+        "components": [{"id": "{a,c}", "probability": 0}, {"id": "{b,d}", "probability": 1}],
+        "signal_paths": [["{a..d}"]],
+        "tests": [{"id": "after_{k}", "each": {"k": "a..c"}, "probe": "{k}"}],
+    }
+    curve = curve_of(tmp_path, keys, learners=["uniform"], faults_at_once=2, repeats=2)
+    assert curve.loc["uniform", 0][["tests", "saved", "wrong_replacements"]].tolist() == [1.5, 0, 0]
+    with pytest.raises(diagsim.InputError, match="only 2 components can fail"):
+        curve_of(tmp_path, keys, faults_at_once=3)
