@@ -42,7 +42,7 @@ class Fitted(Study, Result):
     Attributes
     ----------
     fits : list of LifeFit, or of ProcessFit under minimal repair
-        One for each group, in the natural order of their names.
+        One for each group, or for each mode of each group, in the natural order of their names.
     unit : str or None
         That of every age, such as "hours" or "km". Records are always in hours. It is None if a
         life table does not name its unit.
@@ -86,6 +86,7 @@ def fit(
     distribution: str = "auto",
     by: Columns = (),
     covariates: Columns = (),
+    mode: Column | None = None,
     planned_cost: float | None = None,
     failure_cost: float | None = None,
     repair: Literal["replace", "minimal"] = "replace",
@@ -125,6 +126,9 @@ def fit(
         Columns of the life table or the inventory. Each combination of their values gets a fit.
     covariates : str or sequence of str
         Columns of numbers, dates or text whose effects on the logarithm of life are fitted too.
+    mode : str, optional
+        A life table's or a log's column of failure modes. Each mode gets a fit, for which a
+        failure by another is a suspension.
     planned_cost, failure_cost : float, optional
         The whole cost of a planned replacement, and of a failure. With both, each fit says
         whether and when to replace early.
@@ -183,7 +187,7 @@ def fit(
     >>> life.failures, life.suspensions, round(life.mean_life.mean / 24)
     (5, 2, 361)
     """
-    reading = Reading.among(locals() | {"exposure": None, "attributes": (), "exclude": ()})
+    reading = Reading.among(locals() | {"attributes": ()})
     columns = LifeColumns(
         *(None if name is None else as_text(name) for name in (failed, after, entry))
     )
@@ -196,6 +200,8 @@ def fit(
         repair,
         *_duration(within),
     )
+    if mode is not None:
+        question.check_modes()
     suffixes = (*TABLE_SUFFIXES, *PICTURE_SUFFIXES, ".json", *_SCENARIO_SUFFIXES)
     path = check_output(out, suffixes=suffixes, inputs=[data, faults, replacements])
     scenario = path if path and path.suffix.lower() in _SCENARIO_SUFFIXES else None
@@ -218,6 +224,8 @@ def fit(
         )
         if scenario and not question.by and records.table and records.table.find("part"):
             question = replace(question, by="part")
+        if scenario and mode is not None:
+            raise InputError(f"{scenario}: a scenario's records have no {option('mode')} yet.")
         study = study_of_records(records, reading, question)
     else:
         study = study_of_table(table, reading, columns, question)

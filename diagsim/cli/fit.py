@@ -17,6 +17,7 @@ class FitOptions:
     covariates: Annotated[
         str | None, Option(metavar="A,B", help="Fit the effects of these columns on life.")
     ]
+    mode: Annotated[str | None, shared.column("Fit each failure mode that this column names.")]
     planned_cost: Annotated[
         float | None, Option(metavar="COST", help="Of a planned replacement, to find the best age.")
     ]

@@ -13,7 +13,7 @@ from diagsim.common.errors import InputError, counted, listing, quote
 from diagsim.common.options import option
 from diagsim.lives.data import BadLife, LifeData
 from diagsim.lives.grouping import Covariates
-from diagsim.lives.outcomes import NAMES, outcome_column, read_outcomes
+from diagsim.lives.outcomes import NAMES, has_a_mode, outcome_column, read_outcomes
 from diagsim.records.account import RowAccount
 from diagsim.records.conditions import checked, conditions_on
 from diagsim.records.reading import Reading
@@ -66,7 +66,8 @@ class LifeTable:
         after = _column(table, given.after, ["after"], taken)
         entry = _column(table, given.entry, ["entry"], taken)
         count = _column(table, reading.count, _COUNT_NAMES, taken)
-        taken = [*taken, *filter(None, (after, entry, count))]
+        mode = table.require(reading.mode) if reading.mode else None
+        taken = [*taken, *filter(None, (after, entry, count, mode))]
         time = time_column(table, reading.time, taken)
         outcome = outcome_column(table, given.failed, [*taken, time])
         unused = [name for name in table.columns if name not in (*taken, time, outcome)]
@@ -75,6 +76,13 @@ class LifeTable:
         if outcome:
             failed, before, remarks = read_outcomes(table, outcome, given.failed, reading.spelling)
             notes += remarks
+        elif mode:
+            failed = has_a_mode(table, mode)
+            if others := dict.fromkeys(table.keep(~failed).texts(mode)):
+                notes.append(
+                    f"{table.source}: the suspensions are the rows whose {quote(mode)} is "
+                    f"{listing(text or 'empty' for text in others)}."
+                )
         named = [time, *filter(None, (after, entry))]
         found, unit = read_ages(table, named, reading.spelling)
         ages = dict(zip(named, found, strict=True))

@@ -90,6 +90,15 @@ def read_outcomes(
     return failed, before, notes
 
 
+def has_a_mode(table: Table, column: str) -> Bools:
+    """Which rows are failures, where only their column of modes tells."""
+    survivors = (_NO | _WORKING | {"", "none", "nil", "n/a", "na"}) - {*"scrn"}
+    # Modes may be called A, B and C, so a single letter marks a survivor only among longer names.
+    letters = [text for text in table.values(column) if len(text) == 1 and text.isalpha()]
+    survivors |= {*"sc"} if len(letters) == 1 else set()
+    return ~table.matching(column, lambda text: _word(text.strip("-")) in survivors)
+
+
 def _is_among(words: Collection[str]) -> Callable[[str], bool]:
     return lambda text: _word(text) in words
 

@@ -15,6 +15,7 @@ from diagsim.lives.fitting import fit_lives
 from diagsim.lives.grouping import Covariates
 from diagsim.lives.old_units import allowing_for_renewals
 from diagsim.lives.results import LifeFit
+from diagsim.records.records import Modes
 from diagsim.records.spells import Spells
 
 _INSTANT = 1e-6  # The hours to a fault that came as observation began.
@@ -29,6 +30,7 @@ class RecordedLives:
     renewed_unseen: Bools
     too_coarse: bool
     notes: list[str]
+    modes: Modes | None  # Of each row.
 
     @classmethod
     def of(
@@ -68,7 +70,8 @@ class RecordedLives:
         are_renewed_in_place = 2 * data.total(data.count * (data.failed & is_last)) <= data.failures
         shared, renewed = allowing_for_renewals(data, doubtful & are_renewed_in_place[data.group])
         notes = [*spells.notes, *_notes(data, own, doubtful, shared.age_unknown, renewed)]
-        return cls(shared, renewed, spells.too_coarse, notes)
+        modes = spells.modes and spells.modes.of(is_wanted)
+        return cls(shared, renewed, spells.too_coarse, notes, modes)
 
     def fit(
         self,
@@ -78,21 +81,24 @@ class RecordedLives:
         failure_cost: float | None = None,
         borrow: bool = True,
     ) -> list[LifeFit]:
-        """A fit for each group. Totals allow only the exponential."""
+        """A fit for each group."""
+        return fit_lives(
+            self.data,
+            self.allowed(distribution),
+            planned_cost=planned_cost,
+            failure_cost=failure_cost,
+            borrow=borrow,
+        )
+
+    def allowed(self, distribution: str) -> str:
+        """The distribution to fit when this one is asked for. Totals allow only the exponential."""
         if self.too_coarse and distribution not in ("auto", "exponential"):
             raise InputError(
                 f"{option('distribution', distribution)} needs each fault's own date, and many in "
                 "this log share theirs with another of the same component. Only the exponential "
                 "can be fitted."
             )
-        distribution = "exponential" if self.too_coarse else distribution
-        return fit_lives(
-            self.data,
-            distribution,
-            planned_cost=planned_cost,
-            failure_cost=failure_cost,
-            borrow=borrow,
-        )
+        return "exponential" if self.too_coarse else distribution
 
 
 def fit_spells(

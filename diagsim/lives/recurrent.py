@@ -60,6 +60,8 @@ class ProcessFit:
     ----------
     group : str or None
         The group's name, if there are groups.
+    label : str or None
+        The same, as summaries and figures call it.
     distribution : str
         "power-law".
     parameters : dict of str to Estimate
@@ -97,6 +99,11 @@ class ProcessFit:
     forecast: FaultForecast
     _repairs: Repairs
     _edge: tuple[Floats, Floats]  # Shapes and log scales around the 95% region.
+
+    @property
+    def label(self) -> str | None:
+        """What summaries and figures call it."""
+        return self.group
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,10 @@ class Origin(NamedTuple):
     group: int
 
 
+def label_of(group: str | None, mode: str | None) -> str | None:
+    return ": ".join(name for name in (group, mode) if name is not None) or None
+
+
 @dataclass(frozen=True)
 class LifeFit:
     """How long the units of one group last. Ages are in the data's unit of time.
@@ -78,6 +82,11 @@ class LifeFit:
         The covariates' averages in the group, at which the parameters and all ages hold.
     intercept : float or None
         The logarithm of the scale, or `mu`, where all covariates are 0. None if there are none.
+    mode : str or None
+        The failure mode, if modes were fitted. The life is then that which units would have if
+        they could fail in no other way, and failures by other modes are among its suspensions.
+    label : str or None
+        The group and the mode in one name, such as "pump: seal".
 
     Examples
     --------
@@ -103,6 +112,12 @@ class LifeFit:
     at: dict[str, float]
     intercept: float | None
     _origin: Origin = field(repr=False, compare=False)
+    mode: str | None = None
+
+    @property
+    def label(self) -> str | None:
+        """The group and the mode in one name."""
+        return label_of(self.group, self.mode)
 
     def survival(self, ages: ArrayLike) -> Band:
         """Return the fraction of units that outlive each of these ages."""
@@ -117,7 +132,7 @@ class LifeFit:
         """Return equally likely sets of parameters, given the data. They are always the same."""
         _, doubts, group = self._origin
         if not (doubts.borrowed[group] or doubts.sample.longest[group]):
-            whose = "" if self.group is None else f" for {quote(self.group)}"
+            whose = "" if self.label is None else f" for {quote(self.label)}"
             raise InputError(f"there is no time in service{whose}, so no life can be fitted.")
         with np.errstate(all="ignore"):
             return draw_parameters(doubts, group, count)

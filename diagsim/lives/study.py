@@ -10,6 +10,7 @@ import numpy as np
 from diagsim.common.errors import InputError, listing, quote, unknown
 from diagsim.common.options import option
 from diagsim.common.time_units import HOURS_IN, YEAR
+from diagsim.lives.competing import CompetingLives
 from diagsim.lives.data import LifeData
 from diagsim.lives.families import DISTRIBUTIONS
 from diagsim.lives.fitting import fit_lives
@@ -23,8 +24,9 @@ from diagsim.lives.replacement import Costs
 from diagsim.lives.results import LifeFit
 from diagsim.records.account import RowAccount
 from diagsim.records.keys import Key, named_columns
+from diagsim.records.modes import modes_in, with_modes
 from diagsim.records.reading import Reading
-from diagsim.records.records import Observation, Records
+from diagsim.records.records import Modes, Observation, Records
 from diagsim.records.spells import spells_of
 from diagsim.tables.table import Table
 from diagsim.tables.values import holds_dates
@@ -67,6 +69,19 @@ class Question:
     @property
     def is_minimal(self) -> bool:
         return self.repair == "minimal"
+
+    def check_modes(self) -> None:
+        """Refuse what a fit by mode cannot answer."""
+        if self.is_minimal:
+            raise InputError(
+                f"{option('mode')} is for faults that renew their unit. The modes of mended units "
+                f"do not compete, so fit each on its own, as in {option('where', 'Mode=Leak')}."
+            )
+        if self.planned_cost is not None:
+            raise InputError(
+                "a planned replacement renews all modes at once, so no mode has a best age of its "
+                f"own. Leave out {option('mode')} or the costs."
+            )
 
     def columns(self, table: Table) -> tuple[list[str], list[str]]:
         """The table's columns to group by, and those that are covariates."""
@@ -142,17 +157,20 @@ def study_of_table(
         return replace(study, fits=processes, notes=[*lives.notes, *notes])
     covariates = covariates_in(lives.table, covariate_columns, reading.spelling)
     data = lives.data(*groups_in(lives.table, by), covariates)
+    notes = [
+        *lives.notes,
+        *(covariates.notes if covariates else ()),
+        *_hints(lives, [*key, *lives.unused]),
+    ]
+    if reading.mode:
+        modes = modes_in(lives.table, lives.table.require(reading.mode))
+        return _by_mode(replace(study, notes=notes), data, modes, question.distribution)
     fits = fit_lives(
         data,
         question.distribution,
         planned_cost=question.planned_cost,
         failure_cost=question.failure_cost,
     )
-    notes = [
-        *lives.notes,
-        *(covariates.notes if covariates else ()),
-        *_hints(lives, [*key, *lives.unused]),
-    ]
     return replace(study, fits=fits, notes=notes, _data=data)
 
 
@@ -191,14 +209,22 @@ def study_of_records(records: Records, reading: Reading, question: Question) -> 
         fleets = fleets_in_records(spells, records.inventory.ids, group, names)
         return replace(study, fits=[fit_process(f, question.within or YEAR, costs) for f in fleets])
     covariates = covariates_in(table, covariate_columns, reading.spelling)
-    lives = RecordedLives.of(spells, group, names, covariates=covariates)
+    lives = RecordedLives.of(with_modes(spells, records), group, names, covariates=covariates)
     notes += [*lives.notes, *(covariates.notes if covariates else ())]
+    if lives.modes:
+        return _by_mode(study, lives.data, lives.modes, lives.allowed(question.distribution))
     fits = lives.fit(
         question.distribution,
         planned_cost=question.planned_cost,
         failure_cost=question.failure_cost,
     )
     return replace(study, fits=fits, _data=lives.data)
+
+
+def _by_mode(study: Study, units: LifeData, modes: Modes, distribution: str) -> Study:
+    lives = CompetingLives.of(units, modes)
+    notes = [*study.notes, *lives.notes]
+    return replace(study, fits=lives.fit(distribution), notes=notes, _data=lives.data)
 
 
 def _within(question: Question, lives: LifeTable) -> float:

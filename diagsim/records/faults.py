@@ -15,6 +15,7 @@ from diagsim.common.options import option
 from diagsim.records.account import ROWS_NAMED, RowAccount, rows_named
 from diagsim.records.inventory import Inventory
 from diagsim.records.log import Log
+from diagsim.records.modes import modes_in
 from diagsim.records.presence import infer_service
 from diagsim.records.reading import Reading
 from diagsim.records.records import Events, Observation, Records
@@ -154,6 +155,9 @@ def _faults_in(
         notes=notes,
         histories=histories,
         time=log.start[inside],
+        modes=modes_in(table, table.require(mode)).of(inside)
+        if (mode := log.reading.mode)
+        else None,
         window=window,
         observation=observation,
         timeline=timeline,

@@ -21,7 +21,7 @@ Moment: TypeAlias = str | float | date | np.datetime64
 # A column's name. In a data frame it may be a number.
 Column: TypeAlias = str | int
 Columns: TypeAlias = Column | Iterable[Column]  # Text may hold several names, with commas.
-_COLUMNS = {"exposure", "in_service", "retired", "time", "count"}
+_COLUMNS = {"exposure", "in_service", "retired", "time", "count", "mode"}
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Reading:
     component: Key = "component"
     time: str | None = None
     count: str | None = None
+    mode: str | None = None
     where: Sequence[Condition | str] = ()
     replacements: TableSource | None = None
     replacements_where: Sequence[Condition | str] = ()
@@ -63,8 +64,8 @@ class Reading:
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> Reading:
-        """From all the arguments of a function that has a keyword for every option."""
-        return cls.of({option.name: arguments[option.name] for option in fields(cls)})
+        """From all the arguments of a function that has keywords for the options."""
+        return cls.of({option.name: arguments.get(option.name) for option in fields(cls)})
 
     @property
     def spelling(self) -> Spelling:

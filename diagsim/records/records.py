@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from diagsim.common.arrays import Floats, Ints
+from diagsim.common.arrays import Bools, Floats, Ints
 from diagsim.records.account import RowAccount
 from diagsim.records.conditions import Condition
 from diagsim.records.inventory import Inventory
@@ -93,6 +94,16 @@ class Events:
         return np.where(meets & (at < len(order)), found, -1)
 
 
+class Modes(NamedTuple):
+    """The failure mode of each of some rows, as its place among the names."""
+
+    numbers: Ints
+    names: list[str]
+
+    def of(self, rows: Ints | Bools) -> Modes:
+        return Modes(self.numbers[rows], self.names)
+
+
 @dataclass(frozen=True)
 class Records:
     """An inventory and the faults of its components.
@@ -109,6 +120,7 @@ class Records:
     notes: list[str]  # What was done with the rows and columns, for the user to know.
     histories: int = 1  # A simulated log may pool several.
     time: Floats | None = None  # The start of the row's period.
+    modes: Modes | None = None  # Of the rows with a `time`, if a column of modes was named.
     window: Window | None = None
     observation: Observation | None = None
     timeline: Timeline | None = None  # None if the window has no length.

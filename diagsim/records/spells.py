@@ -9,7 +9,7 @@ import numpy as np
 from diagsim.common.arrays import Bools, Floats, Ints, totals
 from diagsim.common.errors import counted
 from diagsim.records.history import CLOSE, FAULT, INSTALLED, OPEN, RENEWAL, History
-from diagsim.records.records import Records
+from diagsim.records.records import Modes, Records
 from diagsim.records.resolution import DAY
 
 # Where more of the faults than this share a period with another, their spacing is lost.
@@ -49,6 +49,7 @@ class Spells:
     present: PresentAges
     too_coarse: bool  # The log has totals, which tell a rate and nothing of ages.
     notes: list[str]
+    modes: Modes | None = None  # Of the fault at its end, if the records have modes.
 
     def __len__(self) -> int:
         return len(self.component)

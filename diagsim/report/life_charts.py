@@ -54,7 +54,7 @@ def figure_of(study: Study) -> Figure:
         plain_numbers(axes.xaxis)
     plain_numbers(right.yaxis, "{:,.4g}")
     handles, names = right.get_legend_handles_labels()
-    if study.fits[0].group is not None:
+    if study.fits[0].label is not None:
         figure.legend(
             handles, names, loc="outside lower center", ncols=min(len(names), 3 + (len(names) == 4))
         )
@@ -106,7 +106,7 @@ def _lives(left: Axes, right: Axes, fits: list[LifeFit], data: LifeData, unit: A
         alive, hazard = fit.survival(ages), fit.hazard(even)
         _curve(left, ages / unit.size, [1 - own for own in alive], has_band, color=colour)
         left.plot(points[at][0] / unit.size, points[at][1], linestyle="", **look)
-        name = f"{label(fit.group)} ({_distribution(fit) if fit.failures else 'no failure'})"
+        name = f"{label(fit.label)} ({_distribution(fit) if fit.failures else 'no failure'})"
         rates = [own * unit.size for own in hazard]
         _curve(right, even / unit.size, rates, has_band, color=colour, label=name)
         # A hazard soars where no unit lives to feel it.

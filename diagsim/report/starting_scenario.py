@@ -84,7 +84,10 @@ def check_possible(path: Path, question: Question) -> None:
 def text_of(study: Study, question: Question, sources: Sources) -> str:
     """The whole file."""
     fits, records = [fit for fit in study.fits if isinstance(fit, LifeFit)], sources.records
-    names = [fit.group or ONE_PART for fit in fits]
+    by_part: dict[str, list[LifeFit]] = {}
+    for fit in fits:
+        by_part.setdefault(fit.group or ONE_PART, []).append(fit)
+    names = list(by_part)
     hours = HOURS_IN.get(study.unit or "")
     lines = [_OPENING]
     if records:
@@ -97,9 +100,11 @@ def text_of(study: Study, question: Question, sources: Sources) -> str:
             "# TODO: the table's ages are written here as hours. If they are not, convert them."
         )
     lines.append("parts:")
-    for name, fit in zip(names, fits, strict=True):
+    for name, own_fits in by_part.items():
         lines.append(f"  {_scalar(name)}:")
-        own = _part(fit, AgeUnit.of(study), hours or 1, question, is_recorded=records is not None)
+        own = _part(
+            own_fits, AgeUnit.of(study), hours or 1, question, is_recorded=records is not None
+        )
         lines += [f"    {line}" for line in own]
     lines.append("" if records else "\n# TODO: list every unit, as `id: pump{1..4}` does four.")
     return "\n".join([*lines, plain.to_yaml({"components": components})])
@@ -111,19 +116,34 @@ def _scalar(text: str) -> str:
     return text if is_word else json.dumps(text, ensure_ascii=not text.isprintable())
 
 
-def _part(
-    fit: LifeFit, unit: AgeUnit, hours: float, question: Question, *, is_recorded: bool
-) -> Iterator[str]:
+def _life_line(fit: LifeFit, unit: AgeUnit, hours: float, *, is_recorded: bool) -> str:
     mean = fit.mean_life.scaled(hours)
     evidence = f"{fit.failures:,} failed; mean life in {unit.name}: {unit.age(fit.mean_life)}"
     if is_recorded and fit.status == "borrowed":  # The scenario fits each part on its own.
-        yield f"life: records  # {fit.failures:,} failed"
+        return f"life: records  # {fit.failures:,} failed"
+    if is_recorded:
+        return f"life: records  # {evidence}"
+    if math.isfinite(mean.mean):
+        return f"life: {{{', '.join(_life(fit, hours))}}}  # {evidence}"
+    return f"mttf: {mean.low or 1:.6g}  # TODO: none failed, so this is only a lower bound"
+
+
+def _part(
+    fits: list[LifeFit], unit: AgeUnit, hours: float, question: Question, *, is_recorded: bool
+) -> Iterator[str]:
+    """The lines of a part, from its one fit or from those of its modes."""
+    fit = fits[0]
+    if fit.mode is None:
+        yield _life_line(fit, unit, hours, is_recorded=is_recorded)
     elif is_recorded:
-        yield f"life: records  # {evidence}"
-    elif math.isfinite(mean.mean):
-        yield f"life: {{{', '.join(_life(fit, hours))}}}  # {evidence}"
+        yield "life: records"
+        yield "modes:"
+        yield from (f"  {_scalar(str(own.mode))}:  # {own.failures:,} failed" for own in fits)
     else:
-        yield f"mttf: {mean.low or 1:.6g}  # TODO: none failed, so this is only a lower bound"
+        yield "modes:"
+        for own in fits:
+            yield f"  {_scalar(str(own.mode))}:"
+            yield f"    {_life_line(own, unit, hours, is_recorded=False)}"
     yield from (f"# {line}  # TODO: {meaning}" for line, meaning in _TO_SUPPLY.items())
     if fit.replacement:
         best = fit.replacement.age
@@ -162,7 +182,7 @@ def _from_records(
             keys[name] = _as_given(conditions)
     if records.chosen_by:  # Only the chosen components are listed.
         keys["skip_unknown"] = True
-    for name in "time", "count", "skip_unknown", "dates", "decimal", "encoding":
+    for name in "time", "count", "mode", "skip_unknown", "dates", "decimal", "encoding":
         if value := getattr(reading, name):
             keys[name] = value
     if question.distribution != "auto":

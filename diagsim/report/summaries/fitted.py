@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -29,10 +29,17 @@ def summary(study: Study) -> Summary:
     """What was read, then each group's fit, and what follows from it in plain words."""
     unit, fits = AgeUnit.of(study), study.fits
     failures = sum(fit.failures for fit in fits)
-    groups = f" in {counted(len(fits), 'group')}" if fits[0].group is not None else ""
+    groups = (
+        f" in {counted(len({f.group for f in fits}), 'group')}" if fits[0].group is not None else ""
+    )
     lives = [fit for fit in fits if isinstance(fit, LifeFit)]
     processes = [fit for fit in fits if isinstance(fit, ProcessFit)]
-    if lives:
+    if modes := {fit.mode for fit in lives} - {None}:
+        opening = (
+            f"Fitted lives to {counted(failures, 'failure')} by {counted(len(modes), 'mode')}"
+            f"{groups}. Each is the life if no other mode could end it."
+        )
+    elif lives:
         suspensions = counted(sum(fit.suspensions for fit in lives), "suspension")
         opening = f"Fitted lives to {counted(failures, 'failure')} and {suspensions}{groups}."
     else:
@@ -51,9 +58,11 @@ def summary(study: Study) -> Summary:
 
 def as_table(study: Study) -> pd.DataFrame:
     """A row for each group, with three columns for each estimate."""
-    rows = []
+    rows, has_modes = [], _has_modes(study.fits)
     for fit in study.fits:
-        row: dict[str, object] = {"group": fit.group, "distribution": fit.distribution}
+        row: dict[str, object] = {"group": fit.group}
+        row |= {"mode": getattr(fit, "mode", None)} if has_modes else {}
+        row |= {"distribution": fit.distribution}
         row |= {"status": fit.status, "failures": fit.failures, "suspensions": fit.suspensions}
         row |= {"log_likelihood": fit.log_likelihood, "unit": study.unit}
         estimates = {"b10": fit.b10, "mean_life": fit.mean_life, **fit.parameters}
@@ -73,6 +82,10 @@ def as_table(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def _has_modes(fits: Iterable[LifeFit | ProcessFit]) -> bool:
+    return any(fit.label != fit.group for fit in fits)
+
+
 def _shown(fits: Sequence[Fit]) -> list[Fit]:
     """All the groups, or those with the most failures."""
     if len(fits) <= _GROUPS_SHOWN:
@@ -82,8 +95,9 @@ def _shown(fits: Sequence[Fit]) -> list[Fit]:
 
 def _grid(title: str, rows: Sequence[tuple[LifeFit | ProcessFit, dict[str, str]]]) -> Grid:
     """With a first column of groups, if there are any."""
+    heading = "Mode" if _has_modes(fit for fit, _ in rows) else "Group"
     named = [
-        cells if fit.group is None else {"Group": shortened(fit.group), **cells}
+        cells if fit.label is None else {heading: shortened(fit.label), **cells}
         for fit, cells in rows
     ]
     return Grid(title, list(named[0]), [list(cells.values()) for cells in named])
@@ -95,7 +109,7 @@ def _title(what: str, fits: Sequence[object]) -> str:
 
 
 def _about(fit: LifeFit | ProcessFit, sentence: str) -> str:
-    return sentence if fit.group is None else f"{shortened(fit.group)}: {sentence}"
+    return sentence if fit.label is None else f"{shortened(fit.label)}: {sentence}"
 
 
 def _lives(fits: list[LifeFit], unit: AgeUnit) -> Iterator[str | Grid]:
@@ -185,7 +199,7 @@ def _by_kind(fits: list[LifeFit]) -> Iterator[str]:
             "no_maximum": "The likelihood has no finite maximum, so go by the bounds,",
             "borrowed": "There are few failures, so the fit leans on the other groups,",
         }.get(fit.status, by_shape)
-        kinds.setdefault(kind, []).append(shortened(str(fit.group)))
+        kinds.setdefault(kind, []).append(shortened(str(fit.label)))
     for kind, names in kinds.items():
         if kind:
             yield f"{kind} in {counted(len(names), 'group')}: {listing(names, most=_GROUPS_TOLD)}."
