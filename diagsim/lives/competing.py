@@ -1,4 +1,4 @@
-"""Competing failure modes: each has its own life, for which a failure by another is a suspension."""
+"""Competing failure modes: each has a life, for which a failure by another is a suspension."""
 
 from __future__ import annotations
 
@@ -46,11 +46,11 @@ class CompetingLives:
         sizes = np.bincount(group)
         if sizes.max() > MOST_MODES or sizes[units.group].sum() > _MOST_ROWS:
             raise InputError(
-                f"{option('mode')}: one group has {sizes.max():,} modes. The limit is {MOST_MODES}, "
-                f"and {_MOST_ROWS:,} lives times modes. Merge the rare ones, or name a column of "
-                "codes rather than of free text."
+                f"{option('mode')}: one group has {sizes.max():,} modes. The limit is "
+                f"{MOST_MODES}, and {_MOST_ROWS:,} lives times modes. Merge the rare ones, or name "
+                "a column of codes rather than of free text."
             )
-        # A unit of unknown age is as old as all its modes let it be, which no one mode's life tells.
+        # A unit of unknown age is as old as all its modes let it be, which no single life tells.
         is_undated = units.age_unknown & (sizes > 1)[units.group]
         undated = units.total(units.count * (failed & is_undated))
         is_ageless = (2 * undated >= units.failures) & (units.total(1.0 * is_undated) > 0)
