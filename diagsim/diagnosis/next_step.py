@@ -108,7 +108,7 @@ class Adviser:
         for faults in self._faults.T:
             first, later = (faults != NO_FAULT) & is_first, (faults != NO_FAULT) & ~is_first
             table[first] = self.responses.table(faults[first], tests)
-            table[later] = _together(
+            table[later] = together(
                 table[later], self.responses.table(faults[later], tests), healthy
             )
             is_first &= ~first
@@ -184,7 +184,7 @@ class Adviser:
         return self.costs.in_order(units, by_unit[units])
 
 
-def _together(some: Floats, other: Floats, healthy: Floats) -> Floats:
+def together(some: Floats, other: Floats, healthy: Floats) -> Floats:
     """Return the outcomes of two sets of faults at once: normal only if neither trips the test."""
     normal = some[..., :1] * other[..., :1] / healthy[:, :1]
     abnormal = np.maximum(some[..., 1:], other[..., 1:])

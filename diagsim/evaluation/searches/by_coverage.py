@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Iterator
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from random import Random
 
 import numpy as np
@@ -13,7 +13,7 @@ from diagsim.common.options import option
 from diagsim.diagnosis.coverage import Coverage
 from diagsim.diagnosis.coverage_model import CoverageModel
 from diagsim.diagnosis.engine import History
-from diagsim.diagnosis.next_step import _together
+from diagsim.diagnosis.next_step import together
 from diagsim.diagnosis.plan import SequencingProblem
 from diagsim.diagnosis.responses import Responses
 from diagsim.diagnosis.strategies import strategy_named
@@ -39,6 +39,7 @@ class CoverageSearcher:
     def __init__(self, scenario: Scenario, strategy: str, confidence: float) -> None:
         self.scenario, self.confidence = scenario, confidence
         self.durations = [test.duration or INSTANT for test in scenario.tests]
+        self.costs = [test.cost for test in scenario.tests]
         self.is_guided = any(scenario.plain_test_problems())
         self.planner = None if strategy == "entropy" else strategy_named(strategy)
         if self.planner and (self.is_guided or not self.coverage.is_reliable):
@@ -60,7 +61,8 @@ class CoverageSearcher:
 
     def _diagnoser(self, beliefs: Floats) -> Diagnoser:
         causes = self.responses.faults.causing(None)
-        return CoverageModel(self.scenario, beliefs, causes, self.confidence).findings
+        model = CoverageModel(self.scenario, beliefs, causes, self.confidence)
+        return partial(model.findings, lists_diagnoses=False)
 
     def steps(self, beliefs: Floats, faults: Present, luck: Random) -> Iterator[Step]:
         left, done = dict(faults), []
@@ -156,5 +158,5 @@ class CoverageSearcher:
             self.responses.healthy[tests],
             self.responses.table(np.array(faults), tests),
         )
-        shares = reduce(lambda some, other: _together(some, other, healthy), alone)[0]
+        shares = reduce(lambda some, other: together(some, other, healthy), alone)[0]
         return luck.choices(outcomes, shares[: len(outcomes)].tolist())[0]
