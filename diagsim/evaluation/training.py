@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from random import Random
@@ -31,7 +30,8 @@ class Score(NamedTuple):
     """What it takes to get one fault out, on average."""
 
     tests: float
-    wrong_replacements: float = np.nan  # A plan ends at an ambiguity group, and does not say.
+    cost: float = np.nan  # These two come only from simulated searches.
+    wrong_replacements: float = np.nan
 
 
 class Repeat(NamedTuple):
@@ -75,7 +75,7 @@ class Searched:
     at_once: int
 
     def scorer(self, truth: Floats, later: Ints, key: Sequence[int]) -> Callable[[Floats], Score]:
-        """Each of the `later` faults gets companions. All beliefs meet the same systems and luck."""
+        """Each `later` fault gets its companions. All beliefs meet the same systems and luck."""
         random, systems = np.random.default_rng(key), []
         for first in later.tolist():
             # Of exponential lives with these rates, the shortest are draws without replacement.
@@ -85,13 +85,16 @@ class Searched:
             systems.append((np.argsort(lives)[: self.at_once].tolist(), random.random()))
 
         def score(beliefs: Floats) -> Score:
-            actions = Counter(
-                step.action
+            steps = [
+                step
                 for faults, seed in systems
                 for step in self.searcher.steps(beliefs, dict.fromkeys(faults), Random(seed))
+            ]
+            costs = [self.searcher.costs[at] for action, at in steps if action != "replace"]
+            tests, faults = sum(step.action == "test" for step in steps), len(later) * self.at_once
+            return Score(
+                tests / faults, sum(costs) / faults, (len(steps) - len(costs)) / faults - 1
             )
-            faults = len(systems) * self.at_once
-            return Score(actions["test"] / faults, actions["replace"] / faults - 1)
 
         return score
 

@@ -49,7 +49,7 @@ class Settings(ExperimentSettings):
     strategy: StrategyName = "entropy"
 
     def problems(self, scenario: Scenario) -> Iterator[tuple[str, str]]:
-        if not scenario.tests:
+        if not scenario.tests and not scenario.device:
             yield "kind", "a learning curve counts tests, and the scenario has none. Add `tests`."
         if self.strategy != "entropy" and not _has_a_plan(scenario):
             yield "strategy", "only entropy can choose among such tests. Leave this out."
@@ -94,11 +94,16 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
 
     def measures(own: Floats) -> dict[str, float]:
         """The columns of one learner and size, from its score in each repeat."""
-        tests = mean_of(own[:, 0]).columns("tests")
+        (tests, cost, wrong), saved = own.T, (unlearned - own).T
         if isinstance(scoring, Planned):
-            return tests
-        saved = mean_of(unlearned[:, 0] - own[:, 0]).columns("saved", "saved_")
-        return tests | saved | {"wrong_replacements": own[:, 1].mean()}
+            return mean_of(tests).columns("tests")
+        return {
+            **mean_of(tests).columns("tests"),
+            **mean_of(saved[0]).columns("saved", "saved_"),
+            **mean_of(cost).columns("cost", "cost_"),
+            **mean_of(saved[1]).columns("cost_saved", "cost_saved_"),
+            **mean_of(wrong).columns("wrong_replacements", "wrong_"),
+        }
 
     curve = pd.DataFrame(
         {"learner": learner, "training_faults": size, **measures(scores[:, row, at])}

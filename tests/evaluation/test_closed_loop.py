@@ -176,3 +176,22 @@ def test_slow_tests_make_downtime_possible_where_replacement_takes_no_time():
         diagsim.simulate(system, runs=50, learner=name).availability for name in (None, "known")
     )
     assert by_tests.low < by_tests.mean == at_once.low == 1
+
+
+def test_a_behaviour_model_with_two_faults_at_once():
+    """b hides d. The system is down for each probe's hour, and then while d is replaced."""
+    components = [
+        {"id": name, "behaviour": "fuse", "inputs": before, "life": fixed(life)}
+        for before, name, life in zip("xabc", "abcd", [99, 10, 99, 10], strict=True)
+    ]
+    system = scenario_of(
+        horizon=20,
+        parts={"fuse": {"replace_time": 1}},
+        components=components,
+        structure={"series": "{a..d}"},
+        wires={"inputs": {"x": {"default": 1, "settable": False}}, "points": {"{a..c}": "1 h"}},
+    )
+    result = diagsim.simulate(system, learner="uniform", runs=1)
+    probes = 2 * result.tests_per_fault.mean
+    assert 3 <= probes <= 4  # The new b may be checked too.
+    assert (result.downtime_hours.mean, result.good_units_removed.mean) == (probes + 1, 0)

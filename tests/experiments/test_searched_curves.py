@@ -24,3 +24,18 @@ def test_two_faults_at_once_on_a_path(tmp_path):
     assert curve.loc["uniform", 0][["tests", "saved", "wrong_replacements"]].tolist() == [1.5, 0, 0]
     with pytest.raises(diagsim.InputError, match="only 2 components can fail"):
         curve_of(tmp_path, keys, faults_at_once=3)
+
+
+def test_learning_saves_probes_in_a_behaviour_model(tmp_path):
+    """Of eight fuses in a row only the first fails. Halving takes three probes, and knowing one."""
+    fuses = [("f1", "f0", 1), ("f{2..8}", "f{1..7}", 0)]
+    keys = {
+        "components": [
+            {"id": name, "behaviour": "fuse", "inputs": before, "probability": weight}
+            for name, before, weight in fuses
+        ],
+        "wires": {"inputs": {"f0": {"default": 1, "settable": False}}, "points": {"f{1..8}": 2}},
+    }
+    curve = curve_of(tmp_path, keys, learners=["frequency"], repeats=2, test_faults=1)
+    found = curve[["tests", "saved", "cost", "cost_saved", "wrong_replacements"]]
+    assert found.to_numpy().tolist() == [[3, 0, 6, 0, 0], [1, 2, 2, 4, 0]]

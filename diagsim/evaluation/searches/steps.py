@@ -29,6 +29,7 @@ class Searcher(Protocol):
     """Plays both sides of a search: the faulty system, and a technician who cannot see into it."""
 
     durations: list[Distribution]
+    costs: list[float]  # Of the same tests and settings.
     is_guided: bool  # Whether each step takes a whole diagnosis, which is far slower than a plan.
 
     def steps(self, beliefs: Floats, faults: Present, luck: Random) -> Iterator[Step]:
