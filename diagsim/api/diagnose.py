@@ -48,7 +48,7 @@ class Investigation:
     Parameters
     ----------
     scenario : str, path or Scenario
-        A scenario with `tests` or with behaviours, or the path of its file or of a `.bench` netlist.
+        A scenario with `tests` or behaviours, or the path of its file or of a `.bench` netlist.
     observations : path or table, optional
         Results in a table, with a row for each occasion and a column for each test or wire. An
         empty cell was not measured. `observed` continues the last row.
@@ -267,7 +267,7 @@ def diagnose(  # type: ignore[misc]
     Parameters
     ----------
     scenario : str, path or Scenario
-        A scenario with `tests` or with behaviours, or the path of its file or of a `.bench` netlist.
+        A scenario with `tests` or behaviours, or the path of its file or of a `.bench` netlist.
     observed : mapping, or iterable of (str, str) or of mappings, optional
         Each test's result so far, in order: "pass", "fail", another of its outcomes, or "skip"
         if it cannot be run. A component's "replaced" says that it was, and the fault stayed.

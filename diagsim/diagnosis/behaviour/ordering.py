@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import heapq
-import math
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
 from diagsim.common.arrays import Ints
+from diagsim.common.compiled import allocating, entry_point
 from diagsim.diagnosis.behaviour.case import Question
 from diagsim.diagnosis.behaviour.circuit import FREE, NOBODY, grouped
 
@@ -61,12 +60,11 @@ def plan_for(question: Question, most_entries: int, *, with_modes: bool = True) 
     steps = np.column_stack([steps, nodes.rows[own] << VALUE_BITS])
     modes = 1 + np.count_nonzero(case.circuit.mode_shares, axis=1)[case.owners]
     sizes = np.concatenate([modes, np.tile(nodes.sizes, len(case.seen))])
-    cliques = _cliques(scopes.tolist(), sizes.tolist(), most_entries)
+    cliques = _cliques(scopes, sizes, most_entries)
     if cliques is None:
         return None
-    root = len(cliques)
-    flat = np.array([variable for clique in cliques for variable in clique], np.int64)
-    starts = np.cumsum([0, *map(len, cliques), 0])
+    starts, flat = cliques
+    root, starts = len(starts) - 1, np.append(starts, len(flat))
     heads, buckets = flat[starts[:root]], np.arange(root)
     bucket_of = np.full(len(sizes) + 1, root)  # FREE finds the last entry.
     bucket_of[heads] = buckets
@@ -90,39 +88,94 @@ def plan_for(question: Question, most_entries: int, *, with_modes: bool = True) 
     )
 
 
-def _cliques(scopes: list[list[int]], sizes: list[int], most: int) -> list[list[int]] | None:
-    """Keep taking the variable that joins the fewest new pairs, and list its neighbours."""
-    near: dict[int, set[int]] = defaultdict(set)
-    for scope in scopes:
-        for variable in scope:
-            if variable != FREE:
-                near[variable].update(scope)
-    for variable, others in near.items():
-        others -= {variable, FREE}
+def _cliques(scopes: Ints, sizes: Ints, most: int) -> tuple[Ints, Ints] | None:
+    """Return where each bucket's variables start, and those, unless the tables are too large."""
+    used = np.unique(scopes[scopes != FREE])
+    numbers = np.where(scopes == FREE, FREE, np.searchsorted(used, scopes))
+    starts, flat = _eliminate(np.ascontiguousarray(numbers), sizes[used], float(most))
+    return (starts, used[flat]) if len(starts) > len(used) else None
 
-    def rank(variable: int) -> tuple[int, int, int]:
-        others = near[variable]
-        if len(others) > _WIDEST:
-            return _WIDEST**2, len(others), variable
-        unjoined = sum([len(others - near[other]) for other in others]) - len(others)
-        return unjoined, len(others), variable
 
-    ranks = {variable: rank(variable) for variable in near}
-    queue, cliques = sorted(ranks.values()), []
-    while queue:
-        entry = heapq.heappop(queue)
-        if ranks.get(variable := entry[2]) is not entry:
+class _Graph(NamedTuple):
+    """Which variables share a table."""
+
+    pairs: set[int]
+    links: list[tuple[int, int]]  # A neighbour, and where the same variable's previous link is.
+    last_links: Ints
+    degrees: Ints  # FREE once the variable is summed out.
+
+
+@allocating
+def _join(graph: _Graph, variables: Ints) -> None:
+    for one in variables:
+        for other in variables:
+            pair = one * len(graph.degrees) + other
+            if one != other and min(one, other) != FREE and pair not in graph.pairs:
+                graph.pairs.add(pair)
+                graph.links.append((other, graph.last_links[one]))
+                graph.last_links[one] = len(graph.links) - 1
+                graph.degrees[one] += 1
+
+
+@allocating
+def _neighbours(graph: _Graph, variable: int, room: Ints) -> Ints:
+    link, count = graph.last_links[variable], 0
+    while count < graph.degrees[variable]:
+        room[count], link = graph.links[link]
+        count += graph.degrees[room[count]] != FREE
+    return room[:count]
+
+
+@allocating
+def _rank(graph: _Graph, variable: int, room: Ints) -> int:
+    """One number that sorts by the new pairs that summing it out joins, its degree, and itself."""
+    count, unjoined = len(graph.degrees), _WIDEST**2
+    if graph.degrees[variable] <= _WIDEST:
+        near, unjoined = _neighbours(graph, variable, room), 0
+        for at in range(len(near)):
+            for other in near[:at]:
+                unjoined += near[at] * count + other not in graph.pairs
+    rank: int = (unjoined * count + graph.degrees[variable]) * count + variable
+    return rank
+
+
+@entry_point
+def _eliminate(scopes: Ints, sizes: Ints, most: float) -> tuple[Ints, Ints]:
+    """Keep taking the variable of least rank, and list it with its neighbours, while they fit."""
+    count = len(sizes)
+    ranks, room = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    starts, flat = np.zeros(count + 1, np.int64), np.zeros(count * (_WIDEST + 1), np.int64)
+    none = -count  # Numba learns the type of a set or a list from an entry.
+    graph = _Graph({none}, [(none, none)], np.zeros(count, np.int64), np.zeros(count, np.int64))
+    for factor in range(len(scopes)):
+        _join(graph, scopes[factor])
+    queue = [none]
+    queue.pop()
+    for at in range(count):
+        ranks[at] = _rank(graph, at, room)
+        heapq.heappush(queue, ranks[at])
+    done = 0
+    while done < count:
+        rank = heapq.heappop(queue)
+        variable = rank % count
+        if ranks[variable] != rank:
             continue
-        del ranks[variable]
-        others = near.pop(variable)
-        most -= sizes[variable] * math.prod([sizes[other] for other in others])
+        if graph.degrees[variable] > _WIDEST:
+            break
+        flat[starts[done]] = variable
+        near = _neighbours(graph, variable, flat[starts[done] + 1 :])
+        entries = 1.0 * sizes[variable]
+        for other in near:
+            entries *= sizes[other]
+            graph.degrees[other] -= 1
+        most -= entries
         if most < 0:
-            return None
-        cliques.append([variable, *others])
-        for other in others:
-            near[other] |= others
-            near[other] -= {other, variable}
-        for other in others:
-            ranks[other] = rank(other)
+            break
+        ranks[variable] = graph.degrees[variable] = FREE
+        _join(graph, near)
+        for other in near:
+            ranks[other] = _rank(graph, other, room)
             heapq.heappush(queue, ranks[other])
-    return cliques
+        done += 1
+        starts[done] = starts[done - 1] + 1 + len(near)
+    return starts[: done + 1], flat[: starts[done]]
