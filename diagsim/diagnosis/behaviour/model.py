@@ -17,6 +17,7 @@ from diagsim.diagnosis.behaviour.circuit import FREE, Circuit
 from diagsim.diagnosis.behaviour.logic import Budget, Logic, Spent
 from diagsim.diagnosis.behaviour.posterior import Effort, Posterior, posterior_of
 from diagsim.diagnosis.behaviour.probing import Prober, Step
+from diagsim.diagnosis.behaviour.proofs import LocalProofs
 from diagsim.diagnosis.behaviour.smallest import smallest
 from diagsim.diagnosis.engine import Candidate, Findings, History, Smallest
 from diagsim.diagnosis.replacing import ReplacementCosts
@@ -68,7 +69,7 @@ class BehaviourModel:
     ) -> None:
         self.device, self.circuit, self.effort = device, Circuit(device), effort or Effort()
         self.probabilities = fault_probabilities(device, shares)
-        self.in_order = in_order
+        self.in_order, self.proofs = in_order, LocalProofs(self.circuit)
 
     @classmethod
     def of(cls, scenario: Scenario, shares: Floats, effort: Effort | None = None) -> BehaviourModel:
@@ -107,7 +108,7 @@ class BehaviourModel:
         is_quiet = needed.any(axis=1).mean() < 0.5  # Most likely, no fault has shown.
         step = None
         if not is_settled:
-            prober = Prober(case, posterior, proven, history.skipped)
+            prober = Prober(case, posterior, self.proofs, proven, history.skipped)
             step = (prober.to_detect() if is_quiet else None) or prober.to_isolate()
             step = step or (prober.to_expose() if is_quiet else None)
         modes, ids = posterior.modes.copy(), self.circuit.ids

@@ -19,7 +19,7 @@ from diagsim.diagnosis.behaviour.elimination import Elimination
 from diagsim.diagnosis.behaviour.logic import Budget
 from diagsim.diagnosis.behaviour.narrowing import narrow
 from diagsim.diagnosis.behaviour.ordering import plan_for
-from diagsim.diagnosis.behaviour.simulation import needed_faults, simulate, state_for
+from diagsim.diagnosis.behaviour.simulation import simulate, state_for
 
 MOST_LISTED = 20
 UNEXPLAINED = (
@@ -91,10 +91,7 @@ def _draw_count(case: Case, wanted: int) -> int:
 
 
 def _completed(case: Case, modes: Values, values: Values) -> Guesses:
-    nodes, state = case.circuit.nodes, state_for(case)
-    simulate(nodes, state, modes, values, False)
-    needed = needed_faults(nodes, state, case.owners, modes, values)
-    return Guesses(modes, values, needed[:, case.present])
+    return Guesses(modes, values, simulate(case, modes, values).take(case.present, axis=1))
 
 
 def _commonest(faults: Bools) -> list[tuple[Faults, int]]:
@@ -111,7 +108,7 @@ def _exact_diagnoses(
     if 2**count * int(whole.plan.entries[-1] + 5000) <= 10 * _LISTING_ENTRIES:
         sets = [own for size in range(count + 1) for own in combinations(range(count), size)]
     else:
-        drawn = [own for own, n in _commonest(guesses.modes[:, present] > 0) if n > 2]
+        drawn = [own for own, n in _commonest(guesses.modes.take(present, axis=1) > 0) if n > 2]
         needed = [own for own, _ in _commonest(guesses.needed)]
         sets = list(dict.fromkeys([*needed[:MOST_LISTED], *drawn[:MOST_LISTED]]))
     may_fail = case.can_fail

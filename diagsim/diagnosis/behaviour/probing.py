@@ -18,14 +18,16 @@ from diagsim.common.arrays import Bools, Floats, Ints
 from diagsim.diagnosis.behaviour.case import Case, Values
 from diagsim.diagnosis.behaviour.circuit import FREE
 from diagsim.diagnosis.behaviour.posterior import Posterior
-from diagsim.diagnosis.behaviour.simulation import simulate, state_for
-from diagsim.scenario.device import Connection, Value
+from diagsim.diagnosis.behaviour.proofs import LocalProofs
+from diagsim.diagnosis.behaviour.simulation import simulate
+from diagsim.scenario.device import Value
 
 LEAST_WORTH = 0.02  # A test that is worth fewer bits cannot help.
 MOST_OCCASIONS = 50  # After this many, no untried setting is proposed.
 _FREE_OF_CHARGE = 1e-9
 _SETTING_WORK = 8_000_000  # Nodes simulated, over all the settings that are tried.
 _MOST_SETTINGS = 256
+_MOST_PROOFS = 32  # For one component, of the commonest values of its pins.
 
 
 @dataclass(frozen=True)
@@ -41,14 +43,20 @@ class Prober:
     """Chooses the next step for one case."""
 
     def __init__(
-        self, case: Case, posterior: Posterior, proven: Collection[int], skipped: Collection[str]
+        self,
+        case: Case,
+        posterior: Posterior,
+        proofs: LocalProofs,
+        proven: Collection[int],
+        skipped: Collection[str],
     ) -> None:
-        self.case, self.posterior, self.proven = case, posterior, proven
-        self.circuit, self.device, self.guesses = (
-            case.circuit,
-            case.circuit.device,
-            posterior.guesses,
-        )
+        self.case, self.posterior, self.proofs = case, posterior, proofs
+        self.circuit, self.device = case.circuit, case.circuit.device
+        self.guesses, needed = posterior.guesses, posterior.guesses.needed
+        suspected = np.flatnonzero(needed.mean(axis=0) > LEAST_WORTH / 4).tolist()
+        self.unproven = [
+            (at, np.flatnonzero(needed[:, at])) for at in suspected if at not in proven
+        ]
         costs = {wire: own.cost for wire, own in self.device.measurable.items()}
         self.wires = [wire for wire in costs if wire not in skipped]
         self.columns = {wire: at for at, wire in enumerate(self.wires)}
@@ -81,6 +89,8 @@ class Prober:
         best = self._best(self._worth(self.guesses.values[:, -1], present), 0.0, {})
         # A setting is tried only if a perfect split after it could do better.
         most = math.log2(self.circuit.nodes.sizes.max())
+        if best and best.merit >= most / (self.set_costs.min(initial=np.inf) + self.costs.min()):
+            return best
         for seen, cost, earlier in self._settings(len(self.guesses.modes)):
             if best and best.merit >= most / (cost + self.costs.min()):
                 continue
@@ -131,23 +141,18 @@ class Prober:
     def _worth(self, values: Values, seen: Values) -> Floats:
         """What each point is worth, if the guesses give the nodes these values."""
         worth = information(values[:, self.nodes], self.guesses.explanations)
-        connections, needed = list(self.device.connections.values()), self.guesses.needed
-        for component in np.flatnonzero(needed.mean(axis=0) > LEAST_WORTH / 4):
-            if component in self.proven:
-                continue
-            connection = connections[component]
-            pins = {
-                wire: self.circuit.node_of[wire]
-                for wire in (*connection.inputs, *connection.outputs)
-            }
-            pins = {w: node for w, node in pins.items() if seen[node] != FREE or w in self.columns}
-            unseen = [wire for wire, node in pins.items() if seen[node] == FREE]
-            unseen.sort(key=lambda wire: -self.costs[self.columns[wire]])
-            rows = values[:, list(pins.values())][needed[:, component]].tolist()
-            for row, count in Counter(map(tuple, rows)).most_common(32):
-                known = {w: self.device.domains[w][at] for w, at in zip(pins, row, strict=True)}
-                for wire in proof_needs(connection, known, unseen):
-                    worth[self.columns[wire]] += count / len(values)
+        # What it costs to see each node: nothing if it has been seen, and no end if it cannot be.
+        prices = np.full(len(seen), np.inf)
+        prices[self.nodes], prices[seen != FREE] = self.costs, 0
+        proves = np.zeros(len(seen))
+        for component, draws in self.unproven:
+            pins = self.proofs.pins[component]
+            rows = Counter(map(tuple, values[draws[:, None], pins].tolist()))
+            own_prices = tuple(prices[pins].tolist())
+            for row, count in rows.most_common(_MOST_PROOFS):
+                for pin in self.proofs.needs(component, row, own_prices):
+                    proves[pins[pin]] += count / len(values)
+        worth += proves[self.nodes]
         return np.asarray(worth * (seen[self.nodes] == FREE))
 
     def _settings(self, guesses: int) -> Iterator[tuple[Values, float, int | None]]:
@@ -196,7 +201,7 @@ class Prober:
         """The nodes' values on a new occasion with these inputs, for each row of modes."""
         case = replace(self.case, seen=seen[None], units=self.case.units[-1:])
         values = np.tile(np.maximum(seen, 0) if same_noise else seen, (len(modes), 1, 1))
-        simulate(self.circuit.nodes, state_for(case), modes, values, False)
+        simulate(case, modes, values)
         return values[:, 0]
 
 
@@ -217,23 +222,3 @@ def information(values: Values, groups: Ints) -> Floats:
         nats -= (np.count_nonzero(cells, axis=0) - (totals > 0)) / 2  # Miller and Madow.
     found[varies] = np.maximum(nats, 0) / (count * math.log(2))
     return found
-
-
-def proof_needs(connection: Connection, pins: Mapping[str, Value], unseen: list[str]) -> list[str]:
-    """Those of the unseen pins that are in some least proof that a component breaks its rule."""
-
-    def proves(known: Mapping[str, Value]) -> bool:
-        ports = zip(connection.behaviour.outputs, connection.outputs, strict=True)
-        return any(
-            w in known and known[w] not in connection.working(port, known) for port, w in ports
-        )
-
-    needs: dict[str, None] = {}
-    for last in unseen if proves(pins) else ():
-        known = dict(pins)
-        for wire in () if last in needs else sorted(unseen, key=last.__eq__):
-            if proves(fewer := {own: value for own, value in known.items() if own != wire}):
-                known = fewer
-            else:
-                needs[wire] = None
-    return list(needs)

@@ -8,7 +8,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from diagsim.common.arrays import Bools, Ints, Words
-from diagsim.common.compiled import entry_point, hot_entry_point, inlined, outlined
+from diagsim.common.compiled import hot_entry_point, inlined, outlined
 from diagsim.common.hashing import keyed
 from diagsim.diagnosis.behaviour.case import Case, Values
 from diagsim.diagnosis.behaviour.circuit import FREE, NOBODY, Nodes
@@ -142,33 +142,44 @@ def undo(state: State, occasion: int) -> None:
 
 
 @outlined
-def set_mode(nodes: Nodes, state: State, unit: int, owner: int, mode: int) -> None:
+def set_mode(nodes: Nodes, state: State, unit: int, owner: int, mode: int | np.int64) -> None:
     state.modes[unit] = mode
     for occasion in range(len(state.made)):
         if state.units[occasion, owner] == unit:
             state.counts[MISFITS] += propagate(nodes, state, occasion, owner)
 
 
+def simulate(
+    case: Case, modes: Values, values: Values, *, seed: int = 0, always_wrong: bool = False
+) -> Bools:
+    """Fill in the FREE values of some guesses, as `load` does.
+
+    Return each guess's faults that are left once those which explain nothing are mended.
+    """
+    needed = np.zeros(modes.shape, np.bool_)
+    state = state_for(case, seed)
+    _simulate(case.circuit.nodes, state, case.owners, modes, values, always_wrong, needed)
+    return needed
+
+
 @hot_entry_point
-def simulate(nodes: Nodes, state: State, modes: Values, values: Values, always_wrong: bool) -> None:
-    """Fill in the FREE values of some guesses, as `load` does."""
+def _simulate(
+    nodes: Nodes,
+    state: State,
+    owners: Ints,
+    modes: Values,
+    values: Values,
+    always_wrong: bool,
+    needed: Bools,
+) -> None:
     for guess in range(len(modes)):
         load(nodes, state, modes[guess], values[guess], always_wrong)
         for occasion in range(values.shape[1]):
             for node in range(values.shape[2]):
                 values[guess, occasion, node] = state.made[occasion, node]
-
-
-@entry_point
-def needed_faults(nodes: Nodes, state: State, owners: Ints, modes: Values, values: Values) -> Bools:
-    """For each guess, the faults that are left once those which explain nothing are mended."""
-    needed = np.zeros(modes.shape, np.bool_)
-    for guess in range(len(modes)):
-        load(nodes, state, modes[guess], values[guess], False)
         for unit in range(modes.shape[1] - 1, -1, -1):
             if modes[guess, unit]:
-                set_mode(nodes, state, unit, owners[unit], 0)
+                set_mode(nodes, state, unit, owners[unit], np.int64(0))
                 if state.counts[MISFITS]:
-                    set_mode(nodes, state, unit, owners[unit], modes[guess, unit])
+                    set_mode(nodes, state, unit, owners[unit], np.int64(modes[guess, unit]))
                     needed[guess, unit] = True
-    return needed

@@ -9,7 +9,7 @@ import numpy as np
 
 from diagsim.diagnosis.behaviour.case import case_of
 from diagsim.diagnosis.behaviour.model import BehaviourModel
-from diagsim.diagnosis.behaviour.simulation import simulate, state_for
+from diagsim.diagnosis.behaviour.simulation import simulate
 from diagsim.diagnosis.engine import Findings, History, Occasion
 
 
@@ -37,7 +37,7 @@ def readings(
     for name, mode in faults.items():
         at = circuit.ids.index(name)
         modes[0, at] = 1 + circuit.mode_names[at].index(mode)
-    simulate(circuit.nodes, state_for(case, seed), modes, values, True)
+    simulate(case, modes, values, seed=seed, always_wrong=True)
     made = values[0, 0].tolist()
     return {
         wire: str(own[made[circuit.node_of[wire]]]) for wire, own in model.device.domains.items()
