@@ -8,6 +8,7 @@ from diagsim.common.arrays import Records
 from diagsim.common.compiled import hot_entry_point, inlined, outlined
 from diagsim.common.hashing import keyed, mix
 from diagsim.common.records import NONE
+from diagsim.common.references import by_reference
 from diagsim.plant.ageing import new_life, rest_of_life, run_for
 from diagsim.plant.agenda import schedule, send
 from diagsim.plant.blocks import is_up_without
@@ -37,7 +38,7 @@ ROUNDING = 1e-12  # Times that differ by less than this share are the same insta
 
 @hot_entry_point
 def play(
-    plant: Plant,
+    arrays: Plant,
     outset: Outset,
     outputs: Outputs,
     until: float,
@@ -47,6 +48,7 @@ def play(
     units: int,
 ) -> int:
     """Carry out a command, then go on until a time, the batch's end, or a reason to return."""
+    plant = by_reference(arrays)
     _obey(plant, command, np.uint32(subject), units)
     clock = plant.clock[0]
     last_event = clock.events + budget
