@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 COLUMN_KEYS = ("part", "failure_rate", "life", "mttf", "probability", "utilisation")
 _WIRED_KEYS = ("inputs", "outputs")
-_NUMERIC_KEYS = ("mttf", "probability", "utilisation", "age")
+_NUMERIC_KEYS = ("mttf", "probability", "utilisation", "age", "capacity")
 
 # Where each entry stands, the ids that it defines, its keys, and how to report a problem in it.
 ComponentEntries = Iterable[tuple[Place, list[str], ComponentKeys, Report]]
@@ -70,8 +70,8 @@ def components_in_table(
     """Columns named like a component's keys are those keys, and the others are attributes.
 
     `by` names the column of parts. A column `age` is an attribute, such as old or new. If it holds
-    durations and `ages_matter`, it is the key as well. Only in a scenario that `is_wired` do the
-    columns `behaviour`, `inputs` and `outputs` count as keys.
+    durations and `ages_matter`, it is the key as well. So is `capacity`, with a demand. Only in a
+    scenario that `is_wired` do the columns `behaviour`, `inputs` and `outputs` count as keys.
     """
     table, ids, id_column = found
     names = {key: key for key in COLUMN_KEYS} | {"part": by or "part"}
@@ -81,6 +81,8 @@ def components_in_table(
     uses = [*columns, *((column, None) for column in table.columns if column in others)]
     if ages_matter and (age := table.find("age")) and any(map(is_duration, table.values(age))):
         uses.append((age, "age"))
+    if problems.document.get("demand") and (capacity := table.find("capacity")):
+        uses.append((capacity, "capacity"))
     cells: dict[tuple[str, str | None], list[Any]] = {}
     for use in uses:
         try:

@@ -18,7 +18,7 @@ from diagsim.scenario.writer import device_keys, part_keys, section, shares_foll
 
 # The keys that may name a table, and the attribute that each table fills.
 TABLE_KEYS = {"components": "components", "matrix": "tests"}
-_BY_POSITION = ("structure", "signal_paths", "tests", "symptoms")
+_BY_POSITION = ("structure", "signal_paths", "tests", "symptoms", "common_causes")
 
 
 def replaced(scenario: Scenario) -> list[str]:

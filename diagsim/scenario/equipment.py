@@ -12,7 +12,7 @@ from diagsim.scenario.component_table import ComponentEntries
 from diagsim.scenario.distributions import FROM_RECORDS, Distribution
 from diagsim.scenario.document import Place
 from diagsim.scenario.keys import ComponentKeys, LifeKeys, ModeKeys, PartKeys
-from diagsim.scenario.model import Component, Maintenance, Mode, Part
+from diagsim.scenario.model import Component, Inspection, Maintenance, Mode, Part
 from diagsim.scenario.modes import check_lives, combined_life
 from diagsim.scenario.problems import Problems, Report
 from diagsim.scenario.shares import fault_shares
@@ -44,6 +44,13 @@ def read_parts(problems: Problems, given: Any) -> tuple[dict[str, Part], list[st
             failure_cost=keys.failure_cost,
             maintenance=_maintenance(keys, (*place, "preventive"), problems),
             modes=modes,
+            hidden=keys.hidden,
+            minimal_repair=keys.repair == "minimal",
+            inspection=(plan := keys.inspection)
+            and Inspection(
+                plan.every, plan.duration, plan.coverage, plan.offset, plan.cost, plan.stagger
+            ),
+            capacity=keys.capacity,
         )
     return parts, to_fit
 
@@ -56,7 +63,8 @@ def _modes(problems: Problems, part: PartKeys, place: Place) -> tuple[Mode, ...]
     known_problems = len(problems.found)
     for at, name, entry in problems.named_entries(given, place):
         keys = problems.validate(ModeKeys, entry or {}, at) or ModeKeys()
-        modes.append(Mode(name, _life(keys, at, problems.add)))
+        life, is_minimal = _life(keys, at, problems.add), keys.repair and keys.repair == "minimal"
+        modes.append(Mode(name, life, keys.replace_time, keys.hidden, is_minimal))
     if len(problems.found) == known_problems:
         check_lives(problems, modes, bool(part.mttf or part.failure_rate or part.life), place)
     return tuple(modes)
@@ -137,6 +145,7 @@ def read_components(
                 keys.probability,
                 age,
                 modes=part.modes if part else (),
+                capacity=keys.capacity,
             )
         if keys.probability is None:
             unweighted = unweighted or (report, place)

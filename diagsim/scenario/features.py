@@ -24,14 +24,15 @@ def named(**by_class: str) -> frozenset[str]:
 
 
 # Names, prices, and what only diagnosis reads. They change no history in which faults are located
-# at once.
+# at once. Capacities count only through a demand.
 NO_EFFECT = named(
     Scenario="source name description experiments workbench_cost downtime_cost signal_paths tests "
     "symptoms records device",
     ReadRecords="now out_of_service notes",
-    Part="name cost failure_cost",
+    Part="name cost failure_cost capacity",
+    Inspection="cost",
     Maintenance="cost",
-    Component="id attributes probability weight age_limits",
+    Component="id attributes probability weight age_limits capacity",
     Test="id covers probe cost instruction outcomes responses",
     Response="outcome probability faults",
     Site="name",
@@ -54,9 +55,26 @@ FIRST_PLANT = named(
     "kind=gamma mean location scale shape",
 )
 
-# The plant knows only the life that a unit's modes make up, so a shortcut declines them until it
-# lists them.
-MODES = named(Part="modes", Component="modes", Mode="name life")
+MODES = named(Part="modes", Component="modes", Mode="name life replace_time")
+HIDDEN_FAULTS = named(Part="hidden", Mode="hidden")
+INSPECTIONS = named(Part="inspection", Inspection="interval duration coverage offset stagger")
+MINIMAL_REPAIR = named(Part="minimal_repair", Mode="minimal_repair")
+COMMON_CAUSES = named(Scenario="common_causes", CommonCause="members beta")
+DEMAND = named(Scenario="demand")
+# A shortcut declines each of these, for this reason, until it lists it.
+_UNSUPPORTED = {
+    feature: f"{key}: {what} not supported"
+    for features, key, what in [
+        (MODES, "parts", "failure modes are"),
+        (HIDDEN_FAULTS, "parts", "hidden faults are"),
+        (INSPECTIONS, "parts", "inspections are"),
+        (MINIMAL_REPAIR, "parts", "minimal repair is"),
+        (COMMON_CAUSES, "common_causes", "they are"),
+        (DEMAND, "demand", "production is"),
+    ]
+    for feature in features
+}
+MODES_TO_DEMAND = frozenset(_UNSUPPORTED)  # All of the six.
 
 
 @dataclass(frozen=True)
@@ -70,7 +88,7 @@ class Shortcut:
     declines: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        unchecked = dict.fromkeys(MODES - self.checked, "parts: failure modes are not supported")
+        unchecked = {own: why for own, why in _UNSUPPORTED.items() if own not in self.checked}
         object.__setattr__(self, "declines", unchecked | dict(self.declines))
 
     def obstacles(self, scenario: Scenario) -> list[str]:
@@ -105,6 +123,8 @@ def _objects(scenario: Scenario) -> list[list[Any]]:
         [scenario],
         parts,
         [part.maintenance for part in parts if part.maintenance],
+        [part.inspection for part in parts if part.inspection],
+        list(scenario.common_causes),
         [mode for part in parts for mode in part.modes],
         list(scenario.components),
         [block for block in blocks if isinstance(block, Block)],

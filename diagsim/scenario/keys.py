@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, SkipValidation, WithJsonSchema
+from pydantic import BeforeValidator, Field, SkipValidation, WithJsonSchema, field_validator
 
 from diagsim.scenario import limits
 from diagsim.scenario.device_keys import BehaviourKeys, Wired, WiresKeys
@@ -31,6 +31,8 @@ Stock = Annotated[
     ),
 ]
 Systems = Annotated[int, Field(ge=1, le=limits.SYSTEMS)]
+Capacity = Annotated[Amount, Field(gt=0)]
+Repair = Literal["replace", "minimal"]
 Conditions = dict[str, Name | list[Name]] | list[Name] | Name
 
 
@@ -59,10 +61,24 @@ class PreventiveKeys(Keys):
     shutdown: bool = _about("It may stop a system that redundancy could keep up.", False)
 
 
+class InspectionKeys(Keys):
+    """When a part's units are checked for hidden faults."""
+
+    every: Interval = Field(description="The time from one inspection to the next, or `never`.")
+    duration: Delay = _about("How long a unit is down for it, with a crew. Default: none.", INSTANT)
+    coverage: Share = _about("The probability that it finds a hidden fault. Default: 1.", 1.0)
+    offset: Duration = _about("The time of the first. Default: `every`.", 0.0)
+    cost: Amount = _about("The cost of inspecting one unit.", 0.0)
+    stagger: bool = _about("The part's components take turns, evenly spread.", False)
+
+
 class ModeKeys(LifeKeys):
     """One way in which a part's units fail."""
 
     life: Life | None = _about("The distribution of a life, in operating time.")
+    replace_time: Delay | None = _about("Time to replace or mend a unit. Default: the part's.")
+    hidden: bool | None = _about("Its faults stay unnoticed. Default: as the part's.")
+    repair: Repair | None = _about("`minimal` mends in place. Default: as the part's.")
 
 
 class PartKeys(LifeKeys):
@@ -78,6 +94,10 @@ class PartKeys(LifeKeys):
     cost: Amount | None = _about("The price of a spare.")
     failure_cost: Amount = _about("The cost of one failure, apart from the spare.", 0.0)
     preventive: PreventiveKeys | None = _about("Planned replacement, by age or by calendar.")
+    hidden: bool = _about("Faults stay unnoticed until an inspection or a standby call.", False)
+    inspection: InspectionKeys | None = _about("Checks that find hidden faults.")
+    repair: Repair = _about("`minimal` mends a unit in place, and keeps its age.", "replace")
+    capacity: Capacity | None = _about("What a unit passes, towards `demand`. Default: no limit.")
     modes: SkipValidation[dict[str, ModeKeys | None] | list[Name] | None] = _about(
         "Its failure modes by name, each with a life."
     )
@@ -93,9 +113,24 @@ class ComponentKeys(LifeKeys):
     probability: Amount | None = _about("Its relative weight in diagnosis.")
     utilisation: Utilisation | None = _about("The share of time that it operates.")
     age: Duration | None = _about("Its unit's operating time at the start. Default: 0.")
+    capacity: Capacity | None = _about("What it passes, towards `demand`. Default: its part's.")
     behaviour: Name | None = _about("What it does: one of `behaviours`, or of the library.")
     inputs: Wired = _about("The wires on its input ports, in order or by port.")
     outputs: Wired = _about("The wires that it drives. Default: named after its id.")
+
+
+class CommonCauseKeys(Keys):
+    """Components that one shock can fail together."""
+
+    of: SkipValidation[list[Name] | Name] = Field(description="Components, or modes of them.")
+    beta: Share = Field(description="The share of each one's failure rate that is common.")
+
+    @field_validator("beta", mode="before")
+    @classmethod
+    def _is_no_percentage(cls, given: Any) -> Any:
+        if str(given).replace(".", "", 1).isdecimal() and 1 < float(given) <= 100:
+            raise ValueError(f"is a share, so at most 1. For {given} per cent, write {given}%.")
+        return given
 
 
 class KOfNKeys(Keys):
@@ -207,6 +242,7 @@ class ScenarioKeys(Keys):
     workbenches: Count | None = _about("Depot repairs at once. Default: no limit.")
     workbench_cost: Amount | None = _about("The price of a workbench, for optimize.")
     downtime_cost: Amount | None = _about("The cost of each hour that a system is down.")
+    demand: Capacity | None = _about("What a system is to produce, in the unit of `capacity`.")
     technicians: Count | None = _about("Troubleshooting jobs at once, at each site.")
     parts: SkipValidation[dict[str, PartKeys | None] | str | None] = _about(
         "Kinds of spare by name, or the path of a table."
@@ -216,6 +252,9 @@ class ScenarioKeys(Keys):
     )
     records: RecordsKeys | None = _about("Logs, from which lives are fitted and ages follow.")
     structure: SkipValidation[BlockKeys | Name | None] = _about("Default: all in series.")
+    common_causes: SkipValidation[list[CommonCauseKeys] | None] = _about(
+        "Groups of components that fail together."
+    )
     signal_paths: SkipValidation[list[list[Name] | Name] | None] = _about("Each feeds the next.")
     tests: SkipValidation[list[TestKeys] | None] = _about("What a technician can check.")
     matrix: str | None = _about("The path of a table of components by tests.")

@@ -10,7 +10,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -42,6 +42,21 @@ class Mode:
 
     name: str
     life: Distribution | None
+    replace_time: Distribution | None = None  # Here and below, None is as its part has it.
+    hidden: bool | None = None
+    minimal_repair: bool | None = None
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """A check of each unit for hidden faults, at `offset` plus every multiple of a period."""
+
+    interval: float  # Infinite where there are none.
+    duration: Distribution
+    coverage: float  # The probability that one inspection finds a fault.
+    offset: float
+    cost: float
+    stagger: bool  # Whether the part's components take turns, evenly spread over the interval.
 
 
 @dataclass(frozen=True)
@@ -61,6 +76,10 @@ class Part:
     maintenance: Maintenance | None
     fit: FittedLife | None = None  # If `life` is from records: each history draws its own from it.
     modes: tuple[Mode, ...] = ()  # If they have lives, `life` is that until the first, or None.
+    hidden: bool = False  # Its faults stay unnoticed until an inspection, or a call from standby.
+    minimal_repair: bool = False  # A failed unit is mended in place, and keeps its age.
+    inspection: Inspection | None = None
+    capacity: float | None = None  # What a working unit passes. None is no limit.
 
     @property
     def can_be_limited(self) -> bool:
@@ -75,6 +94,26 @@ class Part:
     def is_maintained(self) -> bool:
         """Whether working units are ever replaced as planned."""
         return self.maintenance is not None and self.maintenance.interval < math.inf
+
+    @property
+    def every_mode(self) -> tuple[Mode, ...]:
+        """Its modes, with what they leave to it filled in. With none, it has one, unnamed."""
+        return tuple(
+            replace(
+                mode,
+                replace_time=mode.replace_time or self.replace_time,
+                hidden=self.hidden if mode.hidden is None else mode.hidden,
+                minimal_repair=self.minimal_repair
+                if mode.minimal_repair is None
+                else mode.minimal_repair,
+            )
+            for mode in self.modes or [Mode("", None)]
+        )
+
+    @property
+    def is_inspected(self) -> bool:
+        """Whether its units are ever inspected."""
+        return self.inspection is not None and self.inspection.interval < math.inf
 
     @property
     def is_one_time_buy(self) -> bool:
@@ -113,6 +152,7 @@ class Component:
     possible_ages: tuple[float, ...] = ()
     age_limits: tuple[float, float] | None = None  # The least and the most, if they are several.
     modes: tuple[Mode, ...] = ()  # Its part's.
+    capacity: float | None = None  # Its own, in place of its part's.
 
     @property
     def lives(self) -> list[Distribution]:
@@ -170,6 +210,14 @@ class ComponentMode(NamedTuple):
 
 Fault = int | ComponentMode  # A component stands for all of its modes.
 PASS, FAIL = "pass", "fail"
+
+
+@dataclass(frozen=True)
+class CommonCause:
+    """The share `beta` of each member's failure rate is a shock that fails all of them."""
+
+    members: tuple[Fault, ...]
+    beta: float
 
 
 @dataclass(frozen=True)
@@ -319,6 +367,10 @@ class Scenario:
         The price of a workbench.
     downtime_cost : float or None
         The cost of each hour that a system is down.
+    demand : float or None
+        What each system is to produce, in the unit of the capacities.
+    common_causes : tuple of CommonCause
+        The groups of components that one shock can fail together.
     technicians : int or None
         How many troubleshooting jobs run at once at each site. None is no limit.
     parts : mapping of str to Part
@@ -389,6 +441,8 @@ class Scenario:
     sites: tuple[Site, ...]
     experiments: tuple[ExperimentSettings, ...] = ()
     systems: int = 1
+    demand: float | None = None
+    common_causes: tuple[CommonCause, ...] = ()
     downtime_cost: float | None = None
     records: ReadRecords | None = None
     device: Device | None = None
@@ -506,14 +560,6 @@ class Scenario:
             yield "structure", NO_STRUCTURE
         if self.horizon is None:
             yield "horizon", "simulation needs one. Add, say, `horizon: 10 years`."
-        if wearing := {c.part: None for c in self.components if c.life is None and c.lives}:
-            yield (
-                "parts",
-                (
-                    f"the modes of {listing(map(quote, wearing))} cannot be simulated, since their "
-                    "lives are not all exponential. Give each mode `mttf`, or the part one `life`."
-                ),
-            )
         if lifeless := [component.id for component in self.components if not component.lives]:
             remedy = "Give each, or its part, `mttf`, `failure_rate` or `life`."
             yield "components", f"simulation needs a life for {listing(lifeless)}. {remedy}"

@@ -6,7 +6,9 @@ from typing import Any
 
 from diagsim.common.errors import InputError, Place, Problem, quote
 from diagsim.scenario.behaviour.wiring import is_wired, read_device
+from diagsim.scenario.capacity import check_demand
 from diagsim.scenario.changes import with_value
+from diagsim.scenario.common_causes import check_common_causes, read_common_causes
 from diagsim.scenario.component_table import (
     ComponentEntries,
     ComponentTable,
@@ -21,6 +23,7 @@ from diagsim.scenario.matrix import Matrix
 from diagsim.scenario.model import NO_COMPONENTS, Part, Scenario, Source
 from diagsim.scenario.modes import fault_names
 from diagsim.scenario.problems import Named, Problems
+from diagsim.scenario.repairs import check_repairs
 from diagsim.scenario.settings import ExperimentSettings
 from diagsim.scenario.structure import read_structure
 from diagsim.scenario.testing import read_tests
@@ -33,6 +36,9 @@ def interpret(source: Source, slips: Iterable[tuple[int, str]] = ()) -> Scenario
         problems.record(Problem(message, source.label, line))
     keys = problems.validate(ScenarioKeys, source.document, ()) or ScenarioKeys()
     scenario = _equipment(problems, keys)
+    if not problems.found:
+        for check in check_repairs, check_common_causes, check_demand:
+            check(problems, scenario)
     source = replace(source, digests=problems.digests)
     without_experiments = with_value(source.document, ("experiments",), None, None)
     scenario = settled(scenario, replace(source, document=without_experiments))
@@ -109,6 +115,8 @@ def _equipment(problems: Problems, keys: ScenarioKeys) -> Scenario:
         symptoms={name: named(causes, place, faults) for place, name, causes in symptoms},
         sites=tuple(read_sites(problems, keys.sites, parts)),
         systems=keys.systems,
+        demand=keys.demand,
+        common_causes=tuple(read_common_causes(problems, keys.common_causes, faults)),
         records=records,
         device=read_device(problems, keys, wired, components),
     )

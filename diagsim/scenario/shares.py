@@ -29,7 +29,7 @@ def mode_shares(scenario: Scenario) -> dict[int, Sequence[float]]:
     """For each component with modes, each mode's share of its next fault."""
     components = scenario.components
     shares: dict[int, Sequence[float]] = {
-        at: _competing(own.modes)[1] for at, own in enumerate(components) if own.modes
+        at: competing(own.modes)[1] for at, own in enumerate(components) if own.modes
     }
     if _ages_matter(components):
         for at, by_life in enumerate(_first_by_life(components, scenario.utilisation)):
@@ -41,11 +41,11 @@ def mode_shares(scenario: Scenario) -> dict[int, Sequence[float]]:
 
 def mean_life(life: Distribution | None, modes: tuple[Mode, ...]) -> float | None:
     """The mean of a unit's life or, if it has none of its own, of that until its first mode."""
-    return life.mean if life else _competing(modes)[0]
+    return life.mean if life else competing(modes)[0]
 
 
 @lru_cache(maxsize=10_000)
-def _competing(modes: tuple[Mode, ...]) -> tuple[float | None, tuple[float, ...]]:
+def competing(modes: tuple[Mode, ...]) -> tuple[float | None, tuple[float, ...]]:
     """The mean time until a new unit's first mode, and each mode's probability of being that."""
     lives = [mode.life for mode in modes if mode.life]
     if not lives:

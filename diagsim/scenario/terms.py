@@ -58,7 +58,7 @@ _CONVERSIONS = (
     ("interval period", "every", "Write `age` for an operating age, or `every` for the calendar."),
     ("detection detection_rate sensitivity", "miss", "Give `miss`, which is 1 minus that."),
 )
-_NOT_BY_MODE = ("replace_time", "hidden", "repair", "mttr", "cost", "failure_cost")
+_NOT_BY_MODE = ("cost", "failure_cost", "inspection", "preventive", "stock", "capacity")
 _PART_KEYS = (
     "replace_time",
     "turnaround",
@@ -87,8 +87,8 @@ def keys_meant(given: str, valid: Collection[str]) -> list[str]:
 def _remedy(given: str, valid: Collection[str]) -> str | None:
     """Say what to write for a term of the field, or return None if it is no known term."""
     term = _folded(given)
-    if set(valid) == {"mttf", "failure_rate", "life"} and term in map(_folded, _NOT_BY_MODE):
-        return "A mode has only a life. Its unit is replaced as a whole, as its part's keys say."
+    if "hidden" in valid and "stock" not in valid and term in map(_folded, _NOT_BY_MODE):
+        return "That holds for the whole unit, and not for one mode. Move it to the part."
 
     def is_among(terms: str) -> bool:
         return term in map(_folded, terms.split())

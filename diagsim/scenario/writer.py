@@ -14,6 +14,8 @@ from diagsim.scenario.model import (
     Block,
     Component,
     Fault,
+    Inspection,
+    Mode,
     NetworkBlock,
     Part,
     Response,
@@ -59,6 +61,24 @@ def _life(life: Distribution | None) -> dict[str, Any]:
     return {"mttf": life.mean} if life.kind == "exponential" else {"life": _distribution(life)}
 
 
+def _mode(mode: Mode) -> dict[str, Any]:
+    repair = {None: None, True: "minimal", False: "replace"}[mode.minimal_repair]
+    return _life(mode.life) | _given(
+        replace_time=_delay(mode.replace_time), hidden=mode.hidden, repair=repair
+    )
+
+
+def _inspection(plan: Inspection) -> dict[str, Any]:
+    return {
+        "every": plan.interval if plan.interval < math.inf else NEVER,
+        "duration": _delay(plan.duration),
+        "coverage": plan.coverage,
+        "offset": plan.offset,
+        "cost": plan.cost,
+        "stagger": plan.stagger,
+    }
+
+
 def part_keys(part: Part) -> dict[str, Any]:
     """The entry of `parts` for one part."""
     preventive = part.maintenance and {
@@ -72,7 +92,7 @@ def part_keys(part: Part) -> dict[str, Any]:
     own_life = None if any(mode.life for mode in part.modes) else part.life
     return _given(
         **({"life": FROM_RECORDS} if part.fit else _life(own_life)),
-        modes={mode.name: _life(mode.life) for mode in part.modes} or None,
+        modes={mode.name: _mode(mode) for mode in part.modes} or None,
         replace_time=_delay(part.replace_time),
         stock="unlimited" if part.stock is None else part.stock,
         turnaround=_delay(part.turnaround),
@@ -82,6 +102,10 @@ def part_keys(part: Part) -> dict[str, Any]:
         cost=part.cost,
         failure_cost=part.failure_cost or None,
         preventive=preventive,
+        hidden=part.hidden or None,
+        repair="minimal" if part.minimal_repair else None,
+        inspection=part.inspection and _inspection(part.inspection),
+        capacity=part.capacity,
     )
 
 
@@ -129,6 +153,7 @@ def _components(scenario: Scenario) -> list[dict[str, Any]]:
             probability=component.weight if follow else component.probability,
             utilisation=component.utilisation,
             age=None if component.possible_ages else component.age or None,
+            capacity=component.capacity,
             **_connection(connections.get(component.id)),
         )
         for component in (*scenario.components, *gone)
@@ -250,6 +275,9 @@ def section(scenario: Scenario, key: str) -> Any:
         "signal_paths": lambda: [[ids[at] for at in path] for path in value],
         "tests": lambda: _tests(scenario),
         "symptoms": lambda: {name: _names(scenario, causes) for name, causes in value.items()},
+        "common_causes": lambda: [
+            {"of": _names(scenario, cause.members), "beta": cause.beta} for cause in value
+        ],
         "sites": lambda: [site_keys(site) for site in value],
         "experiments": lambda: [settings.model_dump(exclude_unset=True) for settings in value],
     }

@@ -40,15 +40,15 @@ def test_the_features_in_use_are_found():
 
 
 def with_a_new_key(value, **part):
-    """As if a release had added `Part.hidden`, and had told no shortcut."""
+    """As if a release had added `Part.novel`, and had told no shortcut."""
 
     @dataclass(frozen=True)
     class Part(model.Part):
-        hidden: "float | None" = None
+        novel: "float | None" = None
 
     known = scenario_of(horizon=100, parts={"p": part}, components=[{"id": "a", "part": "p"}])
     return model.Scenario(
-        **vars(known) | {"parts": {"p": Part(**vars(known.parts["p"]), hidden=value)}}
+        **vars(known) | {"parts": {"p": Part(**vars(known.parts["p"]), novel=value)}}
     )
 
 
@@ -69,7 +69,7 @@ def test_a_new_key_is_taken_to_allow_any_outage():
 
 def test_a_new_key_is_neither_solved_nor_searched():
     system = with_a_new_key(0, mttf=50, turnaround=exponential(5), cost=1)
-    with pytest.raises(diagsim.InputError, match=r"no exact answer.*\s+Part.hidden"):
+    with pytest.raises(diagsim.InputError, match=r"no exact answer.*\s+Part.novel"):
         diagsim.simulate(system, exact=True)
-    with pytest.raises(diagsim.InputError, match=r"cannot be searched. Part.hidden"):
+    with pytest.raises(diagsim.InputError, match=r"cannot be searched. Part.novel"):
         diagsim.optimize(system)

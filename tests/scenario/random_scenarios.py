@@ -58,13 +58,25 @@ PREVENTIVE = merged(
     keys({"age": HOURS | st.just("Never")}) | keys({"every": HOURS | st.just("never")}),
     keys(duration=DELAYS, cost=AMOUNTS, shutdown=TRUTHS),
 )
+REPAIRS = st.sampled_from(["replace", "minimal"])
+STEADY_MODE = keys({"mttf": HOURS}, replace_time=DELAYS, hidden=TRUTHS, repair=REPAIRS)
+INSPECTIONS = keys(
+    {"every": HOURS | st.just("never")},
+    duration=DELAYS,
+    coverage=SHARES,
+    offset=HOURS,
+    cost=AMOUNTS,
+    stagger=TRUTHS,
+)
 MODES = st.one_of(
-    keys({"modes": keys({"worn": LIVES})}),
+    keys({"modes": keys({"worn": LIVES}, cost=LIVES)}),
+    keys({"modes": keys({"worn": STEADY_MODE}, cost=STEADY_MODE)}),
     keys({"modes": keys(dict.fromkeys(("worn", "cost"), keys({"mttf": HOURS})))}),
     merged(LIVES, keys({"modes": st.just(["worn", "007"])})),
 )
 PARTS = merged(
-    LIVES | MODES,
+    LIVES | MODES | keys({"mttf": HOURS, "repair": REPAIRS}),
+    keys(hidden=TRUTHS, inspection=INSPECTIONS, capacity=st.integers(5, 99)),
     SUPPLIES,
     keys({"stock": st.integers(0, 3) | st.just("unlimited")}),
     keys(replace_time=DELAYS, cost=AMOUNTS, failure_cost=AMOUNTS, preventive=PREVENTIVE),
@@ -81,6 +93,7 @@ TOP_LEVEL = keys(
     workbench_cost=AMOUNTS,
     downtime_cost=AMOUNTS,
     technicians=COUNTS,
+    demand=COUNTS,
 )
 
 
@@ -122,7 +135,7 @@ def scenarios(draw):
     component = merged(
         keys({"part": part_names}, mttf=HOURS) | LIVES,
         keys(attributes=st.dictionaries(NAMES, TEXTS.filter(str.strip), max_size=2)),
-        keys(utilisation=SHARES, age=st.just(1e-6)),
+        keys(utilisation=SHARES, age=st.just(1e-6), capacity=st.floats(3, 9)),
         keys(weight),
     )
     test = merged(
@@ -160,6 +173,7 @@ def scenarios(draw):
         signal_paths=st.lists(several, max_size=2),
         symptoms=st.dictionaries(NAMES, several | faults, max_size=2),
         experiments=st.just(experiments),
+        common_causes=st.lists(keys({"of": st.just("twin{1,2}"), "beta": SHARES}), max_size=2),
     )
     tests = [{"id": escaped(name), **draw(test)} for name in distinct(2)]
     tests.append({"id": "t{k}", "each": {"k": "1..2"}, **draw(test)})
@@ -168,6 +182,7 @@ def scenarios(draw):
         **draw(TOP_LEVEL),
         "parts": parts,
         "components": [{"id": pattern, **draw(component)} for pattern in patterns]
+        + [{"id": "twin{1,2}", "mttf": 7, **draw(keys(weight))}]
         + [{"id": "with.modes", "part": part, "mttf": 5, **draw(keys(weight))} for part in modal],
         "tests": tests,
         **draw(keys({"sites": st.just(sites)}) | keys(systems=COUNTS)),

@@ -43,22 +43,11 @@ def test_a_mode_is_found_by_its_whole_name_although_ids_have_full_stops(scenario
     assert signs(loaded)["t"][1] == {("fail", ComponentMode(0, "leak")): 1, ("fail", 1): 1}
 
 
-def test_exponential_modes_are_simulated_as_the_life_that_they_make_up(scenario):
-    modes = scenario(PUMP)
-    whole = modes.changed({"parts.pump.modes": None, "parts.pump.mttf": 750})
-    first, second = (diagsim.simulate(own, runs=50) for own in (modes, whole))
-    assert first.availability.mean == pytest.approx(second.availability.mean, rel=1e-12)
-    with pytest.raises(InputError, match="failure modes are not supported"):
-        diagsim.simulate(modes, exact=True)
-
-
-def test_wearing_modes_compete_and_are_not_simulated(scenario):
+def test_wearing_modes_compete(scenario):
     loaded = scenario(PUMP).changed(WEARING)
     mean = math.gamma(1.5) / math.hypot(1 / 1000, 1 / 2000)  # Weibull lives of one shape make one.
     assert loaded.probabilities[0] == pytest.approx(1500 / (1500 + mean), rel=1e-5)
     assert mode_shares(loaded)[0] == pytest.approx([0.8, 0.2])
-    with pytest.raises(InputError, match="the modes of 'pump' cannot be simulated"):
-        diagsim.simulate(loaded)
 
 
 def test_an_old_unit_is_likelier_to_be_worn(scenario):
@@ -74,9 +63,8 @@ def test_an_old_unit_is_likelier_to_be_worn(scenario):
     [
         ({"parts.pump.mttf": 5}, "already make up the part's"),
         ({"parts.pump.modes.rust": "{}"}, "no life on 'rust'"),
-        ({"parts.pump.modes.leak.hidden": True}, "A mode has only a life"),
-        ({"parts.pump.modes.leak.repair": "minimal"}, "A mode has only a life"),
-        ({"parts.pump.modes.leak.replace_time": 2}, "A mode has only a life"),
+        ({"parts.pump.modes.leak.cost": 2}, "Move it to the part"),
+        ({"parts.pump.modes.leak.repair": "mend"}, "unknown value 'mend'"),
         ({"components.V1.id": "P1.1.leak"}, "would name both"),
         ({"tests": "[{id: t, covers: P1.1.leek}]"}, "Did you mean 'P1.1.leak'"),
         ({"tests": "[{id: t, covers: {V1: 1.5}}]"}, "must be a probability"),
