@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -21,11 +23,13 @@ from diagsim.evaluation.performance import (
     SitePerformance,
     curve_of,
 )
+from diagsim.evaluation.reliability import outage_correlation, per_outage, time_to_first_outage
 from diagsim.evaluation.tally import Tally
 from diagsim.plant.layout import CAUSES, CURVE_BINS
 from diagsim.plant.model import Model
 
 TESTS = "tests", "located", "tests_and_located"  # The measures behind the tests per fault.
+OUTAGES = "unavailability", "outages", "unavailability_and_outages"
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class Estimator:
         overall, in_slice = self._availability(tally.unavailability, tail), tail.sliced(CURVE_BINS)
         slices = [self._availability(measures["curve"][at], in_slice) for at in range(CURVE_BINS)]
         has_tests = "tests" in measures
+        hours_down = tally.mean_hours("hours_down", self.model.systems)[: self.model.components]
+        outages = self._count(measures["outages"], possible=overall.low < 1)
         return Performance(
             runs=tally.runs,
             stopped_by=ending,
@@ -53,15 +59,52 @@ class Estimator:
             downtime_hours=overall.complement().scaled(self.model.horizon),
             parts=dict(self._parts(tally)),
             curve=curve_of(self.model.horizon, slices),
-            outages=self._count(measures["outages"], possible=overall.low < 1),
+            outages=outages,
             running_cost=self._cost(measures["running_cost"]),
             cost_beyond_stock=self._cost(measures["cost_beyond_stock"]),
             sites=dict(self._sites(measures)) if self.model.is_fleet else {},
-            causes=self._causes(tally),
+            causes=self._blamed(tally, "downtime"),
             tests_per_fault=ratio(*(measures[name] for name in TESTS)) if has_tests else None,
             good_units_removed=self._count(measures["good_removed"]) if has_tests else None,
-            sample=Sample(tail, self.model.outage_cost, list(self._empty_shelves(measures)), kept),
+            sample=Sample(
+                tail, self.model.outage_cost, list(self._empty_shelves(measures)), kept, hours_down
+            ),
+            production=self._availability(measures["lost_production"], self.tails.production)
+            if self.model.has_demand
+            else None,
+            losses=self._blamed(tally, "loss"),
+            **self._reliability(measures, overall, outages),
         )
+
+    def headline(self, tally: Tally) -> Estimate:
+        """What a run seeks to know precisely: the lost production or else the unavailability."""
+        if self.model.has_demand:
+            return self.tails.production.estimate(tally.measures["lost_production"])
+        return self.tails.unavailability.estimate(tally.unavailability)
+
+    def _reliability(
+        self, measures: dict[str, Moments], availability: Estimate, outages: Estimate
+    ) -> dict[str, Any]:
+        """The fields of a `Performance` that tell how often outages come, and for how long."""
+        horizon, is_known = self.model.horizon, self.is_certain or self.is_never_down
+
+        def share(moments: Moments) -> Estimate:
+            return Estimate.exact(moments.mean) if is_known else moments.bounded(1.0)
+
+        curve = [share(measures["unreliability"][at]).complement() for at in range(CURVE_BINS)]
+        before = share(measures["before_first_outage"])
+        correlation = outage_correlation(*(measures[name] for name in OUTAGES))
+        up, down = availability.scaled(horizon), availability.complement().scaled(horizon)
+        return {
+            "reliability": curve[-1],
+            "reliability_curve": [
+                {"time": (at + 1) * horizon / CURVE_BINS, **own.columns("reliability")}
+                for at, own in enumerate(curve)
+            ],
+            "time_to_first_outage": time_to_first_outage(before, curve[-1], horizon),
+            "mean_time_between_outages": per_outage(up, outages, -correlation),
+            "mean_outage_hours": per_outage(down, outages, correlation) if outages.mean else None,
+        }
 
     def _count(self, moments: Moments, *, possible: bool = True) -> Estimate:
         is_open = possible and not self.is_certain
@@ -87,6 +130,9 @@ class Estimator:
 
     def _parts(self, tally: Tally) -> Iterator[tuple[str, PartPerformance]]:
         grid, measures, ranges = self.model.grid, tally.measures, tally.failure_ranges()
+        modes: dict[str, dict[str, Estimate]] = defaultdict(dict)
+        for at, (name, mode) in enumerate(self.model.modes if "mode_failures" in measures else ()):
+            modes[name][mode] = self._count(measures["mode_failures"][at])
         for at, part in enumerate(grid.parts):
             is_limited, is_maintained = part.stock is not None or grid.is_fleet, part.is_maintained
             most_waiting = grid.components[at] * self.model.systems * is_limited
@@ -105,6 +151,10 @@ class Estimator:
                             possible=is_maintained and is_limited,
                         ),
                         ranges[at],
+                        self._count(measures["inspected"][at])
+                        if part.is_inspected and grid.components[at]
+                        else Estimate.exact(0),
+                        modes[part.name],
                     ),
                 )
 
@@ -124,10 +174,13 @@ class Estimator:
             availability = self._availability(unavailability, self.tails.sites[row])
             yield site.name, SitePerformance(availability, backorders)
 
-    def _causes(self, tally: Tally) -> list[Downtime]:
-        hours, ids = tally.blame / (tally.runs * self.model.systems), list(self.model.ids)
+    def _blamed(self, tally: Tally, field: str) -> list[Downtime]:
+        """The downtime or the loss of each account and cause, most first."""
+        hours, names = tally.mean_hours(field, self.model.systems), self.model.accounts
         blamed = sorted(zip(*np.nonzero(hours > 1e-12), strict=True), key=lambda at: -hours[at])
-        return [Downtime(ids[c], CAUSES[k], float(hours[c, k])) for c, k in blamed]
+        return [
+            Downtime(names[a][0], CAUSES[c], float(hours[a, c]), names[a][1]) for a, c in blamed
+        ]
 
     def _empty_shelves(self, measures: dict[str, Moments]) -> Iterator[EmptyShelf]:
         grid = self.model.grid

@@ -56,7 +56,7 @@ class Field:
         self.model, self.run = model, run
         self.env = simpy.Environment()
         self.technicians = [simpy.Resource(self.env, model.technicians) for _ in model.sites]
-        self.on_alarm: Callable[[int], None] | None = None  # If set, faults stay hidden.
+        self.on_alarm: Callable[[int], None] | None = None  # If set, faults wait for tests.
         self._batch = Batch(model, seed, range(run, run + 1), recorder)
         self._replaced: dict[int, simpy.Event] = {}
         self.positions = self._batch.plant.positions
@@ -87,19 +87,30 @@ class Field:
             self._command(layout.BREAK, self._position(component, system))
 
     def replace(self, component: str, system: int = 0) -> simpy.Event:
-        """Take a unit out, faulty or not. The event fires once its successor is working."""
+        """Take a unit out, faulty or not. The event fires once its successor is working.
+
+        A fault that has been noticed, and calls for a minimal repair, is mended in place instead.
+        """
         return self.remove(self._position(component, system))
 
     def remove(self, position: int) -> simpy.Event:
         """Do as `replace` does, for a position that is given by its number."""
-        if self.positions["state"][position] in (WORKING, UNDIAGNOSED):
+        if self.positions["state"][position] <= UNDIAGNOSED:
             self._command(layout.REMOVE, position)
         self.positions["watched"][position] = True
         return self._replaced.setdefault(position, self.env.event())
 
+    def mode_of(self, position: int) -> int | None:
+        """The place among its part's modes of a position's last fault, if that had a mode."""
+        plant = self._batch.plant
+        if not self.positions["has_wear"][position]:
+            return None
+        mode = int(plant.hazards["mode"][plant.wear["fault"][position]])
+        return mode if mode >= 0 else None
+
     def finish(self, processes: Iterable[Process] = ()) -> Outputs:
         """Run the history to its end."""
-        self._batch.clock["hides_faults"] = self.on_alarm is not None
+        self._batch.clock["raises_alarms"] = self.on_alarm is not None
         for process in processes:
             self.env.process(process(self))
         self.env.run(self.env.process(self._plant()))
@@ -120,11 +131,18 @@ class Field:
             if status in (REACHED, ALARM, REPLACED):
                 position = int(clock["subject"])
                 yield env.timeout(max(float(clock["now"]) - env.now, 0.0))
-                if status == ALARM and self.on_alarm:
-                    self.on_alarm(position)
-                elif status == REPLACED:
-                    self.positions["watched"][position] = False
-                    self._replaced.pop(position).succeed()
+                self._pass_on(status, position)
+                # All the alarms of a shock are raised before any process can act on one.
+                while status != REACHED and len(self._batch.plant.shocks):
+                    status = self._batch.play(clock["now"])
+                    self._pass_on(status, int(clock["subject"]))
+
+    def _pass_on(self, status: int, position: int) -> None:
+        if status == ALARM and self.on_alarm:
+            self.on_alarm(position)
+        elif status == REPLACED:
+            self.positions["watched"][position] = False
+            self._replaced.pop(position).succeed()
 
     def _command(self, command: int, subject: int, units: int = 0) -> None:
         self._batch.play(self._batch.clock["now"], command, subject, units, budget=0)

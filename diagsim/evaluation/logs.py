@@ -30,12 +30,19 @@ def fault_log(scenario: Scenario, model: Model, faults: Records) -> pd.DataFrame
         "time": faults["time"].copy(),
         "component": pd.Categorical.from_codes(component, pd.Index(scenario.ids)),
     }
+    if model.modes:
+        log["mode"] = _modes(model, faults["account"])
     if model.is_fleet:
         names = pd.Index([site.name for site in model.sites])
         log["site"] = pd.Categorical.from_codes(model.fresh.systems["site"][system], names)
     if model.is_fleet or model.systems > 1:
         log["system"] = system
     return pd.DataFrame(log)
+
+
+def _modes(model: Model, accounts: Records) -> pd.Categorical:
+    """The failure mode of each of these accounts, which is empty for a component's own."""
+    return pd.Categorical([mode for _, mode in model.accounts])[accounts]
 
 
 def _sampled_cells(model: Model, every: float) -> float:

@@ -66,7 +66,7 @@ def check_runs(runs: int, most: int) -> None:
 def sample(
     sampler: Sampler, estimator: Estimator, runs: int | None, first_run: int, workers: Workers
 ) -> Performance:
-    """Without `runs`, go on until the unavailability is known to `PRECISION`, or to the cap."""
+    """Without `runs`, go on until the headline is known to `PRECISION`, or to the cap."""
     ending: Ending = "certainty" if estimator.is_certain else "cap"
     total = 1 if estimator.is_certain else sampler.cap
     if runs is not None:
@@ -94,5 +94,5 @@ def _reason_to_stop(estimator: Estimator, tally: Tally) -> Ending | None:
         return None
     if estimator.is_never_down:
         return "certainty"
-    found = estimator.tails.unavailability.estimate(tally.unavailability)
+    found = estimator.headline(tally)
     return "precision" if found.high - found.low <= 2 * PRECISION * found.mean else None

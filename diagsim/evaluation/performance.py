@@ -10,12 +10,15 @@ from diagsim.common.estimates import Estimate
 from diagsim.plant import layout
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from diagsim.common.arrays import Floats
     from diagsim.evaluation.long_outages.tails import Tail
     from diagsim.scenario.shelves import Shelf
 
 Ending: TypeAlias = Literal["runs", "precision", "cap", "certainty", "exact"]
-CAUSES = tuple(layout.CAUSES.values())  # Of downtime.
+Grouping: TypeAlias = Literal["cause", "component", "mode"]
+CAUSES = tuple(layout.CAUSES.values())  # Of downtime and of lost production.
 _NOTHING = Estimate.exact(0)
 
 
@@ -38,6 +41,10 @@ class PartPerformance:
     failures_range : tuple of int, or None
         The 5th and 95th percentiles of the failures, which is the range to expect in one horizon.
         The exact model gives none.
+    inspections : Estimate
+        How many times one of its units is inspected.
+    modes : dict of str to Estimate
+        How many of the failures are by each of its failure modes.
     """
 
     failures: Estimate
@@ -46,6 +53,8 @@ class PartPerformance:
     maintained: Estimate = _NOTHING
     maintenance_skipped: Estimate = _NOTHING
     failures_range: tuple[int, int] | None = None
+    inspections: Estimate = _NOTHING
+    modes: dict[str, Estimate] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -66,7 +75,7 @@ class SitePerformance:
 
 @dataclass(frozen=True)
 class Downtime:
-    """The downtime that is put down to one component and one cause.
+    """The downtime, or the lost production, that is put down to one component and one cause.
 
     Attributes
     ----------
@@ -75,12 +84,22 @@ class Downtime:
     cause : str
         What it was waiting for, or what was being done to it.
     hours : float
-        The downtime of one system in one history.
+        The downtime of one system in one history, or the hours of its whole demand that it loses.
+    mode : str or None
+        The failure mode of the component's fault, if it had one.
+    name : str
+        `COMPONENT.MODE`, or the component's id if there is no mode.
     """
 
     component: str
     cause: str
     hours: float
+    mode: str | None = None
+
+    @property
+    def name(self) -> str:
+        """`COMPONENT.MODE`, or the component's id if there is no mode."""
+        return f"{self.component}.{self.mode}" if self.mode else self.component
 
 
 @dataclass(frozen=True)
@@ -100,6 +119,7 @@ class Sample:
     outage_cost: float  # Of an unavailability of 1.
     empty_shelves: list[EmptyShelf]
     histories: dict[str, Floats]  # The measures that were kept, with a row for each history.
+    hours_down: Floats  # Of each component in one history, whether or not its system is down.
 
     def gain_over(self, baseline: Sample) -> Estimate:
         """The gain in availability, on the same histories. Both must have kept `unavailability`."""
@@ -130,6 +150,13 @@ class Performance:
     causes: list[Downtime] = field(default_factory=list)
     tests_per_fault: Estimate | None = None
     good_units_removed: Estimate | None = None
+    reliability: Estimate | None = None
+    reliability_curve: list[dict[str, float]] = field(default_factory=list)
+    time_to_first_outage: Estimate | None = None
+    mean_time_between_outages: Estimate | None = None
+    mean_outage_hours: Estimate | None = None
+    production: Estimate | None = None
+    losses: list[Downtime] = field(default_factory=list)
     sample: Sample | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -138,12 +165,31 @@ class Performance:
         assert self.sample is not None
         return self.sample
 
-    def downtime_by(self, key: Literal["cause", "component"]) -> dict[str, float]:
-        """The hours for each cause or component, most first. They add up to `downtime_hours`."""
-        hours: dict[str, float] = defaultdict(float)
-        for row in self.causes:
-            hours[getattr(row, key)] += row.hours
-        return dict(sorted(hours.items(), key=lambda item: -item[1]))
+    def downtime_by(self, key: Grouping) -> dict[str, float]:
+        """The hours by "cause", "component" or "mode", most first. They add up to the downtime.
+
+        A mode is called `COMPONENT.MODE`, and hours with no mode go by the component's id.
+        """
+        return _hours_by(self.causes, key)
+
+    def losses_by(self, key: Grouping) -> dict[str, float]:
+        """As `downtime_by`, for the lost production in hours of the whole demand."""
+        return _hours_by(self.losses, key)
+
+
+def _hours_by(rows: list[Downtime], key: Grouping) -> dict[str, float]:
+    hours: dict[str, float] = defaultdict(float)
+    for row in rows:
+        hours[row.name if key == "mode" else getattr(row, key)] += row.hours
+    return dict(sorted(hours.items(), key=lambda item: -item[1]))
+
+
+def hours_table(rows: list[Downtime]) -> pd.DataFrame:
+    """Downtime or losses as a table, which has a column `mode` if any row has one."""
+    import pandas as pd
+
+    modes = ["mode"] * any(row.mode for row in rows)
+    return pd.DataFrame(rows, columns=["component", *modes, "cause", "hours"])
 
 
 def curve_of(horizon: float, slices: list[Estimate]) -> list[dict[str, float]]:

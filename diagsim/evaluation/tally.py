@@ -9,7 +9,8 @@ import numpy as np
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.common.intervals import Moments
-from diagsim.plant.layout import CURVE_BINS, Outputs
+from diagsim.evaluation.reliability import unreliability_curve
+from diagsim.plant.layout import ACCOUNT, CURVE_BINS, Outputs
 from diagsim.plant.model import Model
 
 # Percentiles are taken from the first histories, so that memory does not grow with the rest.
@@ -20,6 +21,12 @@ def unavailabilities(model: Model, outputs: Outputs) -> Floats:
     """The share of the horizon that systems were down, in each history."""
     downtime: Floats = outputs.sites["downtime"].sum(axis=1)
     return np.minimum(downtime / (model.horizon * model.systems), 1.0)
+
+
+def lost_production(model: Model, outputs: Outputs) -> Floats:
+    """The share of the demand that was not met, in each history."""
+    lost: Floats = outputs.sites["lost_production"].sum(axis=1)
+    return np.minimum(lost / (model.horizon * model.systems), 1.0)
 
 
 def costs_beyond_stock(model: Model, outputs: Outputs) -> Floats:
@@ -33,6 +40,8 @@ def _costs(model: Model, outputs: Outputs, unit_costs: list[float]) -> Floats:
         "failures": np.add(unit_costs, [part.failure_cost for part in model.parts]),
         "maintained": np.add(unit_costs, [part.maintenance_cost for part in model.parts]),
         "good_removed": np.array(unit_costs),
+        "kept": -np.array(unit_costs),
+        "inspected": np.array([p.inspection.cost if p.inspection else 0 for p in model.parts]),
     }
     costs: Floats = model.outage_cost * unavailabilities(model, outputs)
     for event, by_part in prices.items():
@@ -46,7 +55,7 @@ class Tally:
     """The moments of each measure over some histories."""
 
     measures: dict[str, Moments]
-    blame: Floats  # Total hours, by component and cause.
+    accounts: Floats  # The plant's records, each as a row of numbers so that they can be added.
     kept: dict[str, Floats]  # Some measures of each history in one batch. A sum has none.
     first_failures: tuple[Ints, ...]  # For each of the first batches, by history and part.
 
@@ -61,12 +70,23 @@ class Tally:
             field: shelves[field][:, :sites].sum(axis=1)
             for field in ("failures", "stockouts", "maintained", "maintenance_skipped")
         }
+        down = unavailabilities(model, outputs)
+        outages = outputs.sites["outages"].sum(axis=1) / model.systems
+        first_outages = outputs.first_outages / hours
+        if model.has_demand:
+            more["lost_production"] = lost_production(model, outputs)
+        if len(model.fresh.wear):
+            more["inspected"] = shelves["inspected"][:, :sites].sum(axis=1)
+        if len(model.fresh.wear) and outputs.mode_failures.size:
+            more["mode_failures"] = outputs.mode_failures
         samples = {
-            "unavailability": unavailabilities(model, outputs),
-            "outages": outputs.sites["outages"].sum(axis=1) / model.systems,
+            "unavailability": down,
+            "outages": outages,
+            "unavailability_and_outages": down + outages,
+            "before_first_outage": np.minimum(first_outages, 1).mean(axis=1),
             "running_cost": _costs(model, outputs, [p.discard_cost for p in model.parts]),
             "cost_beyond_stock": costs_beyond_stock(model, outputs),
-            "curve": outputs.curve * (CURVE_BINS / hours / model.systems),
+            "curve": np.multiply(outputs.curve, CURVE_BINS / hours / model.systems, order="F"),
             "site_unavailability": outputs.sites["downtime"] / (hours * model.grid.systems),
             "backorders": shelves["backorder_hours"][:, :sites].sum(axis=1) / hours,
             "shelf_backorders": shelves["backorder_hours"] / hours,
@@ -77,15 +97,22 @@ class Tally:
             **more,
         }
         measures = {name: Moments.of(values) for name, values in samples.items()}
+        measures["unreliability"] = unreliability_curve(first_outages)
         kept = {name: samples[name] for name in keep}
-        return cls(measures, outputs.blame, kept, (by_part["failures"],))
+        accounts = outputs.accounts.view(float).reshape(len(outputs.accounts), -1)
+        return cls(measures, accounts, kept, (by_part["failures"],))
 
     def __add__(self, other: Tally) -> Tally:
         measures = {name: own + other.measures[name] for name, own in self.measures.items()}
         cells = self.runs * len(self.measures["failures"].mean)
         has_room = self.runs < _RUNS_FOR_RANGES and cells < _CELLS_FOR_RANGES
         failures = self.first_failures + other.first_failures * has_room
-        return Tally(measures, self.blame + other.blame, {}, failures)
+        return Tally(measures, self.accounts + other.accounts, {}, failures)
+
+    def mean_hours(self, field: str, systems: int) -> Floats:
+        """One field of every account, for one system in one history."""
+        hours: Floats = self.accounts.view(ACCOUNT)[:, 0][field] / (self.runs * systems)
+        return hours
 
     def failure_ranges(self) -> list[tuple[int, int]]:
         """By part, the 5th and 95th percentiles of one history's failures."""

@@ -11,7 +11,7 @@ import numpy as np
 from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, outlined
 from diagsim.plant.agenda import earliest, schedule, set_timer
-from diagsim.plant.draws import LIFE, draw, draw_beyond
+from diagsim.plant.draws import LIFE, draw, draw_life_left
 from diagsim.plant.layout import POSITION_TIMER, SYSTEM_TIMER, Plant
 
 
@@ -26,12 +26,33 @@ def new_life(plant: Plant, position: Record) -> float:
 
 @inlined
 def rest_of_life(plant: Plant, position: Record, age: float) -> float:
-    """`new_life`, for a unit that has already reached an age. If overdue, it is due at once."""
+    """`new_life`, for a unit that has already reached an age."""
     position.unit += 1
-    left = draw_beyond(plant.distributions[position.life], position, age) - age
-    until_due = max(position.maintenance_age - age, 0.0)
-    position.life_past_maintenance = left - until_due
-    return float(min(max(left, 0.0), until_due))
+    left = draw_life_left(plant.distributions[position.life], position, age)
+    return until_due(position, age, left)
+
+
+@inlined
+def until_due(position: Record, age: float, life_left: float) -> float:
+    """How long until a unit of this age fails or falls due. If overdue, it is due at once."""
+    hours = max(position.maintenance_age - age, 0.0)
+    position.life_past_maintenance = life_left - hours
+    return float(min(max(life_left, 0.0), hours))
+
+
+@inlined
+def hours_left(plant: Plant, position: Record) -> float:
+    """The hours of running until a unit's next event."""
+    if position.active_places:
+        return float(max(position.due - ageing_time(plant, position), 0.0))
+    return float(position.due)
+
+
+@inlined
+def stop_ageing(plant: Plant, index: Any) -> None:
+    """Cancel a unit's timer on its system's clock. The caller sets the one in the main tree."""
+    if not plant.clock[0].ages_while_down:
+        set_system_timer(plant, index, np.inf)
 
 
 @inlined
@@ -43,6 +64,8 @@ def run_for(plant: Plant, index: Any, hours: float) -> None:
         position.due = hours
     else:
         position.due = time = ageing_time(plant, position) + hours
+    if position.has_wear:
+        time = min(time, plant.wear[index].hidden_due)
     if clock.ages_while_down:
         schedule(plant, POSITION_TIMER, index, time)
     else:

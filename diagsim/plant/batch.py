@@ -11,19 +11,20 @@ import numpy as np
 from diagsim.common.arrays import Records
 from diagsim.plant import layout
 from diagsim.plant.histories import play
-from diagsim.plant.layout import BUFFER_FULL, CARRY_ON, FINISHED, Outputs, Plant
-from diagsim.plant.model import Model
+from diagsim.plant.layout import BUFFER_FULL, CARRY_ON, FAULT_ROWS, FINISHED, Outputs, Plant
+from diagsim.plant.model import Model, copied
 
 # The entry point returns at least this often, so that Python can see Ctrl-C.
 EVENTS_PER_CALL = 4_000_000
 EVENTS_PER_BATCH = 1_000_000
 BYTES_PER_BATCH = 4_000_000
-FAULT_ROWS = 1 << 16
+_SHELF_BYTES, _SITE_BYTES = 184, 56  # Roughly. They are fixed, since batches shape seeded results.
 
 
 def batch_size(model: Model) -> int:
     """How many histories a batch has. It depends on the model alone, and not on the workers."""
-    row_bytes = model.fresh.shelves.nbytes + model.fresh.sites.nbytes + 8 * layout.CURVE_BINS
+    row_bytes = _SHELF_BYTES * len(model.fresh.shelves) + _SITE_BYTES * len(model.sites)
+    row_bytes += 8 * (layout.CURVE_BINS + len(model.modes))
     return max(1, int(min(EVENTS_PER_BATCH / model.events, BYTES_PER_BATCH / row_bytes)))
 
 
@@ -50,11 +51,12 @@ class Batch:
         self.model, self.recorder = model, (recorder := recorder or Recorder())
         sample_bytes = len(model.fresh.positions) + 8 * len(model.fresh.shelves)
         sample_rows = BYTES_PER_BATCH // sample_bytes + 1 if recorder.samples else 0
-        fault_rows = FAULT_ROWS if recorder.faults else 0
+        # One shock may fail every component.
+        fault_rows = FAULT_ROWS + model.components if recorder.faults else 0
         fresh, self.outset = model.fresh, model.outset
-        self.plant = Plant(*(array.copy() for array in fresh))._replace(
+        self.plant = Plant(*map(copied, fresh))._replace(
             deliveries=np.zeros(model.units + 2, layout.DELIVERY),
-            tickets=np.zeros(2 * model.units + 3 * len(fresh.positions), layout.TICKET),
+            tickets=np.zeros(2 * model.units + 4 * len(fresh.positions), layout.TICKET),
             faults=np.zeros(fault_rows, layout.FAULT),
         )
         components = model.components
@@ -62,7 +64,9 @@ class Batch:
             sites=np.zeros((len(runs), len(fresh.sites)), layout.SITE),
             shelves=np.zeros((len(runs), len(fresh.shelves)), layout.SHELF),
             curve=np.zeros((len(runs), layout.CURVE_BINS)),
-            blame=self.plant.blame,
+            first_outages=np.zeros((len(runs), model.systems)),
+            mode_failures=np.zeros((len(runs), len(model.modes)), np.int64),
+            accounts=self.plant.accounts,
             states=np.zeros((sample_rows * model.systems, 1 + components), np.int8),
             stocks=np.zeros((sample_rows, len(fresh.shelves)), np.int64),
         )
@@ -84,7 +88,7 @@ class Batch:
         status = play(
             plant, outset, outputs, float(until), budget, command, int(subject), int(units)
         )
-        if status in (BUFFER_FULL, FINISHED) or self.clock["fault_rows"] == FAULT_ROWS:
+        if status in (BUFFER_FULL, FINISHED) or self.clock["fault_rows"] >= FAULT_ROWS:
             self.drain()
         return status
 

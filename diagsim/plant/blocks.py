@@ -7,6 +7,7 @@ from diagsim.common.compiled import inlined, outlined
 from diagsim.common.records import NONE
 from diagsim.plant.downtime import settle_blame, switch_system
 from diagsim.plant.layout import NETWORK, STANDBY, WORKING, Plant
+from diagsim.plant.production import update_flow
 from diagsim.plant.standby import reassign_duty
 
 
@@ -15,10 +16,14 @@ def switch_position(plant: Plant, position: Record, state: Any) -> None:
     """Take a working position down, or bring one that is down back to work."""
     settle_blame(plant, position)
     position.state = state
+    counted = plant.clock[0].counted
+    plant.accounts[position.component].hours_down += counted if state == WORKING else -counted
     index = position.first_place
     while index != NONE:
         if _climb(plant, index, state != WORKING, True):
             switch_system(plant, position.system, not plant.systems[position.system].down)
+        if len(plant.flows):
+            update_flow(plant, index)
         index = plant.nodes[index].next_place
 
 

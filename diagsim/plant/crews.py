@@ -2,11 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
 from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, outlined
-from diagsim.plant.ageing import set_system_timer
+from diagsim.plant.ageing import stop_ageing
 from diagsim.plant.agenda import (
     join,
     schedule,
@@ -15,11 +13,13 @@ from diagsim.plant.blocks import switch_position
 from diagsim.plant.downtime import settle_blame
 from diagsim.plant.draws import REPLACEMENT, draw
 from diagsim.plant.layout import (
+    BEING_MENDED,
     BEING_REPLACED,
     IN_MAINTENANCE,
     NOT_DUE,
     POSITION_TIMER,
     UNDIAGNOSED,
+    UNNOTICED,
     WORKING,
     Plant,
 )
@@ -31,29 +31,42 @@ from diagsim.plant.supply import (
 @inlined
 def take_down(plant: Plant, index: Any, state: Any) -> None:
     """Stop a working position. The caller must set or cancel its timer in the main tree."""
-    if not plant.clock[0].ages_while_down:
-        set_system_timer(plant, index, np.inf)
+    stop_ageing(plant, index)
     switch_position(plant, plant.positions[index], state)
 
 
 @inlined
-def crew_or_wait(plant: Plant, shelf: Record, index: Any) -> bool:
-    """Take a free crew, or else join the queue for one and return False."""
+def crew_or_wait(plant: Plant, shelf: Record, index: Any, inspection: float = 0.0) -> bool:
+    """Take a free crew, or else join the queue, with the hours of any inspection, and say False."""
     site = plant.sites[shelf.site]
     if site.free_crews > 0:
         site.free_crews -= 1
         return True
-    join(plant, site.crew_queue, index, 0.0)
+    join(plant, site.crew_queue, index, inspection)
     return False
 
 
 @inlined
-def start_fitting(plant: Plant, index: Any) -> None:
-    """A crew starts to fit a spare in place of a unit that has left."""
+def remove_faulty(plant: Plant, index: Any) -> None:
+    """A unit whose fault has been located leaves."""
     position = plant.positions[index]
-    distribution = plant.distributions[plant.shelves[position.shelf].replace_time]
-    position.state = BEING_REPLACED
-    done = plant.clock[0].now + draw(distribution, position, REPLACEMENT)
+    if position.has_wear:
+        wear = plant.wear[index]
+        plant.shelves[position.shelf].kept -= wear.is_kept and plant.clock[0].counting
+        wear.is_mended = False
+    send_away(plant, position)
+
+
+@inlined
+def start_fitting(plant: Plant, index: Any) -> None:
+    """A crew starts to fit a spare in place of a unit that has left, or to mend one that stays."""
+    position = plant.positions[index]
+    position.state, duration = BEING_REPLACED, plant.shelves[position.shelf].replace_time
+    if position.has_wear:
+        wear = plant.wear[index]
+        position.state = BEING_MENDED if wear.is_mended else BEING_REPLACED
+        duration = plant.hazards[wear.fault].replace_time
+    done = plant.clock[0].now + draw(plant.distributions[duration], position, REPLACEMENT)
     schedule(plant, POSITION_TIMER, index, done, soon=True)
 
 
@@ -63,13 +76,20 @@ def crew_arrives(plant: Plant, index: Any) -> None:
     clock, position = plant.clock[0], plant.positions[index]
     shelf = plant.shelves[position.shelf]
     position.maintenance, position.pulled = NOT_DUE, False
-    if position.state == WORKING or position.state == UNDIAGNOSED:
-        send_away(plant, position)
-    if position.state == WORKING:
-        shelf.maintained += clock.counting
-        take_down(plant, index, IN_MAINTENANCE)
-        hours = draw(plant.distributions[shelf.maintenance_time], position, REPLACEMENT)
-        schedule(plant, POSITION_TIMER, index, clock.now + hours)
-    else:
+    if position.state > UNNOTICED:
+        if position.state == UNDIAGNOSED:
+            remove_faulty(plant, index)
         settle_blame(plant, position)
         start_fitting(plant, index)
+        return
+    send_away(plant, position)
+    shelf.maintained += clock.counting
+    if position.state == WORKING:
+        position.account = position.component
+        take_down(plant, index, IN_MAINTENANCE)
+    else:
+        settle_blame(plant, position)
+        stop_ageing(plant, index)
+        position.state = IN_MAINTENANCE
+    hours = draw(plant.distributions[shelf.maintenance_time], position, REPLACEMENT)
+    schedule(plant, POSITION_TIMER, index, clock.now + hours)

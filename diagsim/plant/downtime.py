@@ -7,11 +7,14 @@ along the path to a place that is about to change, so an event's cost follows th
 
 from typing import Any
 
+import numpy as np
+
 from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, outlined
 from diagsim.common.records import NONE
 from diagsim.plant.ageing import sync_system
 from diagsim.plant.layout import CURVE_BINS, WORKING, Plant
+from diagsim.plant.production import settle_loss
 
 
 @inlined
@@ -44,6 +47,7 @@ def count_outage(clock: Record, system: Record, site: Record) -> None:
     system.downtime += end - start
     site.downtime += end - start
     site.outages += end > start
+    system.first_outage = min(system.first_outage, start if end > start else np.inf)
     width = clock.horizon / CURVE_BINS
     for at in range(int(start / width), min(int(end / width) + 1, CURVE_BINS)):
         clock.curve[at] += max(min(end, (at + 1) * width) - max(start, at * width), 0.0)
@@ -51,7 +55,7 @@ def count_outage(clock: Record, system: Record, site: Record) -> None:
 
 @inlined
 def settle_blame(plant: Plant, position: Record) -> None:
-    """Charge a position's share of the downtime so far to the state that it is about to leave."""
+    """Charge a position's share of downtime and lost production to the state that it now leaves."""
     nodes, system = plant.nodes, plant.systems[position.system]
     downtime = system.downtime
     if system.down:
@@ -63,8 +67,10 @@ def settle_blame(plant: Plant, position: Record) -> None:
         if block.stamp != downtime:
             _pass_down(nodes, place.parent, downtime)
         if block.credit != place.mark and position.state != WORKING:
-            plant.blame[position.component, position.state] += block.credit - place.mark
+            plant.accounts[position.account].downtime[position.state] += block.credit - place.mark
         place.mark = block.credit
+        if len(plant.flows):
+            settle_loss(plant, index)
         index = place.next_place
 
 

@@ -12,6 +12,7 @@ from diagsim.common.hashing import keyed
 from diagsim.plant.layout import EXPONENTIAL, FIXED, GAMMA, LOGNORMAL, NORMAL, WEIBULL
 
 LIFE, REPLACEMENT, REFILL, SHIPPING, REPAIR_PLACE, START, TESTING, PAST, PARAMETERS = range(9)
+MODE, INSPECTION, FINDING = range(9, 12)
 _MOST_PAST_LIVES = 200
 
 
@@ -46,13 +47,42 @@ def draw(distribution: Record, position: Record, purpose: int) -> float:
 
 
 @inlined
-def draw_beyond(life: Record, position: Record, age: float) -> float:
-    """The life of a position's present unit, given that it has lasted to this age."""
+def draw_life_left(life: Record, position: Record, age: float) -> float:
+    """What is left of the life of a position's present unit, given that it has reached an age."""
+    return _beyond(life, bits_for(position, LIFE), age) - age
+
+
+@inlined
+def draw_mode_life(life: Record, position: Record, mode: Any, age: float) -> float:
+    """`draw_life_left`, for one of the unit's modes."""
+    age *= life.kind != EXPONENTIAL
+    return max(_beyond(life, keyed(bits_for(position, LIFE), mode), age) - age, 0.0)
+
+
+@inlined
+def draw_shock(shock: Record) -> float:
+    """The time until a common cause's next shock."""
+    return float(-shock.mean * math.log(uniform(keyed(shock.stream, shock.count))))
+
+
+@inlined
+def draw_inspection(duration: Record, position: Record, number: Any) -> float:
+    """How long one of a position's inspections takes."""
+    return _from_bits(duration, _key(position.stream, number, INSPECTION))
+
+
+@inlined
+def finding_luck(position: Record, number: Any) -> float:
+    """The coverage that one of a position's inspections needs in order to find a fault."""
+    return uniform(_key(position.stream, number, FINDING))
+
+
+@inlined
+def _beyond(life: Record, bits: Any, age: float) -> float:
     if age <= life.location or not life.scale:
-        return draw(life, position, LIFE)
+        return _from_bits(life, bits)
     least = (age - life.location) / life.scale
-    standard = _standard_above(life.kind, life.shape, least, bits_for(position, LIFE))
-    return float(life.location + life.scale * standard)
+    return float(life.location + life.scale * _standard_above(life.kind, life.shape, least, bits))
 
 
 @outlined

@@ -14,24 +14,31 @@ from diagsim.plant.agenda import schedule, send
 from diagsim.plant.blocks import is_up_without
 from diagsim.plant.downtime import count_outage, settle_blame, site_downtime
 from diagsim.plant.draws import PARAMETERS, draw_age, one_of
+from diagsim.plant.failures import await_shock
 from diagsim.plant.layout import (
     BREAK,
     BUFFER_FULL,
     BY_ORDER,
-    CALENDAR_TIMER,
     CURVE_BINS,
     DELIVER,
     FINISHED,
+    IN_INSPECTION,
     POSITION_TIMER,
     REACHED,
     REMOVE,
+    UNDIAGNOSED,
+    UNNOTICED,
     WORKING,
     Outputs,
     Outset,
     Plant,
 )
+from diagsim.plant.maintenance import await_date
+from diagsim.plant.noticing import notice
+from diagsim.plant.production import close_flows, start_flows
 from diagsim.plant.rules import advance
 from diagsim.plant.supply import reorder
+from diagsim.plant.wear import begin_life, doom
 
 ROUNDING = 1e-12  # Times that differ by less than this share are the same instant.
 
@@ -84,8 +91,14 @@ def _obey(plant: Plant, command: int, subject: Any, units: int) -> None:
         send(plant, subject, 0.0, units, False)
     elif command == REMOVE or command == BREAK:  # noqa: SIM109
         position = plant.positions[subject]
-        position.pulled, position.life_past_maintenance = command == REMOVE, 0.0
-        schedule(plant, POSITION_TIMER, subject, plant.clock[0].now)
+        position.pulled = command == REMOVE
+        if position.has_wear and position.state < UNDIAGNOSED:  # No fault is known, to be mended.
+            plant.wear[subject].is_mended = False
+        doom(plant, subject)
+        if position.state == UNNOTICED:
+            notice(plant, subject)
+        elif position.state != IN_INSPECTION:
+            schedule(plant, POSITION_TIMER, subject, plant.clock[0].now)
 
 
 @inlined
@@ -105,6 +118,9 @@ def _start(plant: Plant, outset: Outset) -> None:
     _copy(outset.shelves, plant.shelves)
     _copy(outset.calendars, plant.calendars)
     _copy(outset.agenda, plant.agenda)
+    _copy(outset.wear, plant.wear)
+    _copy(outset.shocks, plant.shocks)
+    start_flows(plant)
     clock = plant.clock[0]
     clock.now = clock.counted = 0.0
     clock.started, clock.counting = True, clock.warm_up == 0
@@ -118,7 +134,7 @@ def _start(plant: Plant, outset: Outset) -> None:
     run_key = keyed(clock.seed_key, clock.run)
     for number in range(len(outset.fitted_lives)):
         fitted = outset.fitted_lives[number]
-        chosen = one_of(fitted.alternatives, mix(run_key), fitted.part, PARAMETERS)
+        chosen = one_of(fitted.alternatives, mix(run_key), fitted.fit, PARAMETERS)
         plant.distributions[fitted.distribution] = outset.alternatives[
             fitted.first_alternative + chosen
         ]
@@ -134,10 +150,17 @@ def _start(plant: Plant, outset: Outset) -> None:
         age = outset.ages[index].least if len(outset.ages) else 0.0
         if len(outset.ages) and outset.ages[index].most > age:
             age = draw_age(plant.distributions[position.life], position, outset.ages[index])
-        hours = rest_of_life(plant, position, age) if age else new_life(plant, position)
-        run_for(plant, np.uint32(index), hours)
+        if position.has_wear:
+            plant.wear[index].running_age = plant.wear[index].installed_age = age
+            begin_life(plant, np.uint32(index))
+        else:
+            hours = rest_of_life(plant, position, age) if age else new_life(plant, position)
+            run_for(plant, np.uint32(index), hours)
     for number in range(len(plant.calendars)):
-        schedule(plant, CALENDAR_TIMER, number, plant.calendars[number].period)
+        await_date(plant, np.uint32(number))
+    for number in range(len(plant.shocks)):
+        plant.shocks[number].stream = keyed(run_key, plant.shocks[number].stream)
+        await_shock(plant, np.uint32(number))
 
 
 @outlined
@@ -163,9 +186,17 @@ def _close(plant: Plant, outputs: Outputs) -> None:
     """End every spell that is still open, and enter the history in the outputs."""
     clock = plant.clock[0]
     row = clock.run - clock.first_run
+    close_flows(plant)
     for index in range(len(plant.positions)):
-        if plant.positions[index].state != WORKING:
-            settle_blame(plant, plant.positions[index])
+        position = plant.positions[index]
+        if position.state != WORKING:
+            settle_blame(plant, position)
+            plant.accounts[position.component].hours_down += clock.counted
+    for number in range(len(plant.hazards)):
+        hazard = plant.hazards[number]
+        if hazard.column >= 0:
+            outputs.mode_failures[row, hazard.column] += hazard.failures
+        hazard.failures = 0
     for index in range(len(plant.shelves)):
         shelf = plant.shelves[index]
         shelf.backorder_hours += shelf.waiting.length * clock.counted
@@ -177,6 +208,7 @@ def _close(plant: Plant, outputs: Outputs) -> None:
         system = plant.systems[number]
         if system.down:
             count_outage(clock, system, plant.sites[system.site])
+        outputs.first_outages[row, number] = system.first_outage
     for number in range(len(plant.sites)):
         outputs.sites[row, number] = plant.sites[number]
     for at in range(CURVE_BINS):

@@ -17,12 +17,15 @@ from diagsim.plant.agenda import (
 )
 from diagsim.plant.blocks import is_up_without
 from diagsim.plant.crews import crew_arrives, crew_or_wait
+from diagsim.plant.inspections import inspection_due
 from diagsim.plant.layout import (
     AWAITS_COVER,
     AWAITS_SPARE,
     BOOKED,
     CALENDAR_TIMER,
     NOT_DUE,
+    UNDIAGNOSED,
+    UNNOTICED,
     WORKING,
     Plant,
 )
@@ -44,18 +47,28 @@ def age_reached(plant: Plant, index: Any) -> None:
 
 @outlined
 def date_reached(plant: Plant, number: int) -> None:
-    """A calendar's date has come, so all of its units fall due."""
+    """A calendar's date has come, so all of its units are due for replacement or inspection."""
     calendar = plant.calendars[number]
     calendar.done += 1
-    schedule(plant, CALENDAR_TIMER, number, (calendar.done + 1) * calendar.period)
+    await_date(plant, number)
     for link in range(calendar.first_link, calendar.end_link):
-        _fall_due(plant, plant.links[link])
+        if calendar.inspects:
+            inspection_due(plant, plant.links[link])
+        else:
+            _fall_due(plant, plant.links[link])
+
+
+@inlined
+def await_date(plant: Plant, number: Any) -> None:
+    """Set a calendar's timer to its next date."""
+    calendar = plant.calendars[number]
+    schedule(plant, CALENDAR_TIMER, number, calendar.offset + (calendar.done + 1) * calendar.period)
 
 
 @inlined
 def _fall_due(plant: Plant, index: Any) -> None:
     position = plant.positions[index]
-    if position.state == WORKING and position.maintenance == NOT_DUE:
+    if position.state < UNDIAGNOSED and position.maintenance == NOT_DUE:
         join(plant, plant.clock[0].due, index, 0.0)
 
 
@@ -112,9 +125,11 @@ def _await_spare(plant: Plant, index: Any) -> None:
 
 @outlined
 def is_covered(plant: Plant, index: Any) -> bool:
-    """Whether a working unit may be taken out now. If not, it joins those that wait for cover."""
+    """Whether a unit that is due may be taken out now. If not, it waits for cover."""
     position = plant.positions[index]
-    if not position.needs_cover or is_up_without(plant, position):
+    if position.state == UNNOTICED or (
+        position.state == WORKING and (not position.needs_cover or is_up_without(plant, position))
+    ):
         return True
     position.maintenance = AWAITS_COVER
     join(plant, plant.systems[position.system].uncovered, index, 0.0)
@@ -132,5 +147,5 @@ def resume_uncovered(plant: Plant, system: Record) -> None:
 def _resume(plant: Plant, index: Any, stage: Any) -> None:
     """A unit that has failed while it waited is no longer due."""
     position = plant.positions[index]
-    if position.state == WORKING and position.maintenance == stage:
+    if position.state < UNDIAGNOSED and position.maintenance == stage:
         join(plant, plant.clock[0].due, index, 0.0)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from diagsim.common.arrays import Floats, Records
 from diagsim.plant.layout import BY_ORDER, BY_REPAIR, NEVER, UNLIMITED, Outset, Plant
 from diagsim.scenario.grid import ShelfGrid
@@ -19,6 +21,7 @@ class Model:
     doubts: dict[str, Records]  # The arrays of `Outset` that are not those of a plant.
     grid: ShelfGrid
     ids: dict[str, int]
+    accounts: list[tuple[str, str | None]]  # Each one's component and mode.
     technicians: int
     outage_cost: float  # Of an unavailability of 1.
     demands: Floats  # On each shelf in one history, roughly.
@@ -53,19 +56,30 @@ class Model:
     def components(self) -> int:
         return len(self.ids)
 
+    @property
+    def modes(self) -> list[tuple[str, str]]:
+        """The name of each part and each of its failure modes."""
+        return [(part.name, mode.name) for part in self.parts for mode in part.modes]
+
+    @property
+    def has_demand(self) -> bool:
+        return len(self.fresh.flows) > 0
+
     def with_stock(self, stock: Stock, workbenches: int | None = None) -> Model:
         """The same equipment with other stock, and so the same random lives."""
-        shelves, clock = self.fresh.shelves.copy(), self.fresh.clock.copy()
+        shelves, clock = copied(self.fresh.shelves), self.fresh.clock.copy()
         changed = [self.grid.numbers[shelf] for shelf in stock]
         shelves["units"][changed] = [
             UNLIMITED if units is None else units for units in stock.values()
         ]
-        for part, shelf in zip(self.parts, shelves[-len(self.parts) :], strict=True):
-            is_limited = shelf["units"] < UNLIMITED
-            refill = BY_REPAIR if part.turnaround else BY_ORDER if part.lead_time else NEVER
-            shelf["refill"] = refill if is_limited else NEVER
-            shelf["stock_position"] = shelf["units"]
-            shelf["reorder_at"], shelf["order_quantity"] = part.reorder or (shelf["units"] - 1, 1)
+        store, parts = shelves[-len(self.parts) :], self.parts
+        refills = [BY_REPAIR if p.turnaround else BY_ORDER if p.lead_time else NEVER for p in parts]
+        store["refill"] = np.where(store["units"] < UNLIMITED, refills, NEVER)
+        store["stock_position"], store["reorder_at"] = store["units"], store["units"] - 1
+        store["order_quantity"] = 1
+        for at, part in enumerate(parts):
+            if part.reorder:
+                store["reorder_at"][at], store["order_quantity"][at] = part.reorder
         if workbenches:
             clock["free_benches"] = workbenches
         return replace(self, fresh=self.fresh._replace(shelves=shelves, clock=clock))
@@ -77,3 +91,8 @@ class Model:
         shelved = shelves["units"][shelves["units"] < UNLIMITED].sum()
         batched = sum(sum(part.reorder) for part in self.parts if part.reorder)
         return int(shelved + batched + len(self.fresh.positions) + len(shelves))
+
+
+def copied(records: Records) -> Records:
+    """A copy that is made byte by byte. NumPy's goes field by field, which is far slower."""
+    return records.view(np.uint8).copy().view(records.dtype)

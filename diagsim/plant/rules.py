@@ -1,7 +1,7 @@
 """The life of a position: failure, diagnosis, a spare, a crew and replacement.
 
-Events at the same time happen in this order: deliveries, then positions in the order of the
-components, then calendar maintenance, then the lives that run on a system's own clock.
+Events at the same time happen in this order: deliveries, positions in the order of the components,
+calendar maintenance, inspections, shocks, and the lives that run on a system's own clock.
 """
 
 from typing import Any
@@ -21,24 +21,30 @@ from diagsim.plant.agenda import (
     send,
 )
 from diagsim.plant.blocks import switch_position
-from diagsim.plant.crews import crew_arrives, crew_or_wait, start_fitting, take_down
+from diagsim.plant.crews import crew_arrives, crew_or_wait, remove_faulty, start_fitting
 from diagsim.plant.downtime import settle_blame
+from diagsim.plant.failures import fail, fail_by, strike
+from diagsim.plant.inspections import end_inspection, start_inspection
 from diagsim.plant.layout import (
     ALARM,
     AWAITING_CREW,
     AWAITING_SPARE,
+    BEING_MENDED,
     BEING_REPLACED,
     BOOKED,
     BUDGET_SPENT,
     BUFFER_FULL,
     CALENDAR_TIMER,
-    IN_MAINTENANCE,
+    FAULT_ROWS,
+    IN_INSPECTION,
     NOT_DUE,
     POSITION_TIMER,
     REACHED,
     REPLACED,
+    SHOCK_TIMER,
     SYSTEM_TIMER,
     UNDIAGNOSED,
+    UNNOTICED,
     WORKING,
     Plant,
 )
@@ -53,9 +59,9 @@ from diagsim.plant.supply import (
     change_shelf,
     fill_backorder,
     free_bench,
-    send_away,
     take_or_wait,
 )
+from diagsim.plant.wear import begin_life, is_hidden_next
 
 
 @merged
@@ -77,6 +83,9 @@ def advance(plant: Plant, until: float, last_event: int) -> int:
             _receive(plant)
         elif kind == CALENDAR_TIMER:
             date_reached(plant, number)
+        elif kind == SHOCK_TIMER:
+            strike(plant, number)
+            status = _room_for_faults(clock)
         else:
             position = next_to_fail(plant, number) if kind == SYSTEM_TIMER else number
             status = _timer_rings(plant, position)
@@ -94,51 +103,53 @@ def _set_clock(clock: Record, time: float) -> None:
 
 @merged
 def _timer_rings(plant: Plant, index: Any) -> int:
-    """A position's replacement is done, or its unit is due, fails or is taken out."""
+    """Work at a position is done, or its unit is due, fails, is noticed or is taken out."""
     clock, position = plant.clock[0], plant.positions[index]
-    clock.subject = index
-    if position.state == BEING_REPLACED or position.state == IN_MAINTENANCE:
-        _finish_replacement(plant, index)
-        return REPLACED if position.watched else REACHED
-    if position.state == WORKING:
-        if position.life_past_maintenance > 0 and not position.pulled:
+    clock.subject, state = index, position.state
+    if state >= BEING_REPLACED or state == IN_INSPECTION:
+        _finish_work(plant, index)
+        return REPLACED if position.watched and state != IN_INSPECTION else REACHED
+    if state != UNDIAGNOSED:
+        is_hidden = position.has_wear and is_hidden_next(position, plant.wear[index])
+        if position.life_past_maintenance > 0 and not is_hidden:
             age_reached(plant, index)
             return REACHED
-        _fail(plant, index)
-        if clock.hides_faults and not position.pulled:
-            schedule(plant, POSITION_TIMER, index, np.inf)
-            return ALARM
+        if position.has_wear:
+            wear = plant.wear[index]
+            fail_by(plant, index, wear.hidden_hazard if is_hidden else wear.open_hazard)
+            if position.state == UNNOTICED:
+                return _room_for_faults(clock)
+        else:
+            fail(plant, index, UNDIAGNOSED)
+    if clock.raises_alarms and not position.pulled:
+        schedule(plant, POSITION_TIMER, index, np.inf)
+        return ALARM
     _locate(plant, index)
-    return BUFFER_FULL if clock.fault_rows == len(plant.faults) > 0 else REACHED
+    return _room_for_faults(clock)
 
 
 @inlined
-def _fail(plant: Plant, index: Any) -> None:
-    """Count a failure, or the removal of a good unit, and stop the position."""
-    clock, position = plant.clock[0], plant.positions[index]
-    if position.pulled:
-        plant.shelves[position.shelf].good_removed += clock.counting
-    elif clock.counting:
-        plant.shelves[position.shelf].failures += 1
-        if clock.fault_rows < len(plant.faults):
-            fault = plant.faults[clock.fault_rows]
-            fault.run, fault.time, fault.position = clock.run, clock.counted, index
-            clock.fault_rows += 1
-    take_down(plant, index, UNDIAGNOSED)
+def _room_for_faults(clock: Record) -> int:
+    return BUFFER_FULL if clock.fault_rows >= FAULT_ROWS else REACHED
 
 
 @inlined
 def _locate(plant: Plant, index: Any) -> None:
-    """The unit leaves, and its replacement starts as soon as a spare and a crew are at hand."""
+    """The unit leaves, and its replacement starts as soon as a spare and a crew are at hand.
+
+    A unit that is mended in place needs only the crew.
+    """
     position = plant.positions[index]
     shelf = plant.shelves[position.shelf]
-    if position.pulled:  # Otherwise no time has passed since it went down.
+    if position.pulled:  # Otherwise no time has passed since it went down, or was noticed.
         settle_blame(plant, position)
         position.pulled = False
-    send_away(plant, position)
     is_booked = position.maintenance == BOOKED
+    is_mended = position.has_wear and plant.wear[index].is_mended and not is_booked
+    if not is_mended:
+        remove_faulty(plant, index)
     position.maintenance = BOOKED if is_booked else NOT_DUE
-    has_spare = is_booked or take_or_wait(plant, shelf, index, 0.0)
+    has_spare = is_booked or is_mended or take_or_wait(plant, shelf, index, 0.0)
     position.state = AWAITING_CREW if has_spare else AWAITING_SPARE
     if has_spare and not is_booked and crew_or_wait(plant, shelf, index):
         start_fitting(plant, index)
@@ -149,25 +160,35 @@ def _locate(plant: Plant, index: Any) -> None:
 @merged
 def _next_job(plant: Plant, site: Record) -> None:
     """A crew that has finished goes to the position that has waited longest, or is free again."""
-    index = NONE
-    while index == NONE and site.crew_queue.length:
-        index, _ = leave(plant, site.crew_queue)
+    while site.crew_queue.length:
+        index, inspection = leave(plant, site.crew_queue)
         position = plant.positions[index]
-        if position.state == WORKING and not is_covered(plant, index):
+        if inspection:
+            if start_inspection(plant, index, inspection):
+                return
+        elif position.state < UNDIAGNOSED and not is_covered(plant, index):
             send(plant, position.shelf, 0.0, 1, False)  # A failed unit may need the spare it held.
-            index = NONE
-    if index == NONE:
-        site.free_crews += 1
-    else:
-        crew_arrives(plant, index)
+        else:
+            crew_arrives(plant, index)
+            return
+    site.free_crews += 1
 
 
 @merged
-def _finish_replacement(plant: Plant, index: Any) -> None:
-    """A new unit starts to work, and its crew moves on."""
+def _finish_work(plant: Plant, index: Any) -> None:
+    """A new, mended or inspected unit starts to work, unless it has a fault. The crew moves on."""
     position = plant.positions[index]
-    run_for(plant, index, new_life(plant, position))
-    switch_position(plant, position, WORKING)
+    works = True
+    if not position.has_wear:
+        run_for(plant, index, new_life(plant, position))
+    elif position.state == IN_INSPECTION:
+        works = end_inspection(plant, index)
+    else:
+        if position.state != BEING_MENDED:
+            plant.wear[index].running_age = plant.wear[index].installed_age = 0.0
+        begin_life(plant, index)
+    if works:
+        switch_position(plant, position, WORKING)
     system = plant.systems[position.system]
     _next_job(plant, plant.sites[system.site])
     if system.uncovered.length:

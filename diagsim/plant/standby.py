@@ -8,9 +8,12 @@ from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, merged, outlined
 from diagsim.common.hashing import keyed
 from diagsim.common.records import NONE
-from diagsim.plant.ageing import ageing_time, run_for
+from diagsim.plant.ageing import hours_left, run_for
 from diagsim.plant.draws import START, bits_for, uniform
-from diagsim.plant.layout import WORKING, Plant
+from diagsim.plant.layout import STANDBY, UNNOTICED, WORKING, Plant
+from diagsim.plant.noticing import notice, notice_within
+from diagsim.plant.production import settle_loss, update_flow
+from diagsim.plant.wear import catch_up, doom
 
 
 @outlined
@@ -21,15 +24,38 @@ def reassign_duty(plant: Plant, changed: Any) -> None:
     duty = plant.details[member.parent]
     if member.down and member.on_duty:
         _set_duty(plant, changed, np.bool_(False))
+        notice_within(plant, changed)
         called = _first_reserve(plant, duty)
         if called != NONE:
             _set_duty(plant, called, np.bool_(True))
             _try_start(plant, called, duty.start_failure)
+        if duty.resting_blocks and len(plant.wear):  # A later call must still try every member.
+            for link in range(duty.first_link, duty.end_link):
+                _add_reserve(plant, duty, plant.links[link])
     elif not member.down and duty.vacancies:
         # The crew has just seen it run, so this is no demand on which it could fail to start.
         _set_duty(plant, changed, np.bool_(True))
-    elif not member.down and not plant.details[changed].in_heap:
+    elif not member.down:
         _add_reserve(plant, duty, changed)
+
+
+@outlined
+def await_call(plant: Plant, index: Any) -> None:
+    """Leave a hidden fault for a call to find, or notice it now if its member is needed."""
+    position, nodes = plant.positions[index], plant.nodes
+    place = position.first_place
+    while place != NONE:
+        member = place
+        while nodes[member].parent != NONE:
+            block = nodes[member].parent
+            if nodes[block].kind == STANDBY:
+                duty = plant.details[block]
+                _add_reserve(plant, duty, member)
+                if nodes[member].down and duty.vacancies and not duty.resting_blocks:
+                    notice(plant, index)
+                    return
+            member = block
+        place = nodes[place].next_place
 
 
 @merged
@@ -39,6 +65,8 @@ def _entry(plant: Plant, duty: Record, at: Any) -> Record:
 
 @inlined
 def _add_reserve(plant: Plant, duty: Record, member: Any) -> None:
+    if plant.details[member].in_heap:
+        return
     plant.details[member].in_heap = True
     hole = np.int64(duty.reserves)
     duty.reserves += 1
@@ -67,7 +95,9 @@ def _first_reserve(plant: Plant, duty: Record) -> Any:
             hole, child = child, 2 * child + 1
         _entry(plant, duty, hole).heap_entry = last
         plant.details[first].in_heap = False
-        if not (plant.nodes[first].down or plant.nodes[first].on_duty):
+        if plant.nodes[first].down:
+            notice_within(plant, first)
+        elif not plant.nodes[first].on_duty:
             return first
     return NONE
 
@@ -85,12 +115,15 @@ def _set_duty(plant: Plant, member: Any, on_duty: Any) -> None:
         if index == NONE or was_active == (detail.resting_blocks == 0):
             continue
         position = plant.positions[index]
-        hours = position.due
-        if position.active_places:
-            hours = max(hours - ageing_time(plant, position), 0.0)
+        hours = hours_left(plant, position)
+        if position.has_wear and position.state == WORKING:
+            catch_up(plant, index)
         position.active_places += step
-        if position.state == WORKING and not position.pulled:
+        if position.state <= UNNOTICED and not position.pulled:
             run_for(plant, index, hours)
+    if len(plant.flows):
+        settle_loss(plant, member)
+        update_flow(plant, member)
 
 
 @outlined
@@ -102,6 +135,6 @@ def _try_start(plant: Plant, member: Any, start_failure: float) -> None:
             position = plant.positions[index]
             detail.demands += 1
             if uniform(keyed(bits_for(position, START), detail.demands)) < start_failure:
-                position.life_past_maintenance = 0.0
+                doom(plant, index)
                 run_for(plant, index, 0.0)
             return

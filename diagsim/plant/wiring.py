@@ -14,7 +14,9 @@ class Wiring:
     """The nodes of one system, in which each block is followed by all that it holds."""
 
     def __init__(self, structure: Structure, components: int) -> None:
-        top = Block("series", 1, (structure,)) if isinstance(structure, int) else structure
+        self.top = top = (
+            Block("series", 1, (structure,)) if isinstance(structure, int) else structure
+        )
         size = _count_nodes(top)
         self.nodes = np.zeros(size, NODE)
         self.details = np.zeros(size, DETAIL)
@@ -62,6 +64,7 @@ class Wiring:
             self.details["in_heap"][reserves] = True
             self.details["first_link"][index] = len(self.links)
             self.links += members
+            self.details["end_link"][index] = len(self.links)
 
     def _add_network(self, network: NetworkBlock, index: int, resting: int) -> None:
         """Add a node for each component in a network, and link it to its neighbours."""

@@ -8,44 +8,46 @@ time scale, the downtime that long spells cause and its variance. Intervals allo
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from diagsim.common.arrays import Floats, Ints, totals
-from diagsim.evaluation.long_outages.spells import Lags, Waiting, shortage, stall
+from diagsim.evaluation.long_outages.kinds import Kinds
+from diagsim.evaluation.long_outages.spells import Waiting, shortage, stall
 from diagsim.evaluation.long_outages.tails import Tail, Tails
+from diagsim.scenario.capacity import has_unequal_standbys
 from diagsim.scenario.distributions import INSTANT
-from diagsim.scenario.features import FIRST_PLANT, Shortcut, named
+from diagsim.scenario.features import FIRST_PLANT, MODES_TO_DEMAND, Shortcut, named
 from diagsim.scenario.grid import ShelfGrid
-from diagsim.scenario.model import Component, Part, Scenario, Site
+from diagsim.scenario.model import Block, Scenario, Site
 from diagsim.scenario.shelves import Stock, stock_of
-from diagsim.scenario.survival import Distributions
-from diagsim.structure.cut_bound import Cuts
+from diagsim.scenario.structure import places
 
 BOUND = Shortcut(
     FIRST_PLANT
+    | MODES_TO_DEMAND
     | named(Distribution="kind=normal", Part="fit", Component="age possible_ages")
     | named(Scenario="systems")
 )
-_LIKE_LIVES = 32  # Mean lives within this fraction of a doubling are taken as the same.
-_FITTED_LIVES = 16  # A fitted life is taken as the worst of so many that its records allow.
-_LIKE_AGES = 4  # So are ages within this fraction of a mean life.
 
 
 class LongOutages:
     """All of the bound that does not depend on the stock or the workbenches."""
 
     def __init__(self, scenario: Scenario, grid: ShelfGrid) -> None:
-        kinds = _Kinds(scenario, grid)
+        kinds = Kinds(scenario, grid)
         self._scenario, self._grid, self._lags = scenario, grid, kinds.lags
         self._sites = [
             _Site(scenario, site, kinds, shares)
             for site, shares in zip(grid.sites, grid.local_shares, strict=True)
         ]
         self._refill = kinds.lags.beyond(part.turnaround or part.lead_time for part in grid.parts)
+        self._in_series = None
+        if scenario.demand:  # Any component's spell is taken to lose the whole demand.
+            every = tuple(dict.fromkeys(places(scenario.structure)))
+            in_series = replace(scenario, structure=Block("series", len(every), every), demand=None)
+            self._in_series = LongOutages(in_series, grid)
 
     def tails(
         self, changes: Stock, workbenches: int | None = None, *, troubleshooting: bool = False
@@ -57,8 +59,7 @@ class LongOutages:
         own = [site.unavailability(store, shelves, troubleshooting) for site, shelves in pairs]
         waits = [site.backorders(store, shelves) for site, shelves in pairs]
         if not BOUND.applies_to(self._scenario):  # Then any outage at all may have been missed.
-            anything = np.ones_like(self._lags.hours)
-            own = [replace(tail, mean=anything, covariance=anything, step=1.0) for tail in own]
+            own = [tail.with_any_spell() for tail in own]
         shares = np.array([site.systems / store.systems for site in self._sites])
         overall = replace(
             own[0],
@@ -66,7 +67,15 @@ class LongOutages:
             covariance=shares**2 @ [tail.covariance for tail in own],
             step=1 / store.systems,
         )
-        return Tails(overall, own, waits)
+        production = overall
+        if self._in_series and has_unequal_standbys(
+            self._scenario
+        ):  # A small one may stay on duty.
+            production = overall.with_any_spell()
+        elif self._in_series:
+            in_series = self._in_series.tails(changes, workbenches, troubleshooting=troubleshooting)
+            production += in_series.unavailability
+        return Tails(overall, own, waits, production)
 
     @property
     def demands(self) -> Floats:
@@ -102,60 +111,10 @@ class _Store:
     stalled: Floats  # The probability that nothing comes back until after each lag.
 
 
-class _Kinds:
-    """The kinds of component in one system, and the kinds of place in which they stand."""
-
-    def __init__(self, scenario: Scenario, grid: ShelfGrid) -> None:
-        self.parts, self.horizon = grid.parts, scenario.horizon or 0
-        self.lags = Lags(scenario.warm_up + self.horizon)
-        like = _first_alike(scenario.components)
-        firsts, self.counts = np.unique(like, return_counts=True)
-        self.components = [scenario.components[at] for at in firsts.tolist()]
-        self.part = grid.part_of[firsts]
-        self.kind_of = np.searchsorted(firsts, like)
-        # Standbys are called no more often than this, whatever the utilisation.
-        rates = self.rates([1.0] * len(firsts))
-        removals = (rates.failures + rates.planned)[self.kind_of].tolist()
-        self.cuts = Cuts.of(scenario, like, removals, self.lags.length)
-        self.in_place = self.kind_of[self.cuts.places["component"]]
-        durations = {INSTANT} | {test.duration or INSTANT for test in scenario.tests}
-        self.testing = self.lags.beyond(durations).max(axis=0)
-
-    def rates(self, utilisations: Sequence[float]) -> _Rates:
-        kinds = zip(self.components, self.part.tolist(), utilisations, strict=True)
-        rows = [self._rates(component, self.parts[part], share) for component, part, share in kinds]
-        return _Rates(*np.transpose(rows))
-
-    def _rates(self, component: Component, part: Part, share: float) -> tuple[float, ...]:
-        """The four rates of one kind of component, which operates for a `share` of the time."""
-        fit, refill = part.fit_for(component), part.turnaround or part.lead_time
-        life = Distributions.allowed_by(fit, _FITTED_LIVES) if fit else component.life or INSTANT
-        due = renewed = math.inf
-        if part.maintenance:
-            due = part.maintenance.interval / (share if part.maintenance.by == "age" else 1)
-            # Where spares can run short, the work waits for an order, or else is skipped.
-            lateness = part.lead_time.mean if part.lead_time else math.inf
-            renewed = due + (lateness if part.can_be_limited else 0)
-        mean, peak = self.lags.failure_rates(life, component.age, share, renewed)
-        burst, _ = self.lags.failure_rates(
-            life, component.age, share, min(renewed, refill.mean if refill else due)
-        )
-        return mean, peak, max(burst, mean), 1 / due if due < self.lags.length else 0.0
-
-
-class _Rates(NamedTuple):
-    """Events an hour, by kind of component."""
-
-    failures: Floats
-    peak: Floats  # Of failures, at the worst time in a history.
-    burst: Floats  # Of failures while a shelf is refilled. It is higher where units fail young.
-    planned: Floats
-
-
 class _Site:
     """The rates at one site, by kind of component, and the waits that they lead to."""
 
-    def __init__(self, scenario: Scenario, site: Site, kinds: _Kinds, local_share: Floats) -> None:
+    def __init__(self, scenario: Scenario, site: Site, kinds: Kinds, local_share: Floats) -> None:
         lags, parts = kinds.lags, kinds.parts
         self.kinds, self.is_in_fleet = kinds, bool(scenario.sites)
         self.systems, self.positions = site.systems, kinds.counts * site.systems
@@ -166,6 +125,16 @@ class _Site:
         failures, self.burst = self.rates.failures + failed_starts, self.rates.burst + failed_starts
         self.demand = totals(kinds.part, self.positions * (self.burst + planned), len(parts))
         self.due_together = totals(kinds.part, self.positions * (planned > 0), len(parts))
+        # A shock takes several spares at once, and so do the faults that one date brings to light.
+        found = (
+            self.positions
+            * self.rates.hidden
+            * np.where(kinds.interval < np.inf, kinds.interval, 0)
+        )
+        self.due_together = (
+            self.due_together + kinds.struck - 1 + np.ceil(totals(kinds.part, found, len(parts)))
+        )
+        self.jobs = self.demand.sum() + self.positions @ (self.rates.mended + kinds.inspections)
 
         repairs = [site.local_repair.get(part.name) for part in parts]
         self.local_share = local_share
@@ -174,11 +143,11 @@ class _Site:
         supply = shipped + self.local_share[:, None] * (local - shipped)
         self.on_the_way = self.demand[:, None] * np.maximum(supply, 0)
 
-        fitting = lags.beyond(part.replace_time for part in parts)[kinds.part]
+        fitting = kinds.fitting
         serving = lags.beyond(p.maintenance.duration if p.maintenance else INSTANT for p in parts)
-        serving = planned[:, None] * serving[kinds.part]
+        serving = planned[:, None] * serving[kinds.part] + kinds.inspecting
         self.worked_on = self._in_place(self.rates.peak)[:, None] * fitting[kinds.in_place]
-        self.worked_on += serving[kinds.in_place]
+        self.worked_on += (serving + self.rates.hidden[:, None] * kinds.unnoticed)[kinds.in_place]
         self.for_crew = self._queue(failures[:, None] * fitting + serving, scenario.crews)
         self.for_technician = self._queue(failures[:, None] * kinds.testing, scenario.technicians)
 
@@ -191,7 +160,7 @@ class _Site:
         kinds, customers = self.kinds, int(self.positions.sum())
         load = np.asarray(self.positions @ np.minimum(busy, 1), float)
         stalled = kinds.lags.stalled(load, servers or customers, customers)
-        demand = np.full(len(kinds.in_place), self.demand.sum())
+        demand = np.full(len(kinds.in_place), self.jobs)
         share = _share(self._in_place(self.rates.failures), demand)
         return stall(kinds.lags, stalled, demand, 0 * demand, share, kinds.cuts.places["in_cut"])
 
@@ -214,6 +183,9 @@ class _Site:
         lasting = np.minimum(own + waiting.lasting, 1)
         crowded = np.minimum(own + waiting.crowded, fleet * lasting)
         mean, covariance = kinds.cuts.bound(lasting**root, crowded**root, fleet)
+        if kinds.betas.any():  # Any shock is taken to stop the system, for as long as it lasts.
+            betas = kinds.betas[kinds.in_place]
+            mean, covariance = np.minimum(mean + betas @ lasting, 1), covariance + betas @ crowded
         covariance = np.minimum(covariance, fleet * mean) / self.systems
         return Tail(kinds.lags.hours, mean, covariance, 1 / self.systems, kinds.horizon)
 
@@ -254,16 +226,3 @@ class _Site:
 
 def _share(own: Floats, whole: Floats) -> Floats:
     return own / np.maximum(whole, 1e-300)
-
-
-def _first_alike(components: Sequence[Component]) -> list[int]:
-    """For each component, the first with its part and utilisation, and nearly its life and age."""
-    first: dict[object, int] = {}
-    alike = []
-    for at, component in enumerate(components):
-        life = component.life or INSTANT
-        size = round(_LIKE_LIVES * math.log2(life.mean)), life.location, life.shape
-        worn = life.kind != "exponential" and round(_LIKE_AGES * component.age / life.mean)
-        key = component.part, component.utilisation, life.kind, size, worn
-        alike.append(first.setdefault(key, at))
-    return alike

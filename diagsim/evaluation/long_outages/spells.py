@@ -15,6 +15,7 @@ from scipy import special
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.scenario.distributions import Distribution
+from diagsim.scenario.model import Inspection
 from diagsim.scenario.survival import Distributions, hazard_from, survival
 
 _DOUBLINGS, _STEPS_PER_DOUBLING = 36, 8
@@ -48,8 +49,30 @@ class Lags:
     def _beyond(self, delay: Distribution | None) -> Floats:
         if delay is None:
             return self.length - self.hours
-        pieces = survival(delay, self._grid[:-1]) * np.diff(self._grid)
+        return self._integrated(survival(delay, self._grid[:-1]))
+
+    def _integrated(self, lasting: Floats) -> Floats:
+        pieces = lasting * np.diff(self._grid)
         return self._at_lags(np.cumsum(pieces[::-1])[::-1])
+
+    def unnoticed(self, inspection: Inspection | None) -> Floats:
+        """`beyond`, for the wait of a hidden fault that arises just after an inspection.
+
+        It takes that worst case since units that are inspected together also wait together.
+        """
+        if inspection is None or inspection.interval > self.length:
+            return self._beyond(None)
+        late = self._grid[:-1] - max(inspection.offset - inspection.interval, 0)
+        missed = np.floor(np.maximum(late, 0) / inspection.interval)
+        return self._integrated((1 - inspection.coverage) ** missed)
+
+    def repair_rates(
+        self, life: Distribution | Distributions, age: float, share: float, renewal: float
+    ) -> tuple[float, float]:
+        """`failure_rates`, for a unit that keeps its age when it fails."""
+        span = min(max(renewal, self.hours[1]), self.length)
+        repairs = np.minimum(hazard_from(life, age, np.linspace(0, span * share, 21)), 1e12)
+        return float(repairs.max() / span), float(20 * np.diff(repairs).max() / span)
 
     def failure_rates(
         self, life: Distribution | Distributions, age: float, share: float, renewal: float

@@ -37,6 +37,16 @@ class Tail:
         """The quantity's mean, with an interval that allows for the spells not yet seen."""
         return moments.bounded(ceiling, min(self.unseen(moments.count), ceiling))
 
+    def with_any_spell(self) -> Tail:
+        """The tail of a quantity about which nothing is known."""
+        anything = np.ones_like(self.lags)
+        return replace(self, mean=anything, covariance=anything, step=1.0)
+
+    def __add__(self, other: Tail) -> Tail:
+        return replace(
+            self, mean=self.mean + other.mean, covariance=self.covariance + other.covariance
+        )
+
     def sliced(self, slices: int) -> Tail:
         """The tail of the average over one of so many equal slices of the window."""
         return replace(self, window=self.window / slices)
@@ -63,6 +73,7 @@ class Tails:
     unavailability: Tail
     sites: list[Tail]
     waiting: list[Waiting]  # At each site, by part.
+    production: Tail  # Of the share of the demand that is not met.
 
     def backorders(self, part: int, site: int | None = None) -> Tail:
         """The tail of a part's backorders at one site, or else at all."""
