@@ -16,11 +16,12 @@ from diagsim.common.summary import Summary
 from diagsim.common.workers import start_workers
 from diagsim.diagnosis.strategies import DEFAULT_CONFIDENCE
 from diagsim.evaluation.evaluate import evaluate
-from diagsim.evaluation.performance import Performance
+from diagsim.evaluation.performance import Performance, hours_table
 from diagsim.learning.registry import LearnerChoice, learner_name
 from diagsim.report.summaries.simulation import summary
 from diagsim.scenario.assumptions import flattering_defaults
 from diagsim.scenario.model import Scenario
+from diagsim.scenario.repairs import is_mission
 from diagsim.scenario.stock import with_stock
 
 if TYPE_CHECKING:
@@ -63,6 +64,24 @@ class Simulation(Performance, Result):
         The `availability`, with `low` and `high`, at 50 values of `time` in hours.
     causes : list of Downtime
         The downtime by component and cause, most first.
+    reliability : Estimate or None
+        The probability that a system has no outage in the horizon. The exact model gives none,
+        nor any of the next four.
+    reliability_curve : list of dict
+        The `reliability`, with `low` and `high`, up to each of 50 values of `time` in hours.
+    time_to_first_outage : Estimate or None
+        The mean hours until a system's first outage. Where many have none in the horizon, it is a
+        lower bound, and `high` is infinite.
+    mean_time_between_outages : Estimate or None
+        The hours up for each outage. It is infinite if there was none.
+    mean_outage_hours : Estimate or None
+        The hours down for each outage, if there was any.
+    production : Estimate or None
+        With a demand, the share of it that is met.
+    losses : list of Downtime
+        The lost production by component and cause, in hours of the whole demand, most first.
+    is_mission : bool
+        Whether nothing that fails is ever put right, so that the reliability matters most.
     learner : str or None
         The name of the learner that guided the tests, if there was one.
     tests_per_fault : Estimate or None
@@ -76,15 +95,14 @@ class Simulation(Performance, Result):
     name: str
     horizon: float
     seed: int
+    is_mission: bool
     learner: str | None
     assumptions: list[str]
 
     @property
     def downtime(self) -> pd.DataFrame:
-        """The hours by component and cause, as a table."""
-        import pandas as pd
-
-        return pd.DataFrame(self.causes, columns=["component", "cause", "hours"])
+        """The hours by component and cause, and by mode if there are any, as a table."""
+        return hours_table(self.causes)
 
     def summary(self) -> Summary:
         return summary(
@@ -92,17 +110,16 @@ class Simulation(Performance, Result):
             name=self.name,
             horizon=self.horizon,
             seed=self.seed,
+            is_mission=self.is_mission,
             learner=self.learner,
             assumptions=self.assumptions,
         )
 
     def plot(self) -> Figure:
-        """The availability over time, and the downtime by component and cause."""
-        import pandas as pd
+        """Availability and reliability over time, and the downtime and losses by cause."""
+        from diagsim.report.performance_charts import performance
 
-        from diagsim.report import charts
-
-        return charts.availability(pd.DataFrame(self.curve), self.downtime)
+        return performance(self, is_mission=self.is_mission)
 
 
 def simulate(
@@ -130,7 +147,8 @@ def simulate(
     scenario : Scenario, mapping or path
         The equipment, with its lives and a horizon.
     runs : int, optional
-        How many histories. The default is until the unavailability is known to 2%, or to a cap.
+        How many histories. The default is until the unavailability, or with a demand the lost
+        production, is known to 2%, or to a cap.
     seed : int, default 1
         The seed of every random draw.
     stock : mapping, optional
@@ -201,6 +219,7 @@ def simulate(
         name=scenario.name,
         horizon=scenario.horizon or 0,
         seed=seed,
+        is_mission=is_mission(scenario),
         learner=None if learner is None else learner_name(learner),
         assumptions=flattering_defaults(scenario, troubleshooting=learner is not None),
     )

@@ -60,4 +60,6 @@ class _Attributes(AttributeTemplate):  # type: ignore[misc]
 @lower_getattr_generic(_Reference)  # type: ignore[untyped-decorator]
 def _load(context: Any, builder: Any, reference: _Reference, value: Any, name: str) -> Any:
     whole = builder.bitcast(value, context.get_value_type(reference.target).as_pointer())
-    return builder.load(cgutils.gep_inbounds(builder, whole, 0, reference.target.fields.index(name)))
+    return builder.load(
+        cgutils.gep_inbounds(builder, whole, 0, reference.target.fields.index(name))
+    )

@@ -33,10 +33,16 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Found:
     import pandas as pd
 
     from diagsim.evaluation.evaluate import evaluate
+    from diagsim.evaluation.performance import hours_table
 
     found = evaluate(scenario, runs=settings.runs, seed=context.seed, workers=context.workers)
-    causes = pd.DataFrame(found.causes, columns=["component", "cause", "hours"])
-    tables = {"": pd.DataFrame(found.curve), "_causes": causes}
+    tables = {
+        "": pd.DataFrame(found.curve),
+        "_causes": hours_table(found.causes),
+        "_reliability": pd.DataFrame(found.reliability_curve),
+    }
+    if found.production:
+        tables["_losses"] = hours_table(found.losses)
     if found.sites:
         rows = [
             {"site": name, **site.availability.columns("availability")}

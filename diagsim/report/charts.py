@@ -9,11 +9,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from diagsim.evaluation.performance import CAUSES
 from diagsim.report.axes import (
-    band,
     dots,
-    in_time_unit,
     labels,
     learner_looks,
     log_ticks,
@@ -28,61 +25,16 @@ from diagsim.report.style import (
     MARKERS,
     ORANGE,
     PAGE_WIDTH,
-    PALETTE,
     PURPLE,
     VERMILION,
     Figure,
-    stacked,
     styled,
 )
 
 if TYPE_CHECKING:
     from diagsim.spares.advice import Advice
 
-_MOST_ROWS, _MOST_CAUSES = 15, 12
-
-
-@styled
-def availability(curve: pd.DataFrame, causes: pd.DataFrame) -> Figure:
-    """Draw the availability over time and, if it is known, why the system is down."""
-    hours = _worst_components(causes) if len(causes) else None
-    heights = [2.8] if hours is None else [2.6, 1.3 + rows_height(labels(hours.index))]
-    figure, panels = stacked(heights)
-    axes = panels[0].subplots()
-    time, time_label = in_time_unit(curve["time"])
-    band(axes, time, curve["availability"], curve["low"], curve["high"])
-    axes.set(
-        title="Availability over time, with its 95% interval",
-        xlabel=time_label,
-        ylabel="Availability (%)",
-    )
-    percents(axes.yaxis)
-    if hours is not None:
-        _why_down(panels[1].subplots(), hours)
-        panels[1].legend(loc="outside lower center", ncols=3)
-    return figure
-
-
-def _worst_components(causes: pd.DataFrame) -> pd.DataFrame:
-    """The hours of downtime, with a row for each of the worst and a column for each cause."""
-    hours = causes.pivot_table("hours", "component", "cause", "sum", fill_value=0)
-    hours = hours.loc[hours.sum(axis=1).sort_values(ascending=False).index]
-    if len(hours) <= _MOST_CAUSES:
-        return hours
-    worst, others = hours.iloc[: _MOST_CAUSES - 1], hours.iloc[_MOST_CAUSES - 1 :]
-    return pd.concat([worst, others.sum().to_frame(f"{len(others):,} others").T])
-
-
-def _why_down(axes: Axes, hours: pd.DataFrame) -> None:
-    """Draw a bar of downtime for each component, split by cause."""
-    rows, left = np.arange(len(hours)), np.zeros(len(hours))
-    for cause, colour in zip(CAUSES, PALETTE, strict=False):
-        if cause in hours:
-            axes.barh(rows, hours[cause], left=left, color=colour, label=cause)
-            left += hours[cause].to_numpy()
-    name_rows(axes, hours.index)
-    axes.set(title="Why it is down", xlabel="Downtime of a system in one history (hours)")
-    axes.grid(axis="y", visible=False)
+_MOST_ROWS = 15
 
 
 def advice(found: Advice) -> Figure:

@@ -1,20 +1,27 @@
 """The sentences and figures of the `availability` experiment."""
 
+from collections.abc import Iterator
+
 from diagsim.common.summary import Grid
 from diagsim.evaluation.performance import Performance
 from diagsim.experiments.availability import Found, Settings
-from diagsim.report import charts
+from diagsim.report import performance_charts
 from diagsim.report.account import HINTED, STOCK, Account, Decision
 from diagsim.report.alternatives import FOR_A_SPARE, amount, histories, most_awaited
 from diagsim.report.studies import Figures
+from diagsim.report.summaries.simulation import probability
 from diagsim.scenario.assumptions import flattering_defaults
 from diagsim.scenario.model import Scenario
+from diagsim.scenario.repairs import is_mission
 from diagsim.scenario.units import readable
 
 
 def tell(scenario: Scenario, settings: Settings, found: Found) -> Account:
     performance, measured = found.performance, found.measurement
-    findings = [f"Availability is {measured.availability.percent}."]
+    findings = [*_production(performance), f"Availability is {measured.availability.percent}."]
+    if (reliability := performance.reliability) and reliability.low < 1:
+        finding = f"The probability of no outage at all is {probability(reliability)}."
+        findings.insert(0 if is_mission(scenario) else len(findings), finding)
     decision = None
     if total := sum(row.hours for row in performance.causes):
         cause, hours = next(iter(performance.downtime_by("cause").items()))
@@ -30,6 +37,18 @@ def tell(scenario: Scenario, settings: Settings, found: Found) -> Account:
         f"It is simulated for {histories(performance.runs)}."
     )
     return Account(question, findings, _sites(performance), decision)
+
+
+def _production(performance: Performance) -> Iterator[str]:
+    if performance.production:
+        yield f"Production is {performance.production.percent} of the demand."
+    if total := sum(row.hours for row in performance.losses):
+        cause, hours = next(iter(performance.losses_by("cause").items()))
+        component, own_hours = next(iter(performance.losses_by("component").items()))
+        yield (
+            f"Most production is lost to {component} ({own_hours / total:.0%}), "
+            f"and the largest cause of loss is {cause} ({hours / total:.0%})."
+        )
 
 
 def _where_to_start(scenario: Scenario, found: Found, cause: str, share: float) -> Decision:
@@ -54,4 +73,4 @@ def _sites(performance: Performance) -> list[Grid]:
 
 
 def draw(found: Found) -> Figures:
-    return {"": charts.availability(found.tables[""], found.tables["_causes"])}
+    return {"": performance_charts.performance(found.performance)}
