@@ -8,7 +8,7 @@ from typing import Any
 
 from diagsim.common.errors import quote, unknown
 from diagsim.scenario import limits
-from diagsim.scenario.document import Unreadable
+from diagsim.scenario.document import Listing, Mapping, Unreadable
 from diagsim.scenario.plain import from_plain
 from diagsim.scenario.ranges import escaped
 
@@ -18,7 +18,9 @@ _GATES |= {"BUFF": "buffer", "BUF": "buffer", "INV": "not"}
 _WITH_ONE_INPUT = dict.fromkeys(("and", "or", "xor"), "buffer")
 _WITH_ONE_INPUT |= dict.fromkeys(("nand", "nor", "xnor"), "not")
 _WIRE = r"[^\s(),=]+"
-_STATEMENT = re.compile(rf"(?:({_WIRE})\s*=\s*)?(\w+)\s*\(([^()=]*)\)\s*;?")
+_STATEMENT = re.compile(
+    rf"(?:({_WIRE})\s*=\s*)?(\w+)\s*\(\s*({_WIRE}(?:\s*,\s*{_WIRE})*)\s*\)\s*;?"
+)
 
 
 def parse_bench(text: str) -> Any:
@@ -42,8 +44,7 @@ def parse_bench(text: str) -> Any:
         wires = inputs if word == "INPUT" else points
         wires[name], wires.lines[name] = None, line
         if word != "INPUT":
-            gate = {"id": name, "behaviour": word, "inputs": map(escaped, sources)}
-            gates.append(from_plain(gate, line))
+            gates.append(_gate(name, word, sources, line))
             gates.lines.append(line)
         if max(len(inputs), len(gates), len(outputs)) > limits.COMPONENTS:
             raise Unreadable(line, f"more than {limits.COMPONENTS:,} gates or wires. Model fewer.")
@@ -58,15 +59,21 @@ def parse_bench(text: str) -> Any:
     return document
 
 
+def _gate(name: str, behaviour: str, sources: list[str], line: int) -> Mapping:
+    """A gate's entry under `components`. With `from_plain`, reading would take a third longer."""
+    wires = Listing(map(escaped, sources))
+    gate = Mapping(id=name, behaviour=behaviour, inputs=wires)
+    wires.lines, gate.lines = [line] * len(wires), dict.fromkeys(gate, line)
+    return gate
+
+
 def _statement(text: str, line: int) -> tuple[str, str, list[str]]:
     """Return a line's INPUT, OUTPUT or behaviour, the wire that it names, and a gate's inputs."""
-    found = _STATEMENT.fullmatch(text)
-    wires = [wire.strip() for wire in found[3].split(",")] if found else []
-    if not found or not all(re.fullmatch(_WIRE, wire) for wire in wires):
+    if not (found := _STATEMENT.fullmatch(text)):
         raise Unreadable(
             line, f"cannot read {quote(text)}. Write INPUT(a), OUTPUT(z) or z = NAND(a, b)."
         )
-    output, word = found[1], found[2].upper()
+    output, word, wires = found[1], found[2].upper(), found[3].replace(",", " ").split()
     if output is None:
         if word not in ("INPUT", "OUTPUT") or len(wires) > 1:
             raise Unreadable(

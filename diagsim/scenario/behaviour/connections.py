@@ -101,9 +101,8 @@ class _Ports(NamedTuple):
         if len(columns) < len(ports) or (len(columns) > len(ports) and not is_open):
             has = counted(len(ports), side) + " or more" * is_open
             has += f" ({listing(ports)})" if ports else ""
-            raise Flaw(
-                place, f"{self.behaviour.name} has {has}, not {len(columns)}. Wire each port once."
-            )
+            kind = quote(self.behaviour.name)
+            raise Flaw(place, f"{kind} has {has}, not {len(columns)}. Wire each port once.")
         return columns
 
     def wires(self, columns: list[list[str]], place: Place) -> list[tuple[str, ...]]:

@@ -24,7 +24,7 @@ class Wires:
     """The checked entries of `wires`, each with its place and its wire's name."""
 
     def __init__(self, problems: Problems, keys: WiresKeys) -> None:
-        self.problems, self.keys = problems, keys
+        self.problems, self.keys, bare = problems, keys, PointKeys()
         self.inputs = [
             (place, wire, own)
             for place, wires, entry in self._entries(keys.inputs, "inputs")
@@ -34,7 +34,7 @@ class Wires:
         self.points = [
             (place, wire, point)
             for place, wires, entry in self._entries(keys.points, "points")
-            if (point := problems.validate(PointKeys, _in_full(entry), place))
+            if (point := bare if entry is None else _point_keys(problems, entry, place))
             for wire in wires
         ]
         self.outputs = [
@@ -95,8 +95,8 @@ class Wires:
             yield ListedInput(wire, domain, settings, place)
 
 
-def _in_full(entry: Any) -> Any:
-    """A point's keys. A bare number is its cost, and one with a unit is its duration."""
-    if isinstance(entry, dict):
-        return entry
-    return {"duration" if re.search(r"[^\W\d]$", str(entry)) else "cost": entry}
+def _point_keys(problems: Problems, entry: Any, place: Place) -> PointKeys | None:
+    """Check a point's entry. A bare number is its cost, and one with a unit is its duration."""
+    if not isinstance(entry, dict):
+        entry = {"duration" if re.search(r"[^\W\d]$", str(entry)) else "cost": entry}
+    return problems.validate(PointKeys, entry, place)

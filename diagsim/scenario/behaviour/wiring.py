@@ -135,10 +135,8 @@ class _Wiring:
                 )
 
     def undriven(self, wire: str) -> str:
-        return (
-            f"{quote(wire)} is undriven: it is no component's output, and no input. "
-            f"It is an {self.problems.unknown('wire', wire, self.domains)}"
-        )
+        unknown = self.problems.unknown("wire", wire, self.domains)
+        return f"a wire is undriven: no component or input drives the {unknown}"
 
     def measured(self, wires: Wires) -> tuple[tuple[str, ...], dict[str, Point]]:
         """Return the outputs, and the points with the outputs among them."""

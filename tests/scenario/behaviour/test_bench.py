@@ -49,13 +49,13 @@ def test_case_spaces_and_line_ends_make_no_difference(write):
 @pytest.mark.parametrize(
     ("old", "new", "line", "message"),
     [
-        ("(either, on)", "(ether, on)", 8, "'ether' is undriven"),
+        ("(either, on)", "(ether, on)", 8, "undriven.* wire 'ether'"),
         ("OUTPUT(carry)", "OUTPUT(cary)", 6, "undriven"),
         ("carry = ", "sum = ", 10, "two drivers: this line and line 8"),
         ("XOR", "XOOR", 7, "unknown gate 'XOOR'"),
         ("NOT", "DFF", 10, "flip-flop"),
         ("XOR(1, b)", "XOR(1, b", 7, "cannot read"),
-        ("NOT(n{1})", "NOT(n{1}, b)", 10, "not has 1 input"),
+        ("NOT(n{1})", "NOT(n{1}, b)", 10, "'not' has 1 input"),
         ("NOT(n{1})", "NOT(carry)", 10, "no consistent state"),
     ],
 )

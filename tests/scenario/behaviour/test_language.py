@@ -54,7 +54,7 @@ def test_tables_and_expressions_are_listed_case_by_case(scenario):
 @pytest.mark.parametrize(
     ("old", "new", "line", "message"),
     [
-        ("[line, dial]", "[lines, dial]", 18, "'lines' is undriven.*Did you mean 'line'"),
+        ("[line, dial]", "[lines, dial]", 18, "undriven.*'lines'.*Did you mean 'line'"),
         ("outputs: heat}", "outputs: line}", 18, "two drivers.*element.*fuse on line 17"),
         ("    dial: {", "    line:\n    dial: {", 22, "two drivers.*as an input"),
         ("[1, warm, 1]", "[1, tepid, 1]", 10, "unknown value 'tepid': setting is cold, warm or"),
@@ -76,7 +76,7 @@ def test_tables_and_expressions_are_listed_case_by_case(scenario):
         ("wires:\n", "parts: {fuse: {modes: [blow]}}\nwires:\n", 19, "Did you mean 'blown'"),
         ("behaviour: fuse, ", "", 17, "has no `behaviour`"),
         ("[line, dial]", "{supply: line}", 18, "no wire is on the port 'setting'"),
-        ("[line, dial]", "[line]", 18, r"heater has 2 inputs \(supply, setting\), not 1"),
+        ("[line, dial]", "[line]", 18, r"'heater' has 2 inputs \(supply, setting\), not 1"),
         ("[line, dial]", "[line, line]", 18, "the port 'setting' of element takes cold"),
     ],
 )
@@ -146,7 +146,7 @@ def test_a_table_can_hold_the_wiring(scenario, write):
     assert meaning(tabled) == meaning(listed)
     assert survives(tabled)
     write("id,behaviour,inputs,outputs\n" + rows.replace("=line", "=lime"), "wiring.csv")
-    with pytest.raises(diagsim.InputError, match="row 3, column 'inputs': 'lime' is undriven"):
+    with pytest.raises(diagsim.InputError, match="row 3, column 'inputs': .*undriven.*'lime'"):
         scenario(text)
 
 
