@@ -33,7 +33,8 @@ class DecisionDiagram:
     events: int
     nodes: Rows
     root: int
-    first_top_row: int  # Where the nodes of the outermost module start.
+    first_top_row: int = 0  # Where the nodes of the outermost module start.
+    is_coherent: bool = False  # Whether it is known that no event can undo the failure.
 
     @classmethod
     def of(
@@ -48,17 +49,24 @@ class DecisionDiagram:
 
         The `exposed` events are kept in the outermost module, which is tried in `top_orders`.
         """
-        top, steps = simplified(logic, top), Steps(logic.events)
+        exposed = [logic.event(event) >> 1 for event in exposed]
+        top, steps = simplified(logic, top, exposed), Steps(logic.events)
         if top >> 1 not in logic.gates:
             root = steps.choose(top, 1, 0)
             return cls(logic.events, steps.array(), root, root >> 1)
-        modules = split(logic, top, [logic.event(event) >> 1 for event in exposed])
+        modules = split(logic, top, exposed)
         edges: dict[int, int] = {}
         for module in modules:
             first_row = steps.registers
             orders = (top_orders if module is modules[-1] else promising_orders)(module)
             edges[module.node] = _add(steps, module, orders, edges, most_work or race.MOST_WORK)
-        return cls(logic.events, steps.array(), edges[top >> 1] ^ (top & 1), first_row)
+        return cls(
+            logic.events,
+            steps.array(),
+            edges[top >> 1] ^ (top & 1),
+            first_row,
+            logic.is_coherent(top),
+        )
 
     @classmethod
     def of_structure(cls, structure: Structure, components: int) -> DecisionDiagram:
@@ -98,6 +106,14 @@ class DecisionDiagram:
         """`probability`, and how much higher it is with each event than without it."""
         found, slopes = self.slopes(events, np.array([self.root]), np.ones((1, events.shape[1])))
         return found[0], slopes
+
+    def carried(self, events: Floats) -> Floats:
+        """For one column: about how much of the failure's probability goes by each edge."""
+        _, values = next(self._values(events))
+        pulls = np.zeros((self.rows, 1))
+        pulls[self.root >> 1] = 1
+        _pull_back(self.nodes, values, pulls)
+        return np.asarray(np.repeat(abs(pulls), 2) * values[:, 0])
 
     @cached_property
     def is_true_with_no_event(self) -> Bools:

@@ -6,7 +6,7 @@ literal is twice a node's number, plus one if it is negated.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
 from typing import NamedTuple
 
@@ -73,13 +73,21 @@ class Logic:
             return self._stored(gate._replace(inputs=tuple(inputs)))
         return self.all_of(inputs) if gate.is_and else self.at_least(gate.k, inputs)
 
-    def failure_of(self, structure: Structure) -> int:
-        """The literal for a block's being down, where event i is that component i is down."""
-        known: dict[int, int] = {}  # By identity, since one block may stand in many places.
+    def failure_of(
+        self,
+        structure: Structure,
+        component: Callable[[int], int] = event,
+        blocks: Mapping[int, int] | None = None,
+    ) -> int:
+        """The literal for a block's being down, given that for each component.
+
+        `blocks` has any that are known already, by `id`, since one may stand in many places.
+        """
+        known = dict(blocks or {})
 
         def failure(own: Structure) -> int:
             if not isinstance(own, Block | NetworkBlock):
-                return self.event(own)
+                return component(own)
             if id(own) not in known:
                 if isinstance(own, Block):
                     members = list(map(failure, own.members))
@@ -99,6 +107,15 @@ class Logic:
                 needed.update([literal >> 1 for literal in gate.inputs])
                 found.append((node, gate))
         return dict(reversed(found))
+
+    def is_coherent(self, top: int) -> bool:
+        """Whether no event is ever negated on the way up, so that none can undo the failure."""
+        reached = {top}
+        for node, gate in reversed(self.gates.items()):
+            for negated in 0, 1:
+                if 2 * node + negated in reached:
+                    reached.update([literal ^ negated for literal in gate.inputs])
+        return not any(own & 1 and 0 < own >> 1 <= self.events for own in reached)
 
     def _stored(self, gate: Gate) -> int:
         node = self._nodes.setdefault(gate, self.events + 1 + len(self.gates))

@@ -53,14 +53,14 @@ def split(logic: Logic, top: int, exposed: Collection[int] = ()) -> list[Module]
     return list(modules.values())
 
 
-def simplified(logic: Logic, top: int) -> int:
+def simplified(logic: Logic, top: int, exposed: Collection[int] = ()) -> int:
     """A literal that is true just when `top` is, over fewer or more independent gates."""
     for _ in range(_MOST_PASSES):
         before = top = _flattened(logic, top)
         top = _factored(logic, top)
         if top == before:
             break
-    return _grouped(logic, _flattened(logic, top))
+    return _grouped(logic, _flattened(logic, top), set(exposed))
 
 
 def _rewritten(gates: Gates, top: int, rewrite: Callable[[int, Gate, list[int]], int]) -> int:
@@ -131,17 +131,17 @@ def _with_factors_out(logic: Logic, inputs: list[int]) -> list[int]:
     return [*left, *merged]
 
 
-def _grouped(logic: Logic, top: int) -> int:
+def _grouped(logic: Logic, top: int, exposed: set[int]) -> int:
     """Give inputs that only ever stand together, in "and" gates, a gate of their own."""
     gates = logic.below(top)
     users = defaultdict(list)
     for node, gate in gates.items():
         for literal in gate.inputs:
             users[literal >> 1].append(2 * node + (literal & 1))
-    modules = _heads(gates, top)
+    modules = _heads(gates, top, exposed)
     company: dict[int, object] = {}
     for node, own in users.items():
-        is_free = node in modules or node not in gates
+        is_free = node in modules or not (node in gates or node in exposed)
         if is_free and all(gates[user >> 1].is_and for user in own):
             company[node] = tuple(own)
 
@@ -156,7 +156,7 @@ def _grouped(logic: Logic, top: int) -> int:
     return _rewritten(gates, top, group)
 
 
-def _heads(gates: Gates, top: int, exposed: Collection[int] = ()) -> set[int]:
+def _heads(gates: Gates, top: int, exposed: Collection[int]) -> set[int]:
     """The gates that are modules (Dutuit and Rauzy, 1996), but for those above an `exposed` node.
 
     In a walk from the top, all that is below a module is met only while the walk is inside it.

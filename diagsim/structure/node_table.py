@@ -93,9 +93,12 @@ def edge_to(table: Table, level: Any, low: Any, high: Any) -> Any:
 
 @inlined
 def must_stop(table: Table, depth: Any, most_work: Any) -> Any:
-    """Whether the work is spent, or the calls on the stack could fill the table."""
+    """Whether the work is spent, the stack's calls could fill the table, or memos are too few."""
     progress = table.progress[0]
-    return progress.nodes + depth + 2 > len(table.nodes) or progress.work >= most_work
+    is_forgetful = len(table.memos) < _MOST_REMEMBERED and progress.work > 4 * len(table.memos)
+    return (
+        progress.nodes + depth + 2 > len(table.nodes) or progress.work >= most_work or is_forgetful
+    )
 
 
 @hot_entry_point

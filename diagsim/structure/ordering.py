@@ -76,7 +76,7 @@ def _walk(module: Module, rank: Callable[[int], Any]) -> Iterator[int]:
 
 
 def _pulled_together(module: Module, start: list[int]) -> list[int]:
-    """Move each node to the middle of its gates, again and again (FORCE: Aloul and others, 2003)."""
+    """Move each node to the middle of its gates, over and over (FORCE: Aloul and others, 2003)."""
     number = {node: at for at, node in enumerate([*start, *module.gates])}
     places, pairs = [float(at) for at in range(len(start))], []
     for at, (node, gate) in enumerate(module.gates.items()):
