@@ -1,0 +1,1 @@
+"""Static fault trees in the Open-PSA Model Exchange Format, read and written."""
