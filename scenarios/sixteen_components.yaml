@@ -22,6 +22,7 @@ components:
 
 experiments:
   - kind: description_length
+    description: Tables 2-1 and 4-1 and Fig. 4-1 of Nakakuki, Koseki and Tanaka.
     faults: {c1: 1, c3: 13, c4: 9, c5: 1, c6: 1, c11: 1, c14: 5, c15: 1}
     # The trees of Fig. 4-1. An empty value is a leaf.
     trees:

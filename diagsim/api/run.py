@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from diagsim.api.check import check
 from diagsim.api.load import ScenarioSource, as_scenario
 from diagsim.api.result import Result
 from diagsim.common.errors import InputError, quote
@@ -15,21 +16,16 @@ from diagsim.common.estimates import DEFAULT_SEED
 from diagsim.common.files import PathLike
 from diagsim.common.summary import Summary
 from diagsim.common.workers import start_workers
-from diagsim.experiments import availability, study
+from diagsim.experiments import experiments_of, study
+from diagsim.experiments.failures import Failures
 from diagsim.experiments.outcome import Context
 from diagsim.learning.registry import LearnerChoice, new_learner
-from diagsim.report.folder import (
-    INDEX,
-    REPORT,
-    Experiment,
-    check_folder,
-    folder_name,
-    write_index,
-    write_results,
-)
+from diagsim.report.folder import INDEX, check_folder, write_index, write_results
+from diagsim.report.record import REPORT
+from diagsim.report.scenario_report import Report, folder_name
+from diagsim.report.sections import Experiment, Section
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.reader import with_changes
-from diagsim.scenario.settings import ExperimentSettings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,6 +43,9 @@ class ScenarioRun:
         The scenario's name.
     report : Path
         Its report, which is one HTML file.
+    decisions : list of str
+        What to do and what that gains, as the report opens with it. There is at most one on each
+        subject, such as the stock or the learner.
     findings : dict of str to list of str
         The sentences that state each experiment's results, by the experiment's name.
     tables : dict of str to DataFrame
@@ -55,6 +54,7 @@ class ScenarioRun:
 
     name: str
     report: Path
+    decisions: list[str]
     findings: dict[str, list[str]]
     _experiments: list[Experiment]
 
@@ -90,6 +90,8 @@ class Run(Result):
         lines: Summary = []
         for scenario in self.scenarios.values():
             lines.append(f"{scenario.name}: {scenario.report}")
+            if scenario.decisions:
+                lines += ["  What to do", *(f"    {own}" for own in scenario.decisions)]
             for name, findings in scenario.findings.items():
                 lines += [f"  {name}", *(f"    {finding}" for finding in findings)]
         return [*lines, f"Seed {self.seed}. Open {self.index}"]
@@ -135,6 +137,11 @@ def run(
     Run
         The findings and tables, and where the pages are.
 
+    Raises
+    ------
+    InputError
+        If an experiment fails. The results of all the others are written first.
+
     Examples
     --------
     >>> import diagsim
@@ -154,40 +161,50 @@ def run(
                 "Rename one's file, or change the `name` of one that is loaded."
             )
     for scenario in loaded:
-        check_folder(Path(out), scenario)
+        check_folder(Path(out), scenario, [own.label for own in experiments_of(scenario)])
     for learner in learners:
         new_learner(learner, loaded[0].probabilities)
-    runs = {}
+    runs, failures = {}, Failures()
+    inputs = [path for scenario in loaded for path in scenario.inputs]
     with start_workers(workers, cluster) as pool:
         for scenario in loaded:
             context = Context(seed, pool, tuple(learners))
-            experiments = _perform(scenario, context)
-            inputs = [path for other in loaded for path in other.inputs]
-            write_results(Path(out), scenario, experiments, context, inputs)
-            write_index(Path(out))
-            findings = {experiment.name: experiment.findings for experiment in experiments}
-            runs[folder_name(scenario)] = ScenarioRun(
-                scenario.name, Path(out, folder_name(scenario), REPORT), findings, experiments
-            )
+            experiments, sections = _perform(scenario, context, failures)
+            if sections and all(section.failure for section in sections):
+                continue  # Any earlier report is worth more than an empty one.
+            with failures.noted():
+                system = Section.of_system(scenario, check(scenario).testability)
+                report = Report(scenario, context, sections, system)
+                write_results(Path(out), report, inputs)
+                write_index(Path(out))
+                record, name = report.record(), folder_name(scenario)
+                runs[name] = ScenarioRun(
+                    scenario.name,
+                    Path(out, name, REPORT),
+                    record.decisions,
+                    record.findings,
+                    experiments,
+                )
+    failures.raise_any(f"All else was written. Open {Path(out, INDEX)}" if runs else "")
     return Run(seed, Path(out, INDEX), runs)
 
 
-def _experiments_of(scenario: Scenario) -> Sequence[ExperimentSettings]:
-    """A scenario's experiments, or else `availability` if it can be simulated."""
-    if scenario.experiments or any(scenario.simulation_problems()):
-        return scenario.experiments
-    return [availability.Settings(kind="availability", name=None)]
-
-
-def _perform(scenario: Scenario, context: Context) -> list[Experiment]:
-    """Carry out the experiments, each on the scenario as it changes it, and then word them."""
-    from diagsim.report.studies import account_of
-
-    done = []
-    for settings in _experiments_of(scenario):
-        changed = with_changes(scenario, settings.changes)
-        done.append((changed, settings, study(settings.kind).run(changed, settings, context)))
-    return [
-        Experiment(own.label, own.kind, outcome, account_of(changed, own, outcome).findings)
-        for changed, own, outcome in done
+def _perform(
+    scenario: Scenario, context: Context, failures: Failures
+) -> tuple[list[Experiment], list[Section]]:
+    """Carry out the experiments, and only then word them, since they share their measurements."""
+    planned = experiments_of(scenario)
+    done, sections = {}, {}
+    causes: dict[int, list[str]] = {}
+    for at, settings in enumerate(planned):
+        with failures.of_experiment(scenario, at, settings) as causes[at]:
+            changed = with_changes(scenario, settings.changes)
+            outcome = study(settings.kind).run(changed, settings, context)
+            done[at] = Experiment(changed, settings, outcome)
+    for at, experiment in done.items():
+        with failures.of_experiment(scenario, at, experiment.settings) as causes[at]:
+            sections[at] = Section.of(experiment, at)
+    return list(done.values()), [
+        sections.get(at) or Section.failed(settings, causes[at])
+        for at, settings in enumerate(planned)
     ]

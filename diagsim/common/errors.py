@@ -62,7 +62,9 @@ class InputError(ValueError):
         self.problems = tuple(Problem(p) if isinstance(p, str) else p for p in problems)
         lines = list(map(str, self.problems))
         if len(lines) > 1:
-            lines.insert(0, f"{len(lines)} problems in {self.problems[0].source or 'the input'}")
+            first, *others = dict.fromkeys(problem.source for problem in self.problems)
+            source = first if first and not any(others) else "the input"
+            lines.insert(0, f"{len(lines)} problems in {source}")
         super().__init__("\n".join(filter(None, [*lines, closing])))
 
 

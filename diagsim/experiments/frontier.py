@@ -49,6 +49,7 @@ class Found(Outcome):
 
     today: Alternative
     best: Alternative | None  # Of least total cost if downtime has a price, or else today's match.
+    halving: Alternative | None  # The cheapest with at most half of today's downtime.
     marks: list[tuple[Alternative, Alternative | None]]  # Each with its match on the frontier.
     lacks_genetic: bool  # Whether the genetic algorithm was asked for, and is not installed.
 
@@ -120,10 +121,13 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Found:
         _row(own.name, stock_of(own.design), cost_cell(own.outlay), own.merit.complement())
         for own in marks
     ]
+    half = (1 + now.merit.mean) / 2
+    halving = (own for own in designs if own.availability.mean >= half > now.merit.high)
     return Found(
         {"": pd.DataFrame(rows)},
         now,
         offered(frontier.best or _match(frontier, now)),
+        offered(next(halving, None)),
         [(own, offered(_match(frontier, own))) for own in marks],
         evolves and not find_spec("pymoo"),
     )

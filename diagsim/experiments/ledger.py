@@ -49,10 +49,12 @@ class Ledger:
 
     def __init__(self) -> None:
         self._entries: list[tuple[Scenario, Measurement]] = []
+        self.has_repeats = False  # Whether some design was entered twice.
 
     def enter(self, design: Scenario, availability: Estimate) -> Measurement:
         """Return the design's measurement, which is this one unless another is as precise."""
         found = next((own for other, own in self._entries if are_alike(other, design)), None)
+        self.has_repeats |= found is not None
         if found is None:
             found = Measurement(availability)
             self._entries.append((design, found))

@@ -32,6 +32,12 @@ class Outcome:
     tables: dict[str, pd.DataFrame]  # By the suffix of the file's name. The main one's is "".
 
 
+def holding(shelf: str, units: object) -> str:
+    """A shelf and its units as a label, such as "pump 2". A longer name is set off from them."""
+    units = "unlimited" if units is None else units
+    return f"{shelf} {units}" if shelf.isidentifier() else f"{shelf} = {units}"
+
+
 def cost_cell(cost: float) -> float:
     """An unlimited stock has no finite cost. Its cell is left empty, and so is not plotted."""
     return cost if cost < math.inf else math.nan

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from diagsim.experiments.ledger import Alternative
-from diagsim.experiments.outcome import Context, Outcome, cost_cell
+from diagsim.experiments.outcome import Context, Outcome, cost_cell, holding
 from diagsim.experiments.settings import Runs, Simulated, stock_problems
 from diagsim.scenario.keys import Stock
 from diagsim.scenario.model import Scenario
@@ -56,10 +56,7 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Found:
     designs = [with_stock(scenario, changes) for changes in settings.stocks]
     costs = comparable_costs(designs)
     for changes, stocked, cost in zip(settings.stocks, designs, costs, strict=True):
-        label = (
-            ", ".join(f"{shelf} {'unlimited' if n is None else n}" for shelf, n in changes.items())
-            or "as given"
-        )
+        label = ", ".join(holding(*change) for change in changes.items()) or "as given"
         found = evaluate(
             stocked,
             runs=settings.runs,

@@ -11,6 +11,7 @@ from diagsim.common.errors import counted, listing
 from diagsim.common.estimates import Estimate
 from diagsim.common.summary import Grid
 from diagsim.experiments.ledger import Alternative
+from diagsim.experiments.outcome import holding
 from diagsim.report.account import COMPARED, KEPT, STOCK, Decision
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import by_name, stock_of
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 FOR_A_SPARE = "waiting for a spare"
 _SLIGHT = 0.05  # A saving may cost this share more downtime, at the end of its interval.
-_MOST_NAMED = 8
+_MOST_NAMED = 10
 
 
 def choose(alternatives: Sequence[Alternative], baseline: Alternative | None) -> Alternative | None:
@@ -63,8 +64,10 @@ def stock_decision(
     """Say how to change the scenario's stock. `why_not` is the reason if the baseline is chosen."""
     today, wanted = quantities(scenario), quantities(choice.design)
     steps = [f"{name} from {today[name]} to {n}" for name, n in wanted.items() if n != today[name]]
-    action = f"Change the stock of {listing(steps, _MOST_NAMED)}."
-    if not steps:
+    action = f"Change the stock of {listing(steps)}."
+    if len(steps) > _MOST_NAMED:
+        action = f"Change the stock on {len(steps):,} shelves, which the report's table lists."
+    elif not steps:
         action = f"Keep today's stock: {stock_named(scenario)}."
     if choice is baseline:
         return Decision(STOCK, action, f"It gives {choice.availability.percent}. {why_not}", weight)
@@ -123,9 +126,11 @@ def quantities(design: Scenario) -> dict[str, str]:
 
 
 def stock_named(design: Scenario) -> str:
-    """Name the shelves that hold something."""
-    held = [f"{name} {units}" for name, units in quantities(design).items() if units != "0"]
-    return listing(held, _MOST_NAMED) or "no spares"
+    """Name the shelves that hold something, or count them if they are many."""
+    held = [holding(name, units) for name, units in quantities(design).items() if units != "0"]
+    if len(held) > _MOST_NAMED:
+        return f"spares on {len(held):,} shelves"
+    return listing(held) or "no spares"
 
 
 def stock_grid(stocks: Mapping[str, Alternative]) -> Grid:
@@ -137,7 +142,7 @@ def stock_grid(stocks: Mapping[str, Alternative]) -> Grid:
         ["Cost", *(cost(own.outlay) for own in stocks.values())],
         ["Availability", *(level(own.availability) for own in stocks.values())],
     ]
-    return Grid("The stocks", ["", *stocks], totals + rows)
+    return Grid("The stocks", ["Stock", *stocks], totals + rows)
 
 
 def most_awaited(scenario: Scenario, causes: Iterable[Downtime]) -> tuple[str, float] | None:

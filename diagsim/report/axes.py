@@ -13,7 +13,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from diagsim.report.names import distinct, wrapped
 from diagsim.report.style import BLUE, GREEN, GREY, MARKERS, ORANGE, PALETTE, PURPLE, SKY, VERMILION
 
-_LABEL_WIDTH = 30  # In narrow characters.
+_LABEL_WIDTH = 34  # In narrow characters.
 _LEARNER_COLOURS = {
     "uniform": SKY,
     "frequency": ORANGE,
@@ -102,10 +102,10 @@ def percents(axis: Axis) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def in_time_unit(hours: Any) -> tuple[Any, str]:
+def in_time_unit(hours: Any, what: str = "Time") -> tuple[Any, str]:
     """Times in the unit that suits them, and the axis label."""
     longest = np.max(hours)
     unit, size = (
         ("years", 8760) if longest > 17_000 else ("days", 24) if longest > 500 else ("hours", 1)
     )
-    return hours / size, f"Time ({unit})"
+    return hours / size, f"{what} ({unit})"

@@ -186,7 +186,7 @@ def network_graph(
     labelled = [] if posteriors else sorted(range(len(rows)), key=lambda at: -rows[at]["gain_bits"])
     if len(labelled) > _MOST_LABELLED_ARCS and most < 1e9:
         del labelled[_MOST_LABELLED_ARCS // 2 :]
-        title += f". The largest {len(labelled)} are written"
+        title += f" (the {len(labelled)} largest are labelled)"
     gains = {at: f"{rows[at]['gain_bits']:.3g}" for at in labelled}
     graph, boxes = Graph(title), {}
     for name in shown or columns[:1]:

@@ -6,15 +6,10 @@ replaced or none.
 
 from __future__ import annotations
 
-import json
-import re
-import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from diagsim import __version__
 from diagsim.common.errors import InputError, quote
@@ -27,54 +22,20 @@ from diagsim.common.files import (
     writing,
 )
 from diagsim.common.options import option
-from diagsim.experiments.outcome import Context, Outcome
-from diagsim.learning.registry import learner_name
 from diagsim.report import pages
+from diagsim.report.record import RECORD, REPORT, Record, digest, origin_of
+from diagsim.report.scenario_report import Report, folder_name
+from diagsim.report.sections import Section
 from diagsim.scenario.model import Scenario
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from diagsim.report.style import Figure
-
-INDEX, REPORT, RECORD = "index.html", "report.html", "run.json"
-FORMAT = 1
-_DEVICE_ON_WINDOWS = re.compile(r"(?i)con|prn|aux|nul|(com|lpt)\d")
+INDEX, WORKBOOK = "index.html", "tables.xlsx"
 
 
-@dataclass(frozen=True)
-class Experiment:
-    """A finished experiment. Its tables and figures are by the names of their files."""
+def check_folder(out: Path, scenario: Scenario, labels: Sequence[str]) -> None:
+    """Refuse, before the work is done, a place where results cannot or must not go.
 
-    name: str
-    kind: str
-    outcome: Outcome
-    findings: list[str]
-
-    @property
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {self.name + suffix: table for suffix, table in self.outcome.tables.items()}
-
-    def figures(self) -> dict[str, Figure]:
-        from diagsim.report.studies import figures_of
-
-        return {
-            self.name + suffix: figure
-            for suffix, figure in figures_of(self.kind, self.outcome).items()
-        }
-
-
-def folder_name(scenario: Scenario) -> str:
-    """The name of a scenario's folder: its file's, unless it has none or was renamed since."""
-    source = scenario.source
-    if source.file and scenario.name == source.first_name:
-        return source.file.stem
-    name = re.sub(r"[^\w-]+", "_", scenario.name)[:60].strip("_-") or "scenario"
-    return f"{name}_" if _DEVICE_ON_WINDOWS.fullmatch(name) else name
-
-
-def check_folder(out: Path, scenario: Scenario) -> None:
-    """Refuse, before the work is done, a place where results cannot or must not go."""
+    The `labels` are those of the experiments that will run.
+    """
     stem = folder_name(scenario)
     if not stem.strip(".") or stem.casefold() == INDEX:
         raise InputError(
@@ -94,9 +55,10 @@ def check_folder(out: Path, scenario: Scenario) -> None:
             f"{out / stem}: a file stands where the results' folder goes. "
             f"Choose another {option('out')}."
         )
+    own = _check_owner(out / stem, scenario)
     with writing(out):
         out.mkdir(parents=True, exist_ok=True)
-    for path in out / INDEX, *_earlier_results(out / stem, scenario):
+    for path in out / INDEX, *own, *_namesakes(out / stem, labels):
         check_replaceable(path)
     with draft_beside(out / stem) as draft:
         draft.mkdir()
@@ -105,111 +67,93 @@ def check_folder(out: Path, scenario: Scenario) -> None:
             draft.touch()
 
 
-def _earlier_results(folder: Path, scenario: Scenario) -> Iterator[Path]:
-    """The files that this run may replace. Each experiment's start with its name."""
+def _check_owner(folder: Path, scenario: Scenario) -> list[Path]:
+    """Refuse another scenario's folder, and return the files that earlier runs wrote in its own."""
+    earlier, elsewhere = Record.read(folder), f"choose another {option('out')}"
+    if earlier and (folder / REPORT).exists() and not earlier.is_of(scenario, folder):
+        raise InputError(
+            f"{folder}: holds the report of another scenario, {quote(earlier.name)}, which goes "
+            f"by the same name as {scenario.path}. Rename this one, {elsewhere}, or delete that "
+            "folder."
+        )
+    with writing(folder):
+        own = earlier.own_files(folder) if earlier else {}
+    if (folder / WORKBOOK).exists() and WORKBOOK not in own:
+        check_replaceable(folder / WORKBOOK)
+        raise InputError(
+            f"{folder / WORKBOOK}: this is not as diagsim wrote it, so it will not be replaced. "
+            f"Rename it, or {elsewhere}."
+        )
+    return [folder / name for name in own]
+
+
+def _namesakes(folder: Path, labels: Sequence[str]) -> Iterator[Path]:
+    """The files that these experiments may replace. Each experiment's start with its name."""
     yield from (folder / REPORT, folder / RECORD)
-    labels = [settings.label for settings in scenario.experiments] or ["availability"]
     for label, ending in product(labels, ("csv", "png")):
         yield folder / f"{label}.{ending}"
         yield from folder.glob(f"{label}_*.{ending}")
 
 
-def write_results(
-    out: Path,
-    scenario: Scenario,
-    experiments: Sequence[Experiment],
-    context: Context,
-    inputs: Iterable[Path],
-) -> None:
-    """Write one scenario's tables, figures and report, and leave other files as they are."""
-    folder = out / folder_name(scenario)
+def write_results(out: Path, report: Report, inputs: Collection[Path]) -> None:
+    """Write one scenario's results, and remove those of its experiments that are gone."""
+    folder = out / folder_name(report.scenario)
     with draft_beside(folder) as draft:
         draft.mkdir()
-        sections = [_write_experiment(draft, scenario, experiment) for experiment in experiments]
-        _write_report(draft, scenario, sections, context)
+        _write_data(draft, report)
+        files = {path.name: digest(path) for path in sorted(draft.iterdir())}
+        earlier = Record.read(folder)
+        stale = earlier.own_files(folder) if earlier else {}
+        stale = {name: own for name, own in stale.items() if name not in files}
+        kept = {name: own for name, own in stale.items() if _is_of_failed(name, report.sections)}
+        record = replace(
+            report.record(), origin=origin_of(report.scenario, folder), files=files | kept
+        )
+        write_text(draft / REPORT, report.page())
+        write_text(draft / RECORD, record.as_json(__version__, report.command))
         folder.mkdir(exist_ok=True)
-        files = sorted(draft.iterdir())
-        for file in files:
+        drafts = sorted(draft.iterdir())
+        for file in drafts:
             check_output(folder / file.name, suffixes=[file.suffix], inputs=inputs)
-        move_all(files, folder)
+        move_all(drafts, folder)
+        # Where the disk ignores case, an old name may now lead to a new file.
+        needed = [path for path in (*inputs, *(folder / name for name in files)) if path.exists()]
+        for name in stale.keys() - kept.keys():
+            if not any(map((folder / name).samefile, needed)):
+                (folder / name).unlink()
 
 
-def _write_experiment(draft: Path, scenario: Scenario, experiment: Experiment) -> pages.Section:
-    """Write an experiment's tables and figures, and return its section of the report."""
+def _is_of_failed(file: str, sections: Sequence[Section]) -> bool:
+    return any(file.startswith((f"{own.name}.", f"{own.name}_")) for own in sections if own.failure)
+
+
+def _write_data(draft: Path, report: Report) -> None:
+    """Write each table and figure, and a workbook of all the tables."""
+    from diagsim.tables.workbook_writer import write_workbook
     from diagsim.tables.writer import write_table
 
-    figures = experiment.figures()
-    for name, table in experiment.tables.items():
-        if (draft / f"{name}.csv").exists():
-            raise scenario.error(
-                "experiments", f"two of them would write {name}.csv. Give one another `name`."
+    def unused(name: str) -> Path:
+        if (draft / name).exists():
+            raise report.scenario.error(
+                "experiments", f"two of them would write {name}. Give one another `name`."
             )
-        write_table(table, draft / f"{name}.csv")
-    for name, figure in figures.items():
-        (draft / f"{name}.png").write_bytes(figure.rendered("png"))
-    return pages.section(experiment.name, experiment.findings, figures, experiment.tables)
+        return draft / name
 
-
-def _to_reproduce(scenario: Scenario) -> tuple[str, str, Mapping[str, str]]:
-    """The name and the text of a file, and the changes to it, that give this scenario."""
-    source = scenario.source
-    fits_a_command = not any("=" in key for key in source.changes)
-    if source.file and source.text and fits_a_command and source.is_as_in_file(scenario):
-        return source.file.name, source.text, source.changes
-    # Saving an edited scenario must not overwrite the file that it came from.
-    name = folder_name(scenario)
-    is_taken = source.file and source.file.stem.casefold() == name.casefold()
-    return f"{name}_edited.yaml" if is_taken else f"{name}.yaml", scenario.to_yaml(), {}
-
-
-def _write_report(
-    draft: Path, scenario: Scenario, sections: list[pages.Section], context: Context
-) -> None:
-    """Write the report's page, and the record from which the index is made."""
-    from diagsim.report.diagrams import scenario_graphs
-    from diagsim.report.drawing import draw_graphs
-
-    file, text, changes = _to_reproduce(scenario)
-    command = ["diagsim", "run", file, "--seed", str(context.seed)]
-    command += [word for key, value in changes.items() for word in ("--set", f"{key}={value}")]
-    command += [
-        word for learner in context.learners for word in ("--learner", learner_name(learner))
-    ]
-    graphs = scenario_graphs(scenario)
-    page = pages.render(
-        "report",
-        title=scenario.name,
-        scenario=scenario,
-        sections=sections,
-        diagram=pages.Image.of("The system's diagram", draw_graphs(*graphs)) if graphs else None,
-        version=__version__,
-        seed=context.seed,
-        command=shlex.join(command),
-        file=file,
-        text=text,
-    )
-    record = {
-        "format": FORMAT,
-        "version": __version__,
-        "command": shlex.join(command),
-        "name": scenario.name,
-        "description": scenario.description,
-        "findings": {section.name: section.findings for section in sections},
-    }
-    (draft / REPORT).write_text(page, encoding="utf-8")
-    (draft / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+    for section in report.sections:
+        for name, table in section.tables.items():
+            write_table(table, unused(f"{name}.csv"))
+        for name, png in section.pngs.items():
+            unused(f"{name}.png").write_bytes(png)
+    if tables := {name: own for each in report.sections for name, own in each.tables.items()}:
+        write_workbook(tables, draft / WORKBOOK)
 
 
 def write_index(out: Path) -> None:
-    """Write the page that lists each scenario with results here, from any run."""
-    runs = {}
-    for path in sorted(out.glob(f"*/{RECORD}")):
-        with suppress(
-            ValueError, KeyError, TypeError
-        ):  # Another program's file may have that name.
-            record = json.loads(path.read_bytes())
-            if record["format"] == FORMAT and not path.parent.name.startswith(".draft-"):
-                runs[path.parent.name] = {
-                    key: record[key] for key in ("name", "description", "findings")
-                }
+    """Write the page that lists each scenario with a report here, from any run."""
+    folders = sorted(path.parent for path in out.glob(f"*/{REPORT}") if path.is_file())
+    runs = {
+        folder.name: record
+        for folder in folders
+        if not folder.name.startswith(".draft-") and (record := Record.read(folder))
+    }
     write_text(out / INDEX, pages.render("index", title="diagsim results", runs=runs))

@@ -7,6 +7,7 @@ from unicodedata import east_asian_width
 
 from diagsim.common.summary import printable
 
+SHORT = 14  # A table's cell of at most this span is never broken over lines.
 _LONGEST = 120  # In narrow characters. A longer name loses its middle.
 _PIECE = re.compile(r"[^ ._/@-]*[ ._/@-]*")  # A line may end after any of these marks.
 

@@ -82,7 +82,7 @@ class ExperimentSettings(Keys):
         json_schema_extra={"pattern": r"^[^!-,./:-@\[-^`{-~]*$"},
         description="The start of its files' names. Default: the kind.",
     )
-
+    description: str = Field("", description="What it is for. Its section of the report shows it.")
     changes: dict[str, Any] = Field(
         default_factory=dict, description="Values to change for this experiment, by dotted key."
     )

@@ -72,11 +72,14 @@ def test_the_report_in_a_browser(browser, results, viewport):
     page.get_by_role("link", name=NAMES[1]).click()
     page.wait_for_load_state()
     assert page.locator("h1").inner_text() == NAMES[1]
-    assert page.locator("h2").all_inner_texts()[:2] == ["Findings", "The system"]
+    assert page.locator("h2").all_inner_texts()[:2] == ["What to do", "availability"]
     assert page.locator("b, script").count() == 0
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 7
+    assert page.get_by_role("img").count() >= 7
+    assert NAMES[4] in page.locator("svg text").all_text_contents()
     assert "diagsim run made.yaml --seed 1" in page.inner_text("main")
     assert fits(page)
+    page.get_by_role("link", name="All results").click()
+    assert page.url == results.index.as_uri()
     assert not trouble
 
 

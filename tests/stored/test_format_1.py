@@ -3,6 +3,8 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 import diagsim
 
 STORED = Path(__file__).parent / "format_1"
@@ -60,3 +62,15 @@ def test_a_stored_report_is_known_as_diagsims_own_and_is_replaced(tmp_path):
     out = shutil.copytree(STORED / "results", tmp_path / "results")
     diagsim.run({"name": "drive", "description": "Anew", "components": ["a"]}, out=out)
     assert "Anew" in (out / "drive/report.html").read_text(encoding="utf-8")
+
+
+def test_a_stored_report_gives_way_only_to_its_own_scenario_and_loses_its_old_files(
+    write, tmp_path
+):
+    out = shutil.copytree(STORED / "results", tmp_path / "results")
+    (out / "drive/bits_mine.csv").write_text("mine")
+    with pytest.raises(diagsim.InputError, match="another scenario, 'Old drive'"):
+        diagsim.run(write("components: [a]", "drive.yaml"), out=out)
+    diagsim.run(write("name: Old drive\ncomponents: [a]", "drive.yaml"), out=out)
+    left = {path.name for path in (out / "drive").iterdir()}
+    assert left == {"bits_mine.csv", "report.html", "run.json"}

@@ -73,7 +73,9 @@ def _decision(downtime: dict[str, float], saved: _Savings, horizon: float) -> De
         gain += f" Its lead over {listing(close)} may be chance."
     elif rival != others[0]:
         gain += f" It is {saved[best, others[0]]:,.1f} hours ahead of the next, {others[0]}."
-    return Decision(LEARNER, f"Learn the faults' probabilities with {best}.", gain, SEARCHED)
+    return Decision(
+        LEARNER, f"Learn from the faults with {best}, the best learner here.", gain, SEARCHED
+    )
 
 
 def draw(outcome: Outcome) -> Figures:

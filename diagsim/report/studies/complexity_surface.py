@@ -41,7 +41,7 @@ def draw(outcome: Outcome) -> Figures:
         grid.columns, grid.index, grid, norm=LogNorm(), cmap="Greys", shading="nearest", alpha=0.75
     )
     mesh.set_rasterized(True)  # As shapes, its cells would be most of a page's size.
-    log_ticks(figure.colorbar(mesh, label="Complexity k (parameters)").ax.yaxis)
+    log_ticks(figure.colorbar(mesh).ax.yaxis)
     surface.grid(visible=False)
     lines = [
         (
@@ -62,11 +62,14 @@ def draw(outcome: Outcome) -> Figures:
     look = {"color": PALETTE[4], "marker": "o", "linestyle": ":"}
     surface.plot(k2["target_explained"], k2["rest_explained"], **look)
     cuts.plot(k2["target_explained"], k2["complexity"], label="K2, by what it explains", **look)
-    surface.set(title="The surface", xlabel="Eta for the target (%)", ylabel="Eta for the rest (%)")
-    cuts.set(
-        title="Along each curve",
+    surface.set(
+        title="Complexity k (parameters)",
         xlabel="Eta for the target (%)",
-        ylabel="Complexity k (parameters)",
+        ylabel="Eta for the rest (%)",
+    )
+    cuts.set(
+        title="The same, along each curve",
+        xlabel="Eta for the target (%)",
         yscale="log",
     )
     log_ticks(cuts.yaxis)

@@ -69,9 +69,9 @@ def _progress(learned: _Curves, unlearned: Estimate, known: float) -> Iterator[s
     for name, curve in learned.items():
         if worse := [size for size, own in curve.items() if size and own.low > unlearned.high]:
             yield (
-                f"{name} does worse than no learning, by up to "
-                f"{max(own.mean for own in curve.values()) - unlearned.mean:.2g} tests, where the "
-                f"faults learned from number {listing(worse)}."
+                f"{name} does worse than no learning at these numbers of faults: "
+                f"{listing(worse)}. It takes up to "
+                f"{max(own.mean for own in curve.values()) - unlearned.mean:.2f} more tests."
             )
 
 
@@ -103,7 +103,7 @@ def _decision(learned: _Curves, unlearned: Estimate | None) -> Decision | None:
         gain += f", against {listing(rivals)}." if rivals else "."
         if close := [name for name in others if learned[name][size].low <= tests.high]:
             gain += f" Its lead over {listing(close)} is within the intervals."
-        return Decision(LEARNER, f"Learn the faults' probabilities with {best}.", gain)
+        return Decision(LEARNER, f"Learn from the faults with {best}, the best learner here.", gain)
     return None
 
 

@@ -24,13 +24,13 @@ def tell(scenario: Scenario, settings: Settings, found: Found) -> Account:
         findings.append("No empty shelf goes with downtime beyond chance, so no spare is proposed.")
     cases = settings.table or f"the states of {settings.runs:,} simulated histories"
     limits = [
-        f"{name} {value}"
+        f"`{name}: {str(value).lower().removesuffix('.0')}`"
         for name, value in settings.model_dump(exclude_defaults=True).items()
         if name in Options.model_fields
     ]
     return Account(
         f"What explains {settings.target} in {cases}?"
-        + f" The learner is given: {', '.join(limits)}." * bool(limits),
+        + f" The learner has {', '.join(limits)}." * bool(limits),
         findings,
         decision=decision,
         method=f"Figures 1 to 4, 9, 10 and 12 of {GRUBER}",

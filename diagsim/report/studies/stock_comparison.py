@@ -30,11 +30,11 @@ _MOST_SHELVES = 6
 
 def tell(scenario: Scenario, settings: Settings, found: Found) -> Account:
     first, *others = stocks = found.alternatives
-    singles = _singles(found)
+    singles = _singles(found)[0]
     findings = [
         f"The first stock ({stock_named(first.design)}) gives {first.availability.percent}. "
-        f"Single histories have a median of {singles[0][0.5]:.2%}, and one in ten is below "
-        f"{singles[0][0.1]:.2%}.",
+        f"Single histories have a median of {singles[0.5]:.2%}, and one in ten is below "
+        f"{singles[0.1]:.2%}.",
         *_shortage(scenario, found),
         *(
             f"With {own.name}, availability is {own.availability.percent}. On the same histories, "
@@ -43,8 +43,7 @@ def tell(scenario: Scenario, settings: Settings, found: Found) -> Account:
         ),
     ]
     rows = [
-        (own.name, cost(own.outlay), own.availability.percent, f"{single[0.5]:.2%}")
-        for own, single in zip(stocks, singles, strict=True)
+        (own.name, cost(own.outlay), own.availability.percent, points(own.merit)) for own in stocks
     ]
     choice, decision = choose(stocks, first), None
     if choice and others:
@@ -54,7 +53,7 @@ def tell(scenario: Scenario, settings: Settings, found: Found) -> Account:
         f"What does each of {counted(len(stocks), 'stock')} give, on the same "
         f"{histories(settings.runs)}? A shelf that is not named keeps today's stock.",
         findings,
-        [Grid("The stocks", ("Stock", "Cost", "Availability", "Median history"), rows)],
+        [Grid("The stocks", ("Stock", "Cost", "Availability", "Paired gain, in points"), rows)],
         decision,
         f"Section 5 of {GRUBER}",
     )

@@ -36,15 +36,19 @@ _LOG_FROM = 30  # A ratio of the largest value to the least.
 def tell(scenario: Scenario, settings: Settings, found: Found) -> Account:
     tried = [found.alternatives[at] for at in _order(settings.values)]
     has_costs = any(own.total_cost.high for own in tried)
+    base = found.today or tried[0]
     rows = [
         (
             own.name + " (today)" * (own is found.today),
-            own.availability.percent,
+            own.availability.percent
+            + ", from another experiment" * (own.availability != own.merit),
+            f"{100 * (own.merit.mean - base.merit.mean):+.3g}",
             f"{own.total_cost:,.0f}" if own.outlay < math.inf else "no limit",
-        )[: 2 + has_costs]
+        )[: 3 + has_costs]
         for own in tried
     ]
-    header = ("Value", "Availability", "Stock and running cost")[: 2 + has_costs]
+    gain = "Gain in points, on the same histories"
+    header = ("Value", "Availability", gain, "Stock and running cost")[: 3 + has_costs]
     return Account(
         f"How do availability and cost depend on {settings.key}? Each value meets the same "
         f"{histories(settings.runs)}.",
@@ -58,7 +62,7 @@ def _availabilities(key: str, tried: Sequence[Alternative]) -> str:
     best, worst = (pick(tried, key=lambda own: own.merit.mean) for pick in (max, min))
     if best is worst:
         return f"At every value of {key}, availability is {best.availability.percent}."
-    doubt = " The intervals overlap." * (best.merit.low <= worst.merit.high)
+    doubt = " The intervals overlap." * (best.availability.low <= worst.availability.high)
     return (
         f"Over {key}, availability runs from {worst.availability.percent} at {worst.name} "
         f"to {best.availability.percent} at {best.name}.{doubt}"
@@ -72,11 +76,12 @@ def _costs(tried: Sequence[Alternative]) -> Iterator[str]:
         cost = least.total_cost
         others = (own for own in priced if own is not least)
         close = [own.name for own in others if own.total_cost.mean <= cost.high]
-        yield (
-            f"The cost over the horizon is least at {least.name}: {cost.mean:,.0f}."
-            + f" The cost at {listing(close)} is within its interval." * bool(close)
-            + " That puts no price on downtime." * (least.design.downtime_cost is None)
-        )
+        words = f"The cost over the horizon is least at {least.name}: {cost.mean:,.0f}."
+        if len(close) == len(priced) - 1:
+            words = f"The cost over the horizon is about {cost.mean:,.0f} at every value."
+        elif close:
+            words += f" The cost at {listing(close)} is within its interval."
+        yield words + " That puts no price on downtime." * (least.design.downtime_cost is None)
     if len(priced) < len(tried):
         yield "What is unlimited has no finite cost, so it is not ranked by cost."
 
