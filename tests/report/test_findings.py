@@ -159,7 +159,9 @@ def curve_account(known, **curves):
         for size, n in zip((0, 1, 10, 100), curve, strict=True)
     ]
     tables = {"": pd.DataFrame(rows), "_bounds": pd.DataFrame([{"known_tests": known}])}
-    return account_of(None, learning_curve.Settings(kind="learning_curve"), Outcome(tables))
+    return account_of(
+        diagsim.load(PAIR), learning_curve.Settings(kind="learning_curve"), Outcome(tables)
+    )
 
 
 def test_learning_that_only_does_harm_reaches_no_level():
@@ -173,7 +175,8 @@ def test_a_level_is_reached_once_the_curve_stays_there_and_the_best_learner_is_n
     account = curve_account(3, frequency=[4, 3.1, 3.6, 3.1], blend=[4, 3.5, 3.15, 3])
     assert "frequency from 100 faults on, blend from 10 faults on" in account.findings[1]
     assert "with blend" in account.decision.action
-    assert "3.15 tests, against 4.00 with no learning, 3.60 with frequency" in account.decision.gain
+    assert "3.15 tests, which is 0.85 (0.83 to 0.87) fewer" in account.decision.gain
+    assert "It takes 3.60 with frequency." in account.decision.gain
 
 
 def test_the_closed_loop_names_the_best_learner_that_can_be_had_and_its_doubt():

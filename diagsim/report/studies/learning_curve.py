@@ -19,59 +19,90 @@ from diagsim.scenario.model import Scenario
 _MOST_OF_THE_WAY = 0.8
 _MOST_SIZES = 10
 
-_Curves = dict[str, dict[int, Estimate]]  # Tests per fault, by learner and by training faults.
+_Curves = dict[str, dict[int, Estimate]]  # By learner, and by the number of training faults.
 
 
 def tell(scenario: Scenario, settings: Settings, outcome: Outcome) -> Account:
-    curves: _Curves = {}
-    for row in outcome.tables[""].to_dict("records"):
-        tests = Estimate(row["tests"], row["low"], row["high"])
-        curves.setdefault(row["learner"], {})[row["training_faults"]] = tests
-    bounds = outcome.tables["_bounds"].iloc[0]
+    table, bounds = outcome.tables[""], outcome.tables["_bounds"].iloc[0]
+    curves = _curves(table, "tests", "")
     learned = {name: own for name, own in curves.items() if name not in ("known", "uniform")}
-    starts = [own[0] for own in learned.values() if 0 in own]
-    starts += [Estimate.exact(bounds["unlearned_tests"])] if "unlearned_tests" in bounds else []
-    unlearned = next(iter([*curves.get("uniform", {}).values(), *starts]), None)
-    bits = bounds.get("entropy_bits")
-    bound = "" if bits is None else f" The entropy bound is {bits:.2f}."
+    starts = [Estimate.exact(bounds["unlearned_tests"])] if "unlearned_tests" in bounds else []
+    starts += [*curves.get("uniform", {}).values(), *(c[0] for c in learned.values() if 0 in c)]
+    known, bits = bounds["known_tests"], bounds.get("entropy_bits")
     findings = [
-        f"With the true probabilities a fault takes {bounds['known_tests']:.2f} tests.{bound}",
-        *(_progress(learned, unlearned, bounds["known_tests"]) if learned and unlearned else ()),
-        *([_groups(outcome.tables["_groups"])] if "_groups" in outcome.tables else ()),
+        f"With the true probabilities a search takes {known:.2f} tests."
+        + ("" if bits is None else f" The entropy bound is {bits:.2f}.")
     ]
+    saved = _saved(table, curves, starts[0]) if starts else {}
+    if learned and saved:
+        could_gain = round(starts[0].low, 2) > round(known, 2)
+        if settings.is_simulated(scenario):  # Then both of those are themselves samples.
+            could_gain &= any(own.low > 0 for curve in saved.values() for own in curve.values())
+        findings.append(_progress(learned, starts[0].mean, known if could_gain else None))
+        findings += _harm({name: saved[name] for name in learned})
+    if "_groups" in outcome.tables:
+        findings.append(_groups(outcome.tables["_groups"]))
+    faults = (
+        "a fault" if settings.faults_at_once == 1 else f"{settings.faults_at_once} faults at once"
+    )
     return Account(
-        "How many tests does it take to locate a fault, after learning from so many earlier ones? "
-        f"Each learner meets the same {settings.repeats:,} training sets.",
+        f"How many tests does a search for {faults} take, after learning from so many earlier "
+        f"faults? Each learner meets the same {settings.training_sets(scenario):,} training sets.",
         findings,
         [_grid(curves)],
-        _decision(learned, unlearned) if learned else None,
+        _decision(learned, saved) if learned else None,
         f"Fig. 6-1 of {NAKAKUKI}",
     )
 
 
-def _progress(learned: _Curves, unlearned: Estimate, known: float) -> Iterator[str]:
-    """Say how few faults each learner needs to near the truth, and where learning does harm."""
-    opening = f"With no learning a fault takes {unlearned.mean:.2f} tests"
-    if round(unlearned.low, 2) <= round(known, 2):
-        yield f"{opening}, so there is nothing clear for learning to gain."
-    else:
-        level = unlearned.mean - _MOST_OF_THE_WAY * (unlearned.mean - known)
-        needs = []
-        for name, curve in learned.items():
-            short = max((size for size, own in curve.items() if own.mean > level), default=-1)
-            enough = next((size for size in curve if size > short), None)
-            needs.append(
-                f"{name} not within {short:,}"
-                if enough is None
-                else f"{name} from {counted(enough, 'fault')} on"
+def _curves(table: pd.DataFrame, column: str, prefix: str) -> _Curves:
+    curves: _Curves = {}
+    for row in table.to_dict("records"):
+        value = Estimate(row[column], row[f"{prefix}low"], row[f"{prefix}high"])
+        curves.setdefault(row["learner"], {})[row["training_faults"]] = value
+    return curves
+
+
+def _saved(table: pd.DataFrame, curves: _Curves, unlearned: Estimate) -> _Curves:
+    """The tests saved against no learning: paired, or else from the ends of both intervals."""
+    if "saved" in table:
+        return _curves(table, "saved", "saved_")
+    return {
+        name: {
+            size: Estimate(
+                unlearned.mean - own.mean, unlearned.low - own.high, unlearned.high - own.low
             )
-        yield f"{opening}. Learners get down to {level:.2f}: {', '.join(needs)}."
+            for size, own in curve.items()
+        }
+        for name, curve in curves.items()
+    }
+
+
+def _progress(learned: _Curves, unlearned: float, known: float | None) -> str:
+    """Say from how few faults on each learner stays near `known`, if there is a way to go."""
+    opening = f"With no learning it takes {unlearned:.2f}"
+    if known is None:
+        return f"{opening}, and there is nothing clear for learning to gain."
+    level, needs = unlearned - _MOST_OF_THE_WAY * (unlearned - known), []
     for name, curve in learned.items():
-        if worse := [size for size, own in curve.items() if size and own.low > unlearned.high]:
+        short = max(
+            (size for size, own in curve.items() if not size or own.mean > level), default=0
+        )
+        enough = next((size for size in curve if size > short), None)
+        needs.append(
+            f"{name} not within {short:,}"
+            if enough is None
+            else f"{name} from {counted(enough, 'fault')} on"
+        )
+    return f"{opening}. Learners get down to {level:.2f}: {', '.join(needs)}."
+
+
+def _harm(saved: _Curves) -> Iterator[str]:
+    for name, curve in saved.items():
+        if worse := {size: -own.mean for size, own in curve.items() if size and own.high < -0.005}:
             yield (
                 f"{name} does worse than no learning at these numbers of faults: "
-                f"{listing(worse)}. It takes up to "
-                f"{max(own.mean for own in curve.values()) - unlearned.mean:.2f} more tests."
+                f"{listing(worse)}. It takes up to {max(worse.values()):.2f} more tests."
             )
 
 
@@ -89,18 +120,19 @@ def _groups(groups: pd.DataFrame) -> str:
     )
 
 
-def _decision(learned: _Curves, unlearned: Estimate | None) -> Decision | None:
+def _decision(learned: _Curves, saved: _Curves) -> Decision | None:
     """Name the best learner at the middle size, or at the first after it where learning pays."""
     sizes = [size for size in next(iter(learned.values())) if size]
     for size in sizes[len(sizes) // 2 :]:
         best, *others = sorted(learned, key=lambda name: learned[name][size].mean)
         tests = learned[best][size]
-        if unlearned and tests.high >= unlearned.low:
+        if saved and saved[best][size].low < 0.005:
             continue
-        rivals = [f"{unlearned.mean:.2f} with no learning"] if unlearned else []
-        rivals += [f"{learned[name][size].mean:.2f} with {name}" for name in others]
-        gain = f"After {counted(size, 'fault')}, a new one takes {tests.mean:.2f} tests"
-        gain += f", against {listing(rivals)}." if rivals else "."
+        gain = f"After {counted(size, 'fault')}, a search takes {tests.mean:.2f} tests"
+        gain += f", which is {saved[best][size]:.2f} fewer than with no learning." if saved else "."
+        if others:
+            rivals = (f"{learned[name][size].mean:.2f} with {name}" for name in others)
+            gain += f" It takes {listing(rivals)}."
         if close := [name for name in others if learned[name][size].low <= tests.high]:
             gain += f" Its lead over {listing(close)} is within the intervals."
         return Decision(LEARNER, f"Learn from the faults with {best}, the best learner here.", gain)
@@ -112,7 +144,7 @@ def _grid(curves: _Curves) -> Grid:
     sizes = sizes[:: -(-len(sizes) // _MOST_SIZES)]
     rows = [[name, *(f"{own[size].mean:.2f}" for size in sizes)] for name, own in curves.items()]
     header = ["Learner", *(f"{size:,}" for size in sizes)]
-    return Grid("Tests per fault, by the faults learned from", header, rows)
+    return Grid("Tests in a search, by the faults learned from", header, rows)
 
 
 def draw(outcome: Outcome) -> Figures:
@@ -126,7 +158,7 @@ def draw(outcome: Outcome) -> Figures:
         band(axes[0], rows["training_faults"], rows["tests"], rows["low"], rows["high"], **look)
     for bits in tables["_bounds"].get("entropy_bits", ()):
         axes[0].axhline(bits, color="black", linestyle=":", label="entropy bound")
-    axes[0].set(title="The effect of learning, with 95% intervals", ylabel="Tests per fault")
+    axes[0].set(title="The effect of learning, with 95% intervals", ylabel="Tests in a search")
     figure.legend(loc="outside lower center", ncols=3)
     if groups is not None:
         band(
