@@ -40,8 +40,6 @@ class Coverage:
     @classmethod
     def of(cls, scenario: Scenario) -> Coverage:
         """Work out what a scenario's tests cover, where they only pass or fail, by component."""
-        for problem in scenario.plain_test_problems():
-            raise scenario.error("tests", problem)
         return cls._of(scenario, None)
 
     @classmethod

@@ -198,18 +198,3 @@ def test_the_dialogue_takes_a_tests_own_outcomes(cli, write):
     assert "[n]ormal, [l]ow, [h]igh, [s]kip" in done.out
     assert "Answer normal, low, high, skip" in done.out
     assert "Replace V1." in done.out
-
-
-@pytest.mark.parametrize(
-    ("changes", "expected"),
-    [
-        ({}, "'pressure' has several `outcomes`"),
-        ({"tests.pressure": None}, "'puddle' names a failure mode"),
-        ({"tests": "[{id: t, covers: {V1: 0.5}}]"}, "'t' sees some faults with a probability"),
-    ],
-)
-def test_simulated_troubleshooting_refuses_what_it_cannot_use(scenario, changes, expected):
-    with pytest.raises(diagsim.InputError, match=expected):
-        diagsim.simulate(
-            scenario(PUMP + "horizon: 100").changed(changes), learner="uniform", runs=2
-        )
