@@ -1,7 +1,8 @@
 """Choosing what to measure next, and with which inputs.
 
-A point is worth the bits that it tells about which faults explain the results. It is worth one more
-for each faulty component whose proof needs it, since it would have to be measured in any case.
+A point is worth the bits that it tells about which faults explain the results. One that the proof
+of a fault needs would have to be measured in any case, so it is worth a little even if it tells
+nothing, and most of its cost does not count.
 """
 
 from __future__ import annotations
@@ -20,10 +21,13 @@ from diagsim.diagnosis.behaviour.circuit import FREE
 from diagsim.diagnosis.behaviour.posterior import Posterior
 from diagsim.diagnosis.behaviour.proofs import LocalProofs
 from diagsim.diagnosis.behaviour.simulation import simulate
+from diagsim.diagnosis.replacing import rounded
 from diagsim.scenario.device import Value
 
 LEAST_WORTH = 0.02  # A test that is worth fewer bits cannot help.
 MOST_OCCASIONS = 50  # After this many, no untried setting is proposed.
+_PROOF_BITS = 0.3  # The worth of a point that a proof is sure to need,
+_PROOF_DISCOUNT = 0.8  # and the share of its cost that does not count.
 _FREE_OF_CHARGE = 1e-9
 _SETTING_WORK = 8_000_000  # Nodes simulated, over all the settings that are tried.
 _MOST_SETTINGS = 256
@@ -79,14 +83,13 @@ class Prober:
                 return Step(wire, {}, math.inf)
         values = self.guesses.values[:, -1, self.nodes]
         differing = (values != np.median(values, axis=0)).mean(axis=0)
-        return self._best((1 + differing) * (unseen & self.outputs), 0.0, {})
+        return self._best((1 + differing) * (unseen & self.outputs), self.costs, {})
 
     def to_isolate(self) -> Step | None:
         """The step with the most worth for its cost, among all points and some settings."""
         if not self.guesses.needed.any():
             return None
-        present = self.case.seen[-1]
-        best = self._best(self._worth(self.guesses.values[:, -1], present), 0.0, {})
+        best = self._best(*self._worth(self.guesses.values[:, -1], self.case.seen[-1]), {})
         # A setting is tried only if a perfect split after it could do better.
         most = math.log2(self.circuit.nodes.sizes.max())
         if best and best.merit >= most / (self.set_costs.min(initial=np.inf) + self.costs.min()):
@@ -95,12 +98,11 @@ class Prober:
             if best and best.merit >= most / (cost + self.costs.min()):
                 continue
             if earlier is None:
-                values = self._simulated(self.guesses.modes, seen)
-                worth = self._worth(values, seen)
+                worth, costs = self._worth(self._simulated(self.guesses.modes, seen), seen)
             else:  # Faults are taken to show again as they did then.
-                worth = self._worth(self.guesses.values[:, earlier], self.case.seen[earlier])
+                worth, costs = self._worth(self.guesses.values[:, earlier], self.case.seen[earlier])
                 worth *= seen[self.nodes] == FREE
-            step = self._best(worth, cost, self._named(seen))
+            step = self._best(worth, costs + cost, self._named(seen))
             if step and (not best or step.merit > best.merit):
                 best = step
         return best
@@ -125,22 +127,20 @@ class Prober:
             if earlier is None:
                 values = self._simulated(faults, seen, same_noise=True)[:, self.nodes]
                 shown = shares @ (values[:-1] != values[-1]) * self.outputs
-                step = self._best(shown, cost, self._named(seen), least=1e-9)
+                step = self._best(shown, self.costs + cost, self._named(seen))
                 if step and (not best or step.merit > best.merit):
                     best = step
         return best
 
-    def _best(
-        self, worth: Floats, cost: float, setting: Mapping[str, Value], least: float = LEAST_WORTH
-    ) -> Step | None:
-        merits = np.where(worth >= least, worth.round(9) / (self.costs + cost), 0)
+    def _best(self, worth: Floats, costs: Floats, setting: Mapping[str, Value]) -> Step | None:
+        merits = rounded(worth / costs)
         if not merits.any():
             return None
         return Step(self.wires[merits.argmax()], setting, merits.max())
 
-    def _worth(self, values: Values, seen: Values) -> Floats:
-        """What each point is worth, if the guesses give the nodes these values."""
-        worth = information(values[:, self.nodes], self.guesses.explanations)
+    def _worth(self, values: Values, seen: Values) -> tuple[Floats, Floats]:
+        """Each point's worth and the cost that counts, if the guesses give these values."""
+        bits = information(values[:, self.nodes], self.guesses.explanations)
         # What it costs to see each node: nothing if it has been seen, and no end if it cannot be.
         prices = np.full(len(seen), np.inf)
         prices[self.nodes], prices[seen != FREE] = self.costs, 0
@@ -152,8 +152,9 @@ class Prober:
             for row, count in rows.most_common(_MOST_PROOFS):
                 for pin in self.proofs.needs(component, row, own_prices):
                     proves[pins[pin]] += count / len(values)
-        worth += proves[self.nodes]
-        return np.asarray(worth * (seen[self.nodes] == FREE))
+        needed = np.minimum(proves[self.nodes], 1)
+        helps = (bits + needed >= LEAST_WORTH) & (seen[self.nodes] == FREE)
+        return (bits + _PROOF_BITS * needed) * helps, self.costs * (1 - _PROOF_DISCOUNT * needed)
 
     def _settings(self, guesses: int) -> Iterator[tuple[Values, float, int | None]]:
         """Yield the inputs of other occasions, with the cost of going there.
