@@ -12,10 +12,12 @@ from diagsim.api.beliefs import beliefs
 from diagsim.api.load import ScenarioSource, as_scenario
 from diagsim.api.result import Result
 from diagsim.common.arrays import Floats
+from diagsim.common.errors import InputError
 from diagsim.common.files import PICTURE_SUFFIXES, PathLike, check_output, write_text
+from diagsim.common.options import option
 from diagsim.common.summary import Summary
 from diagsim.diagnosis.named_plan import NamedPlan, Planner
-from diagsim.diagnosis.strategies import DEFAULT_CONFIDENCE
+from diagsim.diagnosis.strategies import DEFAULT_CONFIDENCE, check_confidence
 from diagsim.learning.registry import LearnerChoice
 from diagsim.report.summaries.plan import page_sentences, summary
 from diagsim.scenario.model import Scenario
@@ -29,10 +31,14 @@ if TYPE_CHECKING:
     from diagsim.report.style import Figure
     from diagsim.tables.reader import TableSource
 
+_FIGURES = ("expected_cost", "expected_tests", "lower_bound", "accuracy", "unfinished")
+
 
 @dataclass(frozen=True, repr=False)
 class TestPlan(Result, NamedPlan):
     """A decision tree of tests that finds one faulty component, as `plan` returns it.
+
+    A behaviour model has only a technician's page: its `nodes` are empty, and its figures are NaN.
 
     Attributes
     ----------
@@ -59,8 +65,8 @@ class TestPlan(Result, NamedPlan):
         `suspects`, in the order in which to replace them, and `by_elimination`, which is true if
         no test failed. With unreliable tests it has the `probability` that one of them is faulty,
         and `unfinished` if it ends early. It has no suspects if no single fault leads to it.
-    testability : Testability
-        How well the tests detect and isolate the suspects' faults.
+    testability : Testability or None
+        How well the tests detect and isolate the suspects' faults. A behaviour model has None.
     notes : list of str
         Remarks on the fault log, if one corrected the probabilities, and on where a technician's
         page ends early.
@@ -86,6 +92,8 @@ class TestPlan(Result, NamedPlan):
         """Draw the first levels of the tree."""
         from diagsim.report import diagrams, drawing
 
+        if not self.nodes:
+            raise InputError("a behaviour model has no tree to draw. `check` draws its wiring.")
         return drawing.draw_graphs(
             diagrams.plan_graph(
                 f"{self.name}: {self.expected_tests:.3g} tests on average", self.nodes
@@ -129,7 +137,7 @@ def plan(
     Parameters
     ----------
     scenario : str, path or Scenario
-        A scenario with `tests`, or the path of its file.
+        A scenario with `tests`, or the path of its file. A behaviour model needs an .html `out`.
     strategy : {"auto", "entropy", "lookahead", "optimal"}, default "auto"
         How hard to look for the cheapest plan. "entropy" is the quickest, and "auto" is "optimal"
         on a budget short enough to wait for.
@@ -192,7 +200,10 @@ def plan(
     scenario = as_scenario(scenario)
     suffixes = (".html", ".json", ".dot", *PICTURE_SUFFIXES)
     path = check_output(out, suffixes=suffixes, inputs=[*scenario.inputs, faults, replacements])
-    planner = Planner(scenario, strategy, symptom, confidence)
+    page = path if path and path.suffix.lower() == ".html" else None
+    if scenario.device:
+        _check_for_device(scenario, page, strategy, symptom, confidence)
+    planner = None if scenario.device else Planner(scenario, strategy, symptom, confidence)
     reading = {
         "component": component,
         "time": time,
@@ -208,13 +219,50 @@ def plan(
         "encoding": encoding,
     }
     prior, notes = beliefs(scenario, probabilities, faults, learner, reading)
-    result = TestPlan(**vars(planner.plan(prior, notes)))
-    if path and path.suffix.lower() == ".html":
-        starts = _starts(planner, prior, symptom, result)
-        return replace(result, notes=[*notes, *_write_page(path, scenario, starts, confidence)])
+    if planner:
+        result = TestPlan(**vars(planner.plan(prior, notes)))
+    else:
+        unknown = dict.fromkeys(_FIGURES, math.nan)
+        result = TestPlan(
+            scenario.name,
+            strategy,
+            **unknown,
+            optimal=False,
+            nodes=[],
+            testability=None,
+            notes=notes,
+        )
+    if page:
+        starts = _starts(planner, prior, symptom, result) if planner else [_device(scenario, prior)]
+        return replace(result, notes=[*notes, *_write_page(page, scenario, starts, confidence)])
     if path:
         result._write(path)
     return result
+
+
+def _check_for_device(
+    scenario: Scenario, page: Path | None, strategy: str, symptom: str | None, confidence: float
+) -> None:
+    """Refuse what only tests that cover components allow."""
+    check_confidence(confidence)
+    if page is None:
+        raise InputError(
+            f"{scenario.path}: a behaviour model has no tree for one fault. Write a technician's "
+            f"page with {option('out', 'page.html')}, or use `diagnose`."
+        )
+    if strategy != "auto" or symptom is not None:
+        raise InputError(
+            f"{option('strategy' if symptom is None else 'symptom')}: a behaviour model works each "
+            "step out from what its wires show. Leave this out."
+        )
+
+
+def _device(scenario: Scenario, prior: Floats) -> Start:
+    from diagsim.diagnosis.behaviour.model import BehaviourModel
+    from diagsim.diagnosis.troubleshooter_graph import Start
+    from diagsim.diagnosis.troubleshooter_guides import BehaviourGuide
+
+    return Start(None, BehaviourGuide(BehaviourModel.of(scenario, prior)))
 
 
 def _starts(planner: Planner, prior: Floats, symptom: str | None, made: TestPlan) -> list[Start]:

@@ -37,7 +37,7 @@ class NamedPlan:
     accuracy: float
     unfinished: float
     nodes: list[dict[str, Any]]
-    testability: Testability
+    testability: Testability | None
     notes: list[str]
 
 

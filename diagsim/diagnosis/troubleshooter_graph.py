@@ -27,13 +27,12 @@ MOST_NODES = 20_000
 MOST_OUTCOMES = 64  # A test with more ends the graph.
 MOST_SETBACKS = 4
 # The work for jobs with less than one setback, with one, and with more.
-BUDGETS = (25_000_000, 12_000_000, 2_000_000)
+BUDGETS = (25_000_000, 18_000_000, 2_000_000)
 
 # What counts as a setback, beside a situation's own doubt.
 _SKIP = 1.0
 _FAULT_STAYS = 1.25
 _NEXT_SUSPECT = 0.125  # The fault stays, and the next part to replace was named already.
-_NO_SYMPTOM = 0.5  # The technician chooses none of the symptoms that there are.
 _VISIT = 30  # In units of work.
 _IMPOSSIBLE = Situation({}, 0, math.inf)
 
@@ -49,13 +48,14 @@ class Start:
 
 @dataclass(frozen=True)
 class Ask:
-    """Run a test, with these inputs set. Nodes are given by their positions."""
+    """Run a test. The nodes that come next are given by their positions."""
 
     test: str
-    inputs: dict[str, str]
     on_outcome: dict[str, int]
     on_skip: int
-    notes: list[str]
+    is_new_occasion: bool
+    inputs: dict[str, str] = field(default_factory=dict)  # What a device's must be meanwhile.
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -105,15 +105,13 @@ class _Place(NamedTuple):
 
 
 class _Job(NamedTuple):
-    """A technician at a node. Jobs sort by how soon the node is needed."""
+    """A technician at a node."""
 
-    rank: float
-    depth: int  # Of its first setback. An early one leaves more suspects, so it goes first.
-    number: int
     node: int
-    unavailable: frozenset[str]
-    setbacks: float  # Without the doubt of the node's situation.
-    last_setback: float
+    unavailable: frozenset[str] = frozenset()
+    setbacks: float = 0  # Without the doubt of the node's situation.
+    last_setback: float = 0
+    depth: int = 0  # Of its first setback. An early one leaves more suspects, so it goes first.
 
 
 def graph_of(starts: Sequence[Start]) -> Graph:
@@ -128,7 +126,7 @@ class _Explorer:
         self.places: list[_Place] = []
         self.positions: dict[tuple[Situation, frozenset[str]], int] = {}
         self.nodes: dict[int, Node] = {}
-        self.pending: list[_Job] = []
+        self.pending: list[tuple[tuple[float, ...], _Job]] = []
         self.visited: set[tuple[int, frozenset[str]]] = set()
         self.numbers = count()
 
@@ -137,52 +135,63 @@ class _Explorer:
         for start in self.starts:
             place = _Place(start, start.guide.situation(History()), (), frozenset(), 0)
             firsts[start.symptom] = self._position(place)
-            is_last_resort = start.symptom is None and len(self.starts) > 1
-            self._add_job(firsts[start.symptom], 0, frozenset(), _NO_SYMPTOM * is_last_resort)
+            self._add(_Job(firsts[start.symptom]))
         with progress.task("Working out the page", None):
-            while self.pending and self.pending[0].rank <= MOST_SETBACKS:
-                self._go_on(heapq.heappop(self.pending))
+            while self.pending:
+                self._go_on(heapq.heappop(self.pending)[1])
             nodes = [self.nodes.get(at) or _end(place) for at, place in enumerate(self.places)]
         return Graph(nodes, firsts, self.fewest_setbacks)
+
+    def _setbacks(self, job: _Job) -> tuple[float, int]:
+        """Return all that has gone wrong in a job, and the budget that it therefore draws on."""
+        setbacks = job.setbacks + self.places[job.node].situation.doubt
+        return setbacks, (setbacks >= 1) + (setbacks > 1)
+
+    def _add(self, job: _Job) -> None:
+        setbacks, budget = self._setbacks(job)
+        has_no_symptom = self.places[job.node].start.symptom is None
+        if setbacks <= MOST_SETBACKS:
+            order = budget, has_no_symptom, setbacks, job.depth, next(self.numbers)
+            heapq.heappush(self.pending, (order, job))
 
     def _go_on(self, job: _Job) -> None:
         if (job.node, job.unavailable) in self.visited:
             return
         self.visited.add((job.node, job.unavailable))
-        place, setbacks = self.places[job.node], job.setbacks
-        kind = (job.rank >= 1) + (job.rank > 1)
-        has_room = job.node in self.nodes or len(self.places) + MOST_OUTCOMES < MOST_NODES
-        if self.spent[kind] > BUDGETS[kind] or not has_room:
-            self.fewest_setbacks = min(self.fewest_setbacks, job.rank)
+        setbacks, budget = self._setbacks(job)
+        node = self._afforded(job.node, budget)
+        if node is None or (isinstance(node, End) and node.is_cut):
+            self.fewest_setbacks = min(self.fewest_setbacks, setbacks)
             return
-        before = place.start.guide.work
-        if job.node not in self.nodes:
-            self.nodes[job.node] = self._node_at(place)
-        self.spent[kind] += place.start.guide.work - before + _VISIT
-        if isinstance(node := self.nodes[job.node], End) and node.is_cut:
-            self.fewest_setbacks = min(self.fewest_setbacks, job.rank)
+        before, depth = job.setbacks, job.depth + (job.setbacks < 1)
         if isinstance(node, Ask) and job.last_setback == _NEXT_SUSPECT:
-            setbacks += _FAULT_STAYS - _NEXT_SUSPECT  # The search begins again after all.
-        depth = job.depth + (setbacks < 1)
-        for after, unavailable, more in _ways_on(node, job.unavailable):
-            self._add_job(after, depth, unavailable, setbacks + more, more)
+            before += _FAULT_STAYS - _NEXT_SUSPECT  # The search begins again after all.
+        for after, unavailable, setback in _ways_on(node, job.unavailable):
+            self._add(_Job(after, unavailable, before + setback, setback, depth))
 
-    def _add_job(
-        self, node: int, depth: int, unavailable: frozenset[str], setbacks: float, last: float = 0
-    ) -> None:
-        rank = setbacks + self.places[node].situation.doubt
-        job = _Job(rank, depth, next(self.numbers), node, unavailable, setbacks, last)
-        heapq.heappush(self.pending, job)
+    def _afforded(self, at: int, budget: int) -> Node | None:
+        """Return a node, unless the budget is spent or the graph is full."""
+        has_room = at in self.nodes or len(self.places) + MOST_OUTCOMES < MOST_NODES
+        if self.spent[budget] > BUDGETS[budget] or not has_room:
+            return None
+        guide = self.places[at].start.guide
+        before = guide.work
+        if at not in self.nodes:
+            self.nodes[at] = self._node_at(self.places[at])
+        self.spent[budget] += guide.work - before + _VISIT
+        return self.nodes[at]
 
     def _node_at(self, place: _Place) -> Node:
         plan, guide = place.start.plan, place.start.guide
         if plan and place.planned is not None and "test" in (step := plan[place.planned]):
-            return self._ask(place, step["test"], {}, [], step["next"])
-        found = guide.findings(place.history)
+            return self._ask(place, step["test"], [], step["next"])
+        found = guide.findings(history := place.history)
         if found.next_test is not None:
             if len(guide.outcomes(found.next_test)) > MOST_OUTCOMES:
                 return _end(place)
-            return self._ask(place, found.next_test, found.next_inputs, found.notes, {})
+            setting = [NEW_OCCASION, *found.next_inputs.items()] if found.next_inputs else []
+            ask = self._ask(place, found.next_test, setting, {})
+            return replace(ask, inputs=guide.inputs(history, found), notes=found.notes)
         if not found.replace:
             return End(place.situation, no_fault_found=found.no_fault_found)
         return Replace(
@@ -192,21 +201,13 @@ class _Explorer:
             found.notes,
         )
 
-    def _ask(
-        self,
-        place: _Place,
-        test: str,
-        inputs: dict[str, str],
-        notes: list[str],
-        planned: dict[str, int],
-    ) -> Ask:
-        setting = [NEW_OCCASION, *inputs.items()] if inputs else []
+    def _ask(self, place: _Place, test: str, setting: list[Step], planned: dict[str, int]) -> Ask:
         on_outcome = {
             outcome: self._after(place, [*setting, (test, outcome)], planned.get(outcome))
             for outcome in place.start.guide.outcomes(test)
         }
         without = place._replace(skipped=place.skipped | {test}, planned=None)
-        return Ask(test, inputs, on_outcome, self._position(without), notes)
+        return Ask(test, on_outcome, self._position(without), bool(setting))
 
     def _after(self, place: _Place, steps: list[Step], planned: int | None) -> int:
         """Return the node after some more steps."""

@@ -9,7 +9,7 @@ import hashlib
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -19,10 +19,15 @@ from diagsim.diagnosis.engine import Engine, Findings, History
 from diagsim.diagnosis.evidence import Evidence
 from diagsim.diagnosis.noisy_or import MOST_CELLS, exact_posterior
 from diagsim.diagnosis.replacing import rounded
-from diagsim.scenario.device import Device
+from diagsim.scenario.device import UNKNOWN
+
+if TYPE_CHECKING:
+    from diagsim.diagnosis.behaviour.model import BehaviourModel
 
 MOST_SUSPECTS = 8  # That are named where the graph ends.
 _MOST_DOUBT = 3.0
+_ESTIMATE = 300_000  # The work of a posterior that is not exact.
+_ERRATIC = 1.125
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +65,9 @@ class Guide(Protocol):
 
     def outcomes(self, test: str) -> Sequence[str]:
         """Return the results that a test can give."""
+
+    def inputs(self, history: History, findings: Findings) -> dict[str, str]:
+        """Return the known values of the inputs during the next test."""
 
     def clues(self, history: History, situation: Situation) -> list[Clue]:
         """Return some tests that tell the leading suspects apart."""
@@ -102,11 +110,14 @@ class CoverageGuide:
         findings = self.engine.findings(history, lists_diagnoses=False)
         suspects, tests = len(findings.suspects), len(self.engine.tests)
         self.work += self._work_of_evidence(history) + 1000 + suspects * (1 + tests / 1000)
-        self.work += 0 if findings.exact else 500_000
+        self.work += 0 if findings.exact else _ESTIMATE
         return findings
 
     def outcomes(self, test: str) -> Sequence[str]:
         return self.engine.scenario.tests[self.engine.tests[test]].outcomes
+
+    def inputs(self, history: History, findings: Findings) -> dict[str, str]:
+        return {}
 
     def clues(self, history: History, situation: Situation) -> list[Clue]:
         engine, responses, faults = self.engine, self.responses, self._faults[situation]
@@ -191,31 +202,45 @@ def _telling_apart(outcomes: Ints) -> list[int]:
 class BehaviourGuide:
     """For a behaviour model. Histories with the same results in any order are one situation."""
 
-    def __init__(self, engine: Engine, device: Device) -> None:
-        self.engine, self.device, self.work = engine, device, 0.0
+    def __init__(self, engine: BehaviourModel) -> None:
+        self.engine, self.device, self.work = engine, engine.device, 0.0
         self._situations: dict[History, Situation] = {}
         self._findings: dict[History, Findings] = {}
+        rules = [
+            r for own in self.device.connections.values() for r in own.behaviour.rules.values()
+        ]
+        self._work_of_probing = sum(300 + 50 * len(rule.tables[0] or ()) for rule in rules)
 
     def situation(self, history: History) -> Situation:
         occasions = (replace(own, results=tuple(sorted(own.results))) for own in history.occasions)
         if (key := History(tuple(occasions))) not in self._situations:
             findings = self.findings(history)
-            faults = len(findings.diagnoses[0].faults) if findings.diagnoses else _MOST_DOUBT
-            self._situations[key] = _from_findings(findings, max(faults - 1, 0))
+            faults = round(sum(findings.suspects.values()))
+            # A fault that fits none of a component's named modes can give any results at all.
+            erratic = sum(own.get(UNKNOWN, 0) for own in findings.modes.values() if len(own) > 1)
+            doubt = max(faults - 1, 0) + _ERRATIC * (erratic > 0.75)
+            self._situations[key] = _from_findings(findings, doubt)
         return self._situations[key]
 
     def findings(self, history: History) -> Findings:
         if history not in self._findings:
-            self.work += 10_000 + 300 * len(self.engine.components) * len(history.occasions)
-            self._findings[history] = self.engine.findings(history)
+            self.work += (1000 + 50 * len(self.device.connections)) * len(history.occasions)
+            self._findings[history] = found = self.engine.findings(history, listing=False)
+            if found.next_test and sum(found.suspects.values()) > 0.5:
+                self.work += 5000 + self._work_of_probing * len(history.occasions)
+            self.work += 0 if found.exact else _ESTIMATE
         return self._findings[history]
 
     def outcomes(self, test: str) -> Sequence[str]:
         return list(map(str, self.device.domains[test]))
 
+    def inputs(self, history: History, findings: Findings) -> dict[str, str]:
+        given = findings.next_inputs or dict(history.occasions[-1].results)
+        values = {wire: given.get(wire, own.default) for wire, own in self.device.inputs.items()}
+        return {wire: str(value) for wire, value in values.items() if value is not None}
+
     def clues(self, history: History, situation: Situation) -> list[Clue]:
         """Return the best test, if it has been worked out."""
-        found = self._findings.get(history)
-        return (
-            [Clue(found.next_test, inputs=found.next_inputs)] if found and found.next_test else []
-        )
+        if (found := self._findings.get(history)) and found.next_test:
+            return [Clue(found.next_test, inputs=self.inputs(history, found))]
+        return []

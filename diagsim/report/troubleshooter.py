@@ -83,6 +83,7 @@ class _Wording:
                 "test": self.tests[node.test],
                 "to": list(node.on_outcome.values()),
                 "skip": node.on_skip,
+                **({"anew": True} if node.is_new_occasion else {}),
                 **self._setting(node.inputs),
                 **self._remarks(node.notes),
             }
@@ -126,7 +127,7 @@ class _Wording:
         return {"remarks": [self.texts[each] for each in sentences]} if sentences else {}
 
     def _setting(self, inputs: dict[str, str]) -> dict[str, list[tuple[str, str]]]:
-        return {"set": list(inputs.items())} if inputs else {}
+        return {"inputs": list(inputs.items())} if inputs else {}
 
     def _outcomes(self, name: str) -> list[str]:
         device = self.scenario.device
@@ -134,8 +135,7 @@ class _Wording:
 
     def _test(self, name: str) -> dict[str, Any]:
         if device := self.scenario.device:
-            instruction = (device.inputs.get(name) or device.points[name]).instruction
-            instruction = instruction or "Find its value."
+            instruction = device.measurable[name].instruction or "Find its value."
             words = _BITS if device.domains[name] == BIT else {}
         else:
             instruction = self.own_tests[name].instruction or self._usual_instruction(name)

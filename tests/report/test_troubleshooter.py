@@ -292,6 +292,38 @@ def test_each_outcome_has_a_button(opened, scenario):
     assert phone.tap("Back", "low") == "Replace pump (P1)"
 
 
+def test_a_behaviour_model_has_a_page_that_says_how_to_set_the_inputs(opened):
+    lamp = {
+        "components": [
+            {"id": "F1", "behaviour": "fuse", "inputs": "mains", "outputs": "live"},
+            {"id": "S1", "behaviour": "switch", "inputs": ["live", "on"], "outputs": "fed"},
+            {"id": "L1", "behaviour": "lamp", "inputs": "fed", "outputs": "lit"},
+        ],
+        "wires": {"inputs": {"mains": {"default": 1, "settable": False}, "on": {"default": 0}}},
+    }
+    system = scenario_of(**lamp)
+    phone, investigation = opened(system), diagsim.Investigation(system)
+    assert phone.texts(".inputs") == ["Inputs: mains = 1; on = 0"]
+    phone.tap("0 (no, off)")
+    assert phone.texts(".inputs") == ["First change the inputs: mains = 1; on = 1"]
+    results = [("lit", 0), ("occasion", "new"), ("on", 1)]
+    while test := investigation.diagnose(results).next_test:  # The switch is stuck open.
+        assert phone.heading == test
+        results.append((test, int(test == "live")))
+        phone.tap("1 (yes, on)" if test == "live" else "0 (no, off)")
+    assert phone.heading == "Replace S1"
+    assert investigation.diagnose(results).replace == ["S1"]
+    with pytest.raises(diagsim.InputError, match="Write a technician's page"):
+        diagsim.plan(system)
+
+
+def test_stopping_early_records_what_is_still_to_replace(opened, stations, tmp_path):
+    phone = opened(stations)
+    phone.tap("no flow A", "Fail", "Pass", "Stop here")
+    (row,) = phone.saved(tmp_path)
+    assert (row["component"], row["to_replace"]) == ("", "Motor at A (A-MTR)")
+
+
 def test_odd_names_stay_text_and_fit_a_phone(opened, tmp_path):
     tests = [{"id": name, "probe": name, "instruction": name} for name in NAMES]
     phone = opened(scenario_of(name=NAMES[1], components=NAMES, signal_paths=[NAMES], tests=tests))

@@ -13,6 +13,8 @@ _LINES_SHOWN = 31
 
 def summary(plan: NamedPlan) -> Summary:
     """Say what the plan costs, how well the tests isolate faults, and how the plan begins."""
+    if plan.testability is None:
+        return [f"{plan.name}: the page follows `diagnose`, one step at a time.", *plan.notes]
     proof = (
         "It is proven optimal."
         if plan.optimal

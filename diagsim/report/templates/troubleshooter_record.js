@@ -17,6 +17,8 @@ function outcomeOf(job) {
   return stepsOf(job, "finish")[0]?.said || "Not finished";
 }
 
+const leftToReplace = job => (job.cure ? "" : stepsOf(job, "finish")[0]?.left);
+
 // Each line is a label, and the pieces of its text.
 function recordLines(job) {
   const symptom = symptomOf(job);
@@ -34,6 +36,7 @@ function recordLines(job) {
     ...steps.map(step => [`At ${step.time.slice(11, 16)}`, ...stepPieces(step)]),
     ...(parts.length ? parts : [["Replaced", "Nothing"]]),
     ["Outcome", outcomeOf(job)],
+    ...(leftToReplace(job) ? [["Still to replace", leftToReplace(job)]] : []),
     ...(job.note.trim() ? [["Note", job.note.trim()]] : []),
   ];
 }
@@ -67,6 +70,7 @@ function recordRows(job) {
     component: part.isFaulty ? part.id : "",
     replaced: part.id,
     description: part.name,
+    to_replace: leftToReplace(job),
     results: observed(job).join("; "),
     note: job.note.trim(),
     plan: job.version,

@@ -17,7 +17,8 @@ const subheading = text => make("h3", {}, text);
 const row = (...buttons) => make("div", {className: "row"}, ...buttons);
 const list = (tag, id, items) => make(tag, {id}, items.map(item => make("li", {}, item)));
 const partAt = at => ({id: plan.parts[at][0], name: plan.parts[at][1]});
-const named = ({id, name}) => (name ? [own(name), " (", own(id), ")"] : [own(id)]);
+const whole = (...pieces) => make("span", {className: "whole"}, ...pieces);
+const named = ({id, name}) => (name ? [own(name), " ", whole("(", own(id), ")")] : [own(id)]);
 const joined = items => items.flatMap((item, at) => [at && "; ", ...item]);
 const remarks = node => (node.remarks || []).map(at => say(plan.texts[at]));
 
@@ -47,10 +48,11 @@ function symptomScreen() {
   ];
 }
 
-function howTo({test, set}) {
-  const settings = (set || []).map(([wire, value]) => [own(wire), " to ", own(value)]);
+function howTo({test, inputs, anew}) {
+  const values = (inputs || []).map(([wire, value]) => whole(own(wire), " = ", own(value)));
+  const lead = anew ? make("b", {}, "First change the inputs") : "Inputs";
   return [
-    set && say(make("b", {}, "First set ", joined(settings), ".")),
+    inputs && make("p", {className: "inputs"}, lead, ": ", joined(values.map(each => [each]))),
     make("p", {dir: "auto", className: "instruction"}, plan.tests[test].how),
   ];
 }
@@ -59,7 +61,7 @@ function testScreen(node) {
   const {id, name, outcomes} = plan.tests[node.test];
   const answer = values => () => take({kind: "test", id, name, ...values});
   const answers = outcomes.map(([outcome, said], at) =>
-    button(said, answer({answer: outcome, said, set: node.set, to: node.to[at]}), {
+    button(said, answer({answer: outcome, said, set: node.anew && node.inputs, to: node.to[at]}), {
       className: {pass: "good", fail: "bad"}[outcome] || "value",
     }),
   );
@@ -103,11 +105,12 @@ function soundScreen(node) {
     quiet("Result"),
     heading("No fault found"),
     say(
-      stepsOf(job, "part").length ? "No test shows another fault. " : "Replace nothing yet. ",
-      "If the trouble is still there, it may come and go: test again while it shows. ",
-      "Or it may lie in something that this plan leaves out, such as a connection.",
+      stepsOf(job, "part").length ? "No test shows another fault. " : "No test shows a fault. ",
+      "If the trouble is still there, ",
+      node.suspects.length && "look at what the tests have not cleared. Or ",
+      "it may come and go, or lie in something that this plan leaves out, such as a connection.",
     ),
-    ...suspectList(node, "The tests have not cleared"),
+    ...suspectList(node, "Not cleared"),
     row(finishButton("Finish the job", "No fault found", "good"), againButton()),
   ];
 }
@@ -133,7 +136,7 @@ function endScreen(node) {
     canStartOver && say("There may be another fault. Testing again from the start looks for it, and keeps your record."),
     canStartOver && row(againButton("good")),
     ...suspectList(node, "The suspects"),
-    clues.length && subheading("Tests that tell them apart"),
+    clues.length ? subheading("Tests that tell them apart") : node.suspects.length && say("Check them in this order."),
     ...clues.map(clueCard),
     row(finishButton("Finish the job", "Fault not cleared", "value")),
     node.suspects.length && make("details", {},
@@ -233,9 +236,10 @@ function jobScreen() {
   const node = !isFinished(job) && nodeOf(job);
   const screen = !node ? recordScreen : "test" in node ? testScreen : node.replace ? replaceScreen : node.sound ? soundScreen : endScreen;
   const disabled = !job.steps.length;
+  const left = node.replace && partName(partAt(node.replace[0]));
   const buttons = [
     button("Back", undo, {disabled}),
-    (screen === testScreen || screen === replaceScreen) && button("Stop here", () => take({kind: "finish", said: "Fault not cleared"}), {disabled}),
+    (screen === testScreen || screen === replaceScreen) && button("Stop here", () => take({kind: "finish", said: "Fault not cleared", left}), {disabled}),
     button("New job", setAside, {disabled}),
   ];
   return [...screen(node), make("nav", {className: "row"}, buttons), node && trail(job)];
