@@ -25,9 +25,9 @@ from diagsim.learning.registry import LearnerChoice, new_learner, probabilities
 from diagsim.plant.batch import Recorder
 from diagsim.plant.build import distribution_records
 from diagsim.plant.draws import draw_for_test
-from diagsim.plant.layout import CURVE_BINS, UNDIAGNOSED, WORKING
+from diagsim.plant.layout import CURVE_BINS, UNDIAGNOSED, UNNOTICED, WORKING
 from diagsim.plant.model import Model
-from diagsim.scenario.model import Scenario
+from diagsim.scenario.model import Mode, Scenario
 from diagsim.scenario.shares import long_run_shares
 
 # Where a run on the field that seeks a precision gives up. One that `diagnose` guides is slower.
@@ -44,6 +44,7 @@ class Troubleshooting:
     inventory: Inventory
     truth: Floats
     durations: Records  # The searcher's.
+    modes: list[tuple[Mode, ...]]  # Of each component.
 
     @classmethod
     def of(
@@ -55,17 +56,18 @@ class Troubleshooting:
         searcher, truth = searcher_of(scenario, strategy, confidence), long_run_shares(scenario)
         new_learner(learner, truth)
         durations = distribution_records(searcher.durations)
-        return cls(learner, searcher, inventory_of(scenario), truth, durations)
+        modes = [component.modes for component in scenario.components]
+        return cls(learner, searcher, inventory_of(scenario), truth, durations, modes)
 
 
 @dataclass
 class _Job:
-    """The troubleshooting of one system, from an alarm until it has no fault left."""
+    """The troubleshooting of one system, from an alarm until no alarm is left."""
 
     first_position: int  # Of the system.
     stream: Any  # The draws are those of the unit that raised the first alarm.
     unit: int
-    alarms: dict[int, int] = field(default_factory=dict)  # The failed unit in each position.
+    faults: dict[int, int] = field(default_factory=dict)  # The failed unit in each position.
     sought: dict[int, int] = field(default_factory=dict)  # Those that `steps` is to find.
     steps: Iterator[Step] = field(default_factory=lambda: iter(()))
     waiting: simpy.Process | None = None  # Its process, during a wait that an alarm cuts short.
@@ -98,41 +100,49 @@ class Workshop:
         elif job.waiting:
             job.waiting.interrupt()
             job.waiting = None
-        job.alarms[position] = int(failed["unit"])
+        job.faults[position], job.sought = int(failed["unit"]), {}
 
-    def _faults(self, job: _Job) -> dict[int, int]:
-        """The failed units that are still in place. Maintenance may have taken some out."""
-        for at, unit in list(job.alarms.items()):
+    def _has_alarm(self, job: _Job) -> bool:
+        """Whether a noticed fault is left, once those that maintenance took out are dropped."""
+        has_alarm = False
+        for at, unit in list(job.faults.items()):
             position = self.field.positions[at]
-            if position["state"] != UNDIAGNOSED or position["unit"] != unit or position["pulled"]:
-                del job.alarms[at]
-        return job.alarms
+            state = position["state"]
+            if (
+                WORKING < state <= UNDIAGNOSED
+                and position["unit"] == unit
+                and not position["pulled"]
+            ):
+                has_alarm = has_alarm or state == UNDIAGNOSED
+            else:
+                del job.faults[at]
+        return has_alarm
 
     def _troubleshoot(self, system: int, job: _Job) -> Steps:
-        """Test, replace a suspect, and go on until every faulty unit is out."""
+        """Test, replace a suspect, and go on until the alarm ends."""
         technicians = self.field.technicians[self.field.model.fresh.systems["site"][system]]
-        while self._faults(job):
+        while self._has_alarm(job):
             with technicians.request() as turn:
                 yield turn
                 suspect = yield from self._next_suspect(job)
             if suspect is None:
                 break
             position = job.first_position + suspect
-            if position in job.alarms:
-                del job.alarms[position], job.sought[position]
+            if position in job.faults:
+                del job.faults[position], job.sought[position]
                 self._count(job, suspect)
                 self.field.remove(position)
-            elif self.field.positions["state"][position] == WORKING:
+            elif self.field.positions["state"][position] < UNDIAGNOSED:
                 # Only once its successor works does it show that this was not the fault.
                 yield from self._wait(job, self.field.remove(position))
         del self.jobs[system]
 
     def _next_suspect(self, job: _Job) -> Generator[simpy.Event, Any, int | None]:
-        """Run tests until one component is to be replaced. Return None if no fault is left."""
+        """Run tests until one component is to be replaced. Return None if the alarm ends."""
         durations = self.troubleshooting.durations
-        while faults := self._faults(job):
-            if faults != job.sought:  # Results from before a new alarm no longer hold.
-                job.sought, job.steps = dict(faults), self._new_search(job)
+        while self._has_alarm(job):
+            if job.faults != job.sought:  # Results from before the change no longer hold.
+                self._start_search(job)
             action, subject = next(job.steps)
             if action == "replace":
                 return subject
@@ -152,15 +162,21 @@ class Workshop:
         job.waiting = None
         return True
 
-    def _new_search(self, job: _Job) -> Iterator[Step]:
+    def _start_search(self, job: _Job) -> None:
         """Start from what the learner makes of the faults located so far."""
         if self.fitted_on != len(self.components):
             self.fitted_on = len(self.components)
             evidence = Evidence.of(self.troubleshooting.inventory, self.components, self.times)
             self.beliefs = probabilities(self.learner, evidence)
-        faults = {at - job.first_position: None for at in job.alarms}
+        first, modes = job.first_position, self.troubleshooting.modes
+        system = self.field.positions[first : first + len(modes)]
+        for at in np.flatnonzero(system["state"] == UNNOTICED).tolist():
+            job.faults[first + at] = int(system["unit"][at])  # Tests answer to a hidden fault too.
+        found = {at - first: self.field.mode_of(at) for at in job.faults}
+        faults = {at: None if mode is None else modes[at][mode].name for at, mode in found.items()}
         luck = Random(f"{job.stream} {job.unit} {job.draws}")
-        return self.troubleshooting.searcher.steps(self.beliefs, faults, luck)
+        job.sought = dict(job.faults)
+        job.steps = self.troubleshooting.searcher.steps(self.beliefs, faults, luck)
 
     def _count(self, job: _Job, component: int) -> None:
         """Enter a located fault, with the tests that were run since the last one."""

@@ -195,3 +195,48 @@ def test_a_behaviour_model_with_two_faults_at_once():
     probes = 2 * result.tests_per_fault.mean
     assert 3 <= probes <= 4  # The new b may be checked too.
     assert (result.downtime_hours.mean, result.good_units_removed.mean) == (probes + 1, 0)
+
+
+def test_a_hidden_fault_upstream_is_found_on_the_way():
+    components = [
+        {"id": "a", "part": "hidden", "life": fixed(5)},
+        {"id": "b", "part": "plain", "life": fixed(10)},
+    ]
+    system = scenario_of(
+        horizon=14,
+        parts={"hidden": {"hidden": True, "replace_time": 1}, "plain": {"replace_time": 1}},
+        components=components,
+        tests=[{"id": "t", "covers": "a", "duration": 2}],
+    )
+    result = diagsim.simulate(system, learner="uniform", runs=1)
+    assert (result.downtime_hours.mean, result.good_units_removed.mean) == (5 + 2 + 1, 0)
+
+
+def test_tests_answer_to_the_mode_that_the_plant_drew():
+    """A leak takes one test and an hour, and a seizure two tests and no time."""
+    modes = {"leak": {"mttf": 50, "replace_time": 1}, "seized": {"mttf": 50}}
+    system = scenario_of(
+        horizon=1000,
+        parts={"pump": {"modes": modes}},
+        components=[{"id": "pump", "part": "pump"}, {"id": "valve", "mttf": 1e9}],
+        tests=[
+            {"id": "look", "covers": "pump.leak", "cost": 1},
+            {"id": "turn", "covers": "pump.seized", "cost": 9},
+        ],
+    )
+    result = diagsim.simulate(system, learner="uniform", runs=1)
+    faults, leaks = result.parts["pump"].failures.mean, result.downtime_hours.mean
+    assert 0 < leaks < faults
+    assert result.tests_per_fault.mean * faults == pytest.approx(2 * faults - leaks)
+
+
+def test_a_shock_is_one_job():
+    """Both fail at once. The test finds a, and the alarm that stays can then only be b's."""
+    system = scenario_of(
+        horizon=500,
+        components=[{"id": "{a,b}", "mttf": 50}],
+        common_causes=[{"of": "{a,b}", "beta": 1}],
+        tests=[{"id": "t", "covers": "a"}],
+    )
+    result = diagsim.simulate(system, learner="uniform", runs=2)
+    assert (result.tests_per_fault.mean, result.good_units_removed.mean) == (0.5, 0)
