@@ -68,7 +68,7 @@ class Settings(ExperimentSettings):
 
 def _has_a_plan(scenario: Scenario) -> bool:
     is_reliable = not any(test.miss or test.false_alarm for test in scenario.tests)
-    return is_reliable and not scenario.device and not any(scenario.plain_test_problems())
+    return is_reliable and not scenario.device and scenario.has_plain_tests
 
 
 def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:

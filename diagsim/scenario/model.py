@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from diagsim.common.errors import InputError, listing, quote
+from diagsim.common.errors import InputError, listing
 from diagsim.scenario.device import Device
 from diagsim.scenario.distributions import Distribution
 from diagsim.scenario.document import problem_at
@@ -564,19 +564,10 @@ class Scenario:
             remedy = "Give each, or its part, `mttf`, `failure_rate` or `life`."
             yield "components", f"simulation needs a life for {listing(lifeless)}. {remedy}"
 
-    def plain_test_problems(self) -> Iterator[str]:
-        """A message for each test that simulated troubleshooting cannot use."""
-        for test in (test for test in self.tests if test.responses or len(test.outcomes) > 2):
-            if len(test.outcomes) > 2:
-                feature = "has several `outcomes`"
-            elif any(response.probability < 1 for response in test.responses):
-                feature = "sees some faults with a probability"
-            else:
-                feature = "names a failure mode"
-            yield (
-                f"{quote(test.id)} {feature}, which only check, plan and diagnose can use. For a "
-                "simulated learner, each test must pass or fail, and cover whole components."
-            )
+    @property
+    def has_plain_tests(self) -> bool:
+        """Whether every test only passes or fails, and covers whole components."""
+        return not any(test.responses or len(test.outcomes) > 2 for test in self.tests)
 
     def __repr__(self) -> str:
         return (

@@ -40,7 +40,7 @@ class CoverageSearcher:
         self.scenario, self.confidence = scenario, confidence
         self.durations = [test.duration or INSTANT for test in scenario.tests]
         self.costs = [test.cost for test in scenario.tests]
-        self.is_guided = any(scenario.plain_test_problems())
+        self.is_guided = not scenario.has_plain_tests
         self.planner = None if strategy == "entropy" else strategy_named(strategy)
         if self.planner and (self.is_guided or not self.coverage.is_reliable):
             raise scenario.error(
