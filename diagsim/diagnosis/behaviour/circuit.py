@@ -58,8 +58,11 @@ class Circuit:
             for mode in range(1, 1 + len(kind.faults)):
                 if all(rule.tables[mode] is None for rule in kind.rules.values()):
                     self.free_modes[at] = mode
-        # These have one node, which a fault may set to anything.
-        self.is_simple: Bools = (np.diff(self.nodes.member_starts) == 1) & (self.free_modes > 0)
+        # A fault may set these owners' nodes to anything. In a loop, each round repeats the first.
+        self.is_free: Bools = self.free_modes > 0
+        for wire in (wire for stage in self.checks.values() for wire in stage.wires):
+            self.is_free[self.nodes.owners[self.node_of[wire]]] = False
+        self.is_simple: Bools = self.is_free & (np.diff(self.nodes.member_starts) == 1)
 
 
 class _Builder:

@@ -80,10 +80,10 @@ class Logic:
                         add([*clause, -guard] if guard else clause)
 
     def _modes(self, unit: int, works: int) -> dict[int, int]:
-        """The literal of each mode. A unit that has a free mode needs none for its faults."""
+        """The literal of each mode. A unit that may do anything needs none for its faults."""
         case = self.question.case
         owner = case.owners[unit]
-        if case.circuit.free_modes[owner]:
+        if case.circuit.is_free[owner]:
             return {0: works}
         literals = [
             works,

@@ -39,7 +39,7 @@ def _telling(case: Case) -> Case:
     """Leave out repeated occasions, and those that every diagnosis explains."""
     rows = np.column_stack([case.seen, case.units])
     case = case.on(sorted({row.tobytes(): at for at, row in enumerate(rows)}.values()))
-    if case.circuit.free_modes[: len(case.circuit.ids)].all():
+    if case.circuit.is_free[: len(case.circuit.ids)].all():
         is_telling = case.reduced(~case.can_fail).active.any(axis=1)
         return case.on(np.flatnonzero(is_telling) if is_telling.any() else [0])
     return case
