@@ -17,6 +17,8 @@ from diagsim.scenario.device import value_in
 
 Values: TypeAlias = NDArray[np.int16]
 
+MOST_VALUES = 2_000_000  # Occasions times nodes.
+
 
 @dataclass(frozen=True)
 class Case:
@@ -125,6 +127,11 @@ def case_of(circuit: Circuit, probabilities: Floats, history: History) -> Case:
             results[wire] = text
             is_measured |= wire not in device.inputs
         occasions.append((results, in_place))
+    if len(occasions) > (most := max(1, MOST_VALUES // len(circuit.nodes.sizes))):
+        raise InputError(
+            f"there are {len(occasions):,} occasions, and at most {most:,} fit with a device of "
+            "this size. Keep those on which something went wrong, and some of the others."
+        )
     faulty = np.zeros(count)
     faulty[: len(probabilities)] = probabilities
     priors = circuit.mode_shares * faulty[:, None]
