@@ -29,6 +29,8 @@ from diagsim.diagnosis.behaviour.simulation import (
 
 DRAWS_PER_STEP = 4
 _STEPS_PER_SWEEP = 60
+_FEWEST_STEPS, _MOST_STEPS = 12, 4000
+_OVERTIME = 10  # Times its work, which a chain may take for its fewest steps on many occasions.
 _NEVER = -1e4  # The log price of a misfit, where none is allowed.
 
 
@@ -38,6 +40,7 @@ class Odds(NamedTuple):
     owners: Ints  # By unit.
     logs: Floats  # By unit and mode: the log of its prior over that of working.
     weights: Floats  # By unit and mode.
+    unknowns: Ints  # The units that stand in for a value which some occasion lacks.
 
 
 class Record(NamedTuple):
@@ -67,11 +70,12 @@ def _weigh(
     first = nodes.member_starts[owner]
     node = nodes.members[first + turn % (nodes.member_starts[owner + 1] - first)]
     is_free = nodes.tables[nodes.offsets[node] + mode * nodes.rows[node]] == FREE
+    is_input = nodes.tables[nodes.offsets[node]] == FREE
     choices = nodes.sizes[node] if is_free else 1
     before, state.modes[unit] = state.modes[unit], mode
     total = 0.0
     for occasion in range(len(state.made)):
-        if state.units[occasion, owner] != unit:
+        if state.units[occasion, owner] != unit or (is_input and state.seen[occasion, node] >= 0):
             continue
         noise = chosen = state.noise[occasion, node]
         fewest, weight = 0, 0.0
@@ -190,12 +194,17 @@ def run_chain(
     upstream, causes = np.zeros(state.made.shape[1], np.bool_), np.zeros(units, np.bool_)
     weights = np.empty(units * modes)  # Entry 0, which is a working mode, stands for "no fault".
     kept = steps = 0
-    while steps == 0 or (state.counts[WORK] < work and kept + DRAWS_PER_STEP < len(record.weights)):
-        if steps % _STEPS_PER_SWEEP == 0 and not state.counts[MISFITS]:
+    while steps < _MOST_STEPS and kept + DRAWS_PER_STEP < len(record.weights):
+        if steps and state.counts[WORK] > work * (_OVERTIME if steps < _FEWEST_STEPS else 1):
+            break
+        if steps % min(_STEPS_PER_SWEEP, units // 4 + 1) == 0 and not state.counts[MISFITS]:
             _sweep(nodes, state, odds, record.shares)
         if steps == 0:
             kept = _record(state, record, kept, 1.0)
         steps += 1
+        if len(odds.unknowns) and uniform(state) < 0.5:
+            unknown = odds.unknowns[int(uniform(state) * len(odds.unknowns))]
+            _weigh(nodes, state, unknown, unknown, 0, steps, price, True)
         faulty = np.flatnonzero(state.modes)
         state.counts[WORK] += units // 8 + 20
         mended, was, left = -1, 0, len(faulty)

@@ -15,6 +15,7 @@ from diagsim.common.arrays import Bools, Floats, Ints
 from diagsim.common.errors import InputError
 from diagsim.diagnosis.behaviour.case import Case, Values
 from diagsim.diagnosis.behaviour.chain import DRAWS_PER_STEP, Odds, Record, run_chain
+from diagsim.diagnosis.behaviour.circuit import FREE
 from diagsim.diagnosis.behaviour.elimination import Elimination
 from diagsim.diagnosis.behaviour.logic import Budget
 from diagsim.diagnosis.behaviour.narrowing import narrow
@@ -27,6 +28,7 @@ UNEXPLAINED = (
     "or give `unknown` a weight above 0."
 )
 _CHAINS = 16
+_MOST_REWEIGHED = 24
 _MOST_VALUES = 20_000_000  # In all the guesses that are kept.
 _LISTING_ENTRIES = 1_000_000
 _SUREST_ESTIMATE = 0.999
@@ -87,7 +89,7 @@ def posterior_of(case: Case, effort: Effort) -> Posterior:
 
 
 def _draw_count(case: Case, wanted: int) -> int:
-    return max(64, min(wanted, _MOST_VALUES // case.seen.size))
+    return max(32, min(wanted, _MOST_VALUES // case.seen.size))
 
 
 def _completed(case: Case, modes: Values, values: Values) -> Guesses:
@@ -119,13 +121,19 @@ def _exact_diagnoses(
     question, plan = (question, plan) if plan else (whole.question, whole.plan)
     listed = []
     for faults in sets[: max(MOST_LISTED // 2, 10 * _LISTING_ENTRIES // plan.entries[-1])]:
-        weights, faulty = case.priors.copy(), present[list(faults)]
-        weights[present, 1:] = 0
-        weights[faulty] = case.priors[faulty]
-        weights[faulty, 0] = 0
+        weights = _given(case, present, present[list(faults)])
         log = Elimination(question, plan, weights).log_evidence - whole.log_evidence
         listed += [(faults, math.exp(log))] * (log > -math.inf)
     return _ranked(listed)
+
+
+def _given(case: Case, units: Ints, faulty: Ints) -> Floats:
+    """The priors of the modes that are left if, of some units, exactly these are faulty."""
+    weights = case.priors.copy()
+    weights[units, 1:] = 0
+    weights[faulty] = case.priors[faulty]
+    weights[faulty, 0] = 0
+    return weights
 
 
 def _ranked(diagnoses: list[tuple[Faults, float]]) -> list[tuple[Faults, float]]:
@@ -151,8 +159,10 @@ def _starts(case: Case, effort: Effort, random: np.random.Generator) -> list[tup
 def _estimated(case: Case, effort: Effort, random: np.random.Generator) -> Posterior:
     starts, room = _starts(case, effort, random), _draw_count(case, 4096) // _CHAINS
     room += 2 * DRAWS_PER_STEP
+    unseen = case.circuit.nodes.owners[(case.seen == FREE).any(axis=0)]
     with np.errstate(divide="ignore"):
-        odds = Odds(case.owners, np.log(case.priors / case.priors[:, :1]), case.priors.copy())
+        logs = np.log(case.priors / case.priors[:, :1])
+    odds = Odds(case.owners, logs, case.priors.copy(), unseen[unseen >= len(case.present)])
     modes = np.zeros((room * _CHAINS, len(case.priors)), np.int16)
     values = np.zeros((len(modes), *case.seen.shape), np.int16)
     weights, shares, kept = np.zeros(len(modes)), np.zeros_like(case.priors), 0
@@ -167,22 +177,42 @@ def _estimated(case: Case, effort: Effort, random: np.random.Generator) -> Poste
             case.circuit.nodes, state_for(case, seed), odds, start, price, work, record
         )
         fitting = record.weights.sum() / (steps * DRAWS_PER_STEP)
-        record.weights[:] /= (
-            record.weights.sum()
-        )  # Long stays must not let one chain outvote the rest.
+        # Long stays must not let one chain outvote the rest.
+        record.weights[:] /= record.weights.sum()
         price = min(price + (-1.0 if fitting < 0.5 else 0.5 if fitting > 0.8 else 0.0), -2.0)
         kept += added
+    # With several occasions, chains seldom cross from one diagnosis to another.
+    weighed = _reweigh(case, modes[:kept] > 0, weights[:kept], effort) if len(case.seen) > 1 else []
     count = _draw_count(case, 1024)
     chosen = np.searchsorted(np.cumsum(weights) / weights.sum(), (np.arange(count) + 0.5) / count)
     guesses = _completed(case, modes[chosen], values[chosen])
     # The sweeps tell more of a fault that explains nothing than its few draws do.
     found = (shares / shares.sum(axis=1, keepdims=True))[case.present]
-    explains = guesses.needed.any(axis=0)
+    explains = guesses.needed.any(axis=0) | np.isin(case.present, weighed)
     drawn = guesses.modes[:, case.present[explains]]
     found[explains] = (drawn[:, :, None] == np.arange(found.shape[1])).mean(axis=0)
     # Draws rule nothing out, and prove nothing.
     found = _SUREST_ESTIMATE * found + (1 - _SUREST_ESTIMATE) * case.priors[case.present]
     return Posterior(found, partial(_estimated_diagnoses, found, guesses), guesses, exact=False)
+
+
+def _reweigh(case: Case, faults: Bools, weights: Floats, effort: Effort) -> list[int]:
+    """Share the weight of the heaviest sets of faults out exactly, and return their units."""
+    rows: dict[bytes, list[int]] = {}
+    for at, row in enumerate(faults):
+        rows.setdefault(row.tobytes(), []).append(at)
+    sets, logs = [], []
+    for own in sorted(rows.values(), key=lambda own: -weights[own].sum())[:_MOST_REWEIGHED]:
+        question = case.reduced(faults[own[0]])
+        if plan := plan_for(question, effort.entries // 4):
+            given = _given(case, np.flatnonzero(case.can_fail), np.flatnonzero(faults[own[0]]))
+            sets.append(own)
+            logs.append(Elimination(question, plan, given).log_evidence)
+    shares = np.exp(np.array(logs) - max(logs, default=0))
+    total = sum(weights[own].sum() for own in sets)
+    for own, share in zip(sets, shares / shares.sum(), strict=True):
+        weights[own] *= total * share / weights[own].sum()
+    return [unit for own in sets for unit in np.flatnonzero(faults[own[0]]).tolist()]
 
 
 def _estimated_diagnoses(modes: Floats, guesses: Guesses) -> list[tuple[Faults, float]]:
