@@ -28,9 +28,18 @@ def converse(investigation: Investigation, given: list[Step]) -> None:
     """Ask for each result in turn, until the fault is cleared or the user stops."""
     answers, said = [[step] for step in given], set[str]()
     is_listening = sys.stdin.isatty()  # A pipe that has given no answer may never give one.
+    has_answered = False
     while True:
         steps = list(chain.from_iterable(answers))
-        diagnosis = investigation.diagnose(steps)
+        try:
+            diagnosis = investigation.diagnose(steps)
+        except InputError as error:
+            if not has_answered:
+                raise
+            # An answer that the model cannot explain must not lose the ones before it.
+            say([f"Took back {'='.join(answers.pop()[-1])}: {error}"])
+            has_answered = False
+            continue
         say(replace(diagnosis, notes=[n for n in diagnosis.notes if n not in said]).summary())
         said.update(diagnosis.notes)
         if diagnosis.next_test is not None:
@@ -44,6 +53,7 @@ def converse(investigation: Investigation, given: list[Step]) -> None:
                 next_step = _as_options([(diagnosis.replace[0], REPLACED)])
                 say([f"If the fault stays, add: {next_step}"])
             return
+        has_answered = answer != "undo"
         if answer != "undo":
             answers.append(answer)
         elif answers:

@@ -7,7 +7,7 @@ import pytest
 import diagsim
 from diagsim.diagnosis.behaviour.model import BehaviourModel
 from diagsim.diagnosis.behaviour.trial import guided_trial
-from tests.diagnosis.random_devices import C17, c17, c17_wires
+from tests.diagnosis.random_devices import C17, c17, c17_wires, netlist
 from tests.helpers import bundled
 
 
@@ -46,3 +46,46 @@ def test_every_named_fault_of_a_bundled_device_is_found(name):
             is_masked &= not (component.startswith("relay") and mode == "stuck_open")
             assert (component in found.replace) != is_masked, (component, mode)
             assert set(found.proven) <= {component}
+
+
+def test_with_only_outputs_to_read_the_inputs_are_changed():
+    model = model_of(bundled("adder", {"wires.points": "[carry4]"}))
+    trial = guided_trial(model, {"sum2": "stuck_at_1"}, dict.fromkeys(model.device.inputs, "0"))
+    assert trial.settings > 0
+    assert set(trial.probes) <= set(model.device.outputs)
+    assert next(iter(trial.findings.suspects)) == trial.findings.replace[0] == "sum2"
+
+
+def test_a_skipped_point_leaves_a_group_and_no_proof():
+    found = diagsim.diagnose(
+        bundled("polybox", {f"wires.inputs.{wire}.settable": "false" for wire in "ABCDE"}),
+        observed={"F": 10, "G": 12, "X": "skip"},
+    )
+    assert (found.next_test, found.proven, found.replace[:2]) == (None, [], ["M1", "A1"])
+
+
+def test_no_fault_found_says_that_other_inputs_may_show_one(tmp_path):
+    seen = c17_wires({f"i{at}": 0 for at in range(1, 6)}, {})
+    found = diagsim.diagnose(c17(tmp_path), observed=seen)
+    assert found.no_fault_found
+    assert "only with other inputs" in found.notes[0]
+
+
+def test_an_answer_that_no_mode_explains_is_taken_back(cli, write):
+    path = write("""
+        behaviours: {plain: {like: fuse, weights: {unknown: 0}}}
+        components: [{id: F1, behaviour: plain, inputs: mains, outputs: line}]
+        wires: {inputs: {mains: {settable: false}}}
+    """)
+    done = cli("diagnose", path, stdin="0\n1\n0\n")
+    assert done.status == 0
+    assert "Took back line=1: no combination of the fault modes" in " ".join(done.out.split())
+    assert "No fault found" in done.out
+    assert cli("diagnose", path, "--observed=mains=0", "--observed=line=1").status != 0
+
+
+def test_a_loop_that_cannot_settle_with_these_inputs_blames_no_component(tmp_path):
+    path = netlist(tmp_path, {"q": ("NAND", ["go", "q"])}, ["go"], ["q"])
+    assert diagsim.diagnose(path, observed={"go": 0, "q": 1}).no_fault_found
+    with pytest.raises(diagsim.InputError, match="go=1, the loop through q has no consistent"):
+        diagsim.diagnose(path, observed={"go": 1, "q": 1})

@@ -27,6 +27,7 @@ from diagsim.scenario.shares import mode_shares
 
 _LEAST_PRIOR = 1e-12  # So that a component which was thought never to fail is still found.
 _MOST_OUTCOMES = 8  # Beyond this many, a dialogue asks for the value and lists none.
+UNTRIED = "A fault may show only with other inputs. If you know of such, give their results too."
 UNPROVEN = (
     "The budget of work was spent on a proof, so more may follow from the results than is said."
 )
@@ -106,9 +107,8 @@ class BehaviourModel:
         proven, is_settled, notes = self._proof(case, posterior)
         needed = posterior.guesses.needed
         is_quiet = needed.any(axis=1).mean() < 0.5  # Most likely, no fault has shown.
-        step = None
+        step, prober = None, Prober(case, posterior, self.proofs, proven, history.skipped)
         if not is_settled:
-            prober = Prober(case, posterior, self.proofs, proven, history.skipped)
             step = (prober.to_detect() if is_quiet else None) or prober.to_isolate()
             step = step or (prober.to_expose() if is_quiet else None)
         modes, ids = posterior.modes.copy(), self.circuit.ids
@@ -137,6 +137,8 @@ class BehaviourModel:
         )
         if step:
             return self._with_step(findings, step)
+        if is_quiet and prober.leaves_settings_untried():
+            notes.append(UNTRIED)
         order = sorted(self.in_order(blamed, faulty[blamed]), key=lambda at: at not in proven)
         return replace(findings, replace=[ids[at] for at in order], no_fault_found=bool(is_quiet))
 

@@ -24,7 +24,7 @@ from diagsim.diagnosis.behaviour.simulation import simulate
 from diagsim.diagnosis.replacing import rounded
 from diagsim.scenario.device import Value
 
-LEAST_WORTH = 0.02  # A test that is worth fewer bits cannot help.
+LEAST_WORTH = 0.05  # A test that is worth fewer bits cannot help.
 MOST_OCCASIONS = 50  # After this many, no untried setting is proposed.
 _PROOF_BITS = 0.3  # The worth of a point that a proof is sure to need,
 _PROOF_DISCOUNT = 0.8  # and the share of its cost that does not count.
@@ -57,7 +57,7 @@ class Prober:
         self.case, self.posterior, self.proofs = case, posterior, proofs
         self.circuit, self.device = case.circuit, case.circuit.device
         self.guesses, needed = posterior.guesses, posterior.guesses.needed
-        suspected = np.flatnonzero(needed.mean(axis=0) > LEAST_WORTH / 4).tolist()
+        suspected = np.flatnonzero(needed.mean(axis=0) > LEAST_WORTH / 10).tolist()
         self.unproven = [
             (at, np.flatnonzero(needed[:, at])) for at in suspected if at not in proven
         ]
@@ -131,6 +131,11 @@ class Prober:
                 if step and (not best or step.merit > best.merit):
                     best = step
         return best
+
+    def leaves_settings_untried(self) -> bool:
+        """Whether the inputs can be set in some way that no occasion has had."""
+        tried = {row.tobytes() for row in self.case.seen[:, self.set_nodes]}
+        return len(tried) < math.prod(self.circuit.nodes.sizes[self.set_nodes].tolist())
 
     def _best(self, worth: Floats, costs: Floats, setting: Mapping[str, Value]) -> Step | None:
         merits = rounded(worth / costs)
