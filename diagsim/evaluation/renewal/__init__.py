@@ -1,0 +1,1 @@
+"""What one independent component does over time, for any lives and delays."""
