@@ -4,50 +4,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.linalg import expm
 
-from diagsim.common.arrays import Floats
-from diagsim.plant.layout import CURVE_BINS
+from diagsim.common.arrays import Floats, Ints
+from diagsim.evaluation.times import Times
 
 MOST_STATES = 2500
-_BOOLE = np.array([7, 32, 12, 32, 7]) * 2 / 45
-
-
-@dataclass(frozen=True)
-class Times:
-    """Points at which to integrate over the horizon. They are closest at the start, where a chain
-    moves fastest, and their spacing doubles from there, so one matrix exponential serves all."""
-
-    warm_up: float
-    horizon: float
-    fastest_rate: float
-    steps_per_bin: int = 16
-
-    @cached_property
-    def steps(self) -> Floats:
-        widest = self.horizon / (CURVE_BINS * self.steps_per_bin)
-        halvings = max(math.ceil(math.log2(max(8 * widest * self.fastest_rate, 1))), 1)
-        first_bin = np.repeat(np.append(-halvings, np.arange(-halvings, 0)), self.steps_per_bin)
-        return widest * np.exp2(
-            np.append(first_bin, np.zeros((CURVE_BINS - 1) * self.steps_per_bin))
-        )
-
-    @cached_property
-    def bin_weights(self) -> Floats:
-        """Times this, values at the points give their mean over each slice of the horizon."""
-        weights = np.zeros((CURVE_BINS, len(self.steps) + 1))
-        for first in range(0, len(self.steps), 4):
-            at = max(CURVE_BINS - 1 - (len(self.steps) - 1 - first) // self.steps_per_bin, 0)
-            weights[at, first : first + 5] += _BOOLE * self.steps[first]
-        return weights * (CURVE_BINS / self.horizon)
-
-    @cached_property
-    def weights(self) -> Floats:
-        weights: Floats = self.bin_weights.mean(axis=0)
-        return weights
 
 
 @dataclass(frozen=True)
@@ -60,6 +24,7 @@ class Pool:
     replace_rate: float  # Infinite if replacement takes no time.
     refill_rate: float  # 0 if the shelf is never refilled.
     benches: int
+    shock_rate: float = 0.0  # Of a common cause that fails all of them, besides their own rate.
 
     @property
     def states(self) -> int:
@@ -71,7 +36,8 @@ class Pool:
 class Solution:
     """What one pool does over the horizon."""
 
-    down: Floats  # By time: the probability that 0, 1, 2... positions are down.
+    down: Floats  # The probability that 0, 1, 2... positions are down, with a column for each time.
+    rising: Floats  # How fast failures alone change each of those.
     failures: float  # These are for the whole horizon.
     stockouts: float
     backorders: float
@@ -80,48 +46,49 @@ class Solution:
 def solve(pool: Pool, times: Times) -> Solution:
     """Solve a pool's chain. A state is how many units are away, and how many are being fitted."""
     timed, limited = not math.isinf(pool.replace_rate), pool.stock is not None
-    stock = pool.stock if pool.stock is not None else 1
+    stock = pool.stock if pool.stock is not None else pool.positions
     away, fitting = np.divmod(np.arange(pool.states), pool.positions + 1 if timed else 1)
     possible = np.maximum(away - stock, 0) + fitting <= pool.positions
     away, fitting = away[possible], fitting[possible]
-    waiting = np.maximum(away - stock, 0)
-    failing = (pool.positions - waiting - fitting) * pool.failure_rate
-    moves = (
-        (failing, away + limited, fitting + timed * (away < stock)),
-        (
-            np.minimum(away, pool.benches) * pool.refill_rate,
-            away - 1,
-            fitting + timed * (waiting > 0),
-        ),
-        (fitting * (pool.replace_rate if timed else 0.0), away, fitting - 1),
-    )
-    generator, width = np.zeros((len(away), len(away))), pool.positions + 2
-    for rates, next_away, next_fitting in moves:
-        sources = np.flatnonzero(rates)
+    waiting, on_shelf = np.maximum(away - stock, 0), np.maximum(stock - away, 0)
+    working, width = pool.positions - waiting - fitting, pool.positions + 2
+
+    def generator(rates: Floats, next_away: Ints, next_fitting: Ints) -> Floats:
+        sources, moves = np.flatnonzero(rates), np.zeros((len(away), len(away)))
         targets = np.searchsorted(
             away * width + fitting, (next_away * width + next_fitting)[sources]
         )
-        generator[sources, targets] += rates[sources]
-        generator[sources, sources] -= rates[sources]
-    probabilities = _transient(generator, times)
-    mean = times.weights @ probabilities
-    return Solution(
-        down=probabilities @ ((waiting + fitting)[:, None] == np.arange(pool.positions + 1)),
-        failures=float(mean @ failing * times.horizon),
-        stockouts=float(mean @ (failing * (away >= stock)) * times.horizon),
-        backorders=float(mean @ waiting),
+        moves[sources, targets] += rates[sources]
+        moves[sources, sources] -= rates[sources]
+        return moves
+
+    # Each kind of failure: its rate, and how many units it fails.
+    kinds = (working * pool.failure_rate, 1), ((working > 0) * pool.shock_rate, working)
+    failing = sum(
+        generator(rates, away + limited * units, fitting + timed * np.minimum(units, on_shelf))
+        for rates, units in kinds
     )
+    refills = np.minimum(away, pool.benches) * pool.refill_rate
+    refilling = generator(refills, away - 1, fitting + timed * (waiting > 0))
+    replacing = generator(fitting * (pool.replace_rate if timed else 0.0), away, fitting - 1)
+    counts = ((waiting + fitting)[:, None] == np.arange(pool.positions + 1)).astype(float)
+    failures = sum(rates * units for rates, units in kinds)
+    stockouts = sum(rates * np.maximum(units - on_shelf, 0) for rates, units in kinds)
+    measures = np.column_stack([counts, failing @ counts, failures, stockouts, waiting])
+    moves = failing + refilling + replacing
+    start = expm(moves * times.warm_up)[0] if times.warm_up else np.eye(1, len(away))[0]
+    found = times.from_steps(transient(moves, start, times.steps) @ measures)
+    down, rising = np.split(found[:-3], 2)
+    means = found[-3:] @ times.weights * [times.horizon, times.horizon, 1]
+    return Solution(np.maximum(down, 0), rising, *np.maximum(means, 0).tolist())
 
 
-def _transient(generator: Floats, times: Times) -> Floats:
-    """The probability of each state at each of the times, from a start with nothing down."""
-    probabilities = np.zeros((len(times.steps) + 1, len(generator)))
-    probabilities[0] = (
-        expm(generator * times.warm_up)[0] if times.warm_up else np.eye(len(generator))[0]
-    )
-    step = times.steps[0]
+def transient(generator: Floats, start: Floats, steps: Floats) -> Floats:
+    """The probability of each state at the start, and after each step. Steps only ever double."""
+    probabilities = np.zeros((len(steps) + 1, len(generator)))
+    probabilities[0], step = start, steps[0]
     transition = expm(generator * step)
-    for at, wanted in enumerate(times.steps.tolist()):
+    for at, wanted in enumerate(steps.tolist()):
         if wanted > step:
             step, transition = wanted, transition @ transition
             transition /= transition.sum(axis=1, keepdims=True)

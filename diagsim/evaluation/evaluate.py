@@ -55,7 +55,7 @@ def evaluate(
     scenario
         The equipment, with the stock to evaluate.
     method
-        Whether to sample histories or to solve Markov chains. The rest is for sampling.
+        Whether to sample histories or to solve the exact model. The rest is for sampling.
     runs
         How many histories. The default is until the unavailability is precise.
     first_run
@@ -75,9 +75,10 @@ def evaluate(
     """
     if method != "sampled":
         from diagsim.evaluation.exact import ExactModel, NotExact
+        from diagsim.evaluation.exact_performance import performance
 
         try:
-            return ExactModel.of(scenario).performance(scenario)
+            return performance(ExactModel.of(scenario))
         except NotExact:
             if method == "exact":
                 raise

@@ -20,22 +20,24 @@ def exact_catalogue(scenario: Scenario, steps_per_bin: int = 8) -> Catalogue | N
     searched = searched_parts(scenario)
     bare = restocked(scenario, dict.fromkeys(map(Shelf, searched), 0))
     try:
-        model = ExactModel.of(bare, steps_per_bin)
+        model = ExactModel.of(bare, steps_per_bin, pooled=searched)
+        polynomial = model.unfolded.polynomial
     except NotExact:
         return None
-    if model.polynomial.states > _MOST_TERMS:
+    sharings = model.sorted.sharings
+    if polynomial.states > _MOST_TERMS or searched - {own.part for own in sharings}:
         return None
     groups, work = [], 0
-    for group, (name, pool) in enumerate(zip(model.parts, model.pools, strict=True)):
-        solution = solve(pool, model.times)
-        tables = [model.table(group, solution)]
+    for group, (sharing, solution) in enumerate(zip(sharings, model.pools, strict=True)):
+        name, pool = sharing.part, sharing.pool
+        tables = [model.table(group, solution.down)]
         while name in searched and solution.backorders > AMPLE:
             pool = replace(pool, stock=len(tables))
             work += pool.states**2 * (20 * pool.states + len(model.times.steps))
             if pool.states > MOST_STATES or work > _MOST_WORK:
                 return None
             solution = solve(pool, model.times)
-            tables.append(model.table(group, solution))
+            tables.append(model.table(group, solution.down))
         if name in searched:
             price = scenario.parts[name].cost or 0.0
             groups.append(
@@ -43,5 +45,6 @@ def exact_catalogue(scenario: Scenario, steps_per_bin: int = 8) -> Catalogue | N
             )
         else:
             groups.append(kept(tables[0]))
+    groups += map(kept, model.independent_tables())
     fixed_cost = stock_cost(bare, stock_of(bare))
-    return Catalogue(model.polynomial, model.times.weights, groups, fixed_cost=fixed_cost)
+    return Catalogue(polynomial, model.times.weights, groups, fixed_cost=fixed_cost)

@@ -49,15 +49,13 @@ class Unfolded:
     independent: Ints  # Those edges.
 
 
-def unfolded(
-    structure: Structure, components: int, group_of: Mapping[int, int], groups: int
-) -> Unfolded:
-    """Unfold a structure in which some components belong to groups, or raise `TooEntangled`."""
+def unfolded(logic: Logic, top: int, group_of: Mapping[int, int], groups: int) -> Unfolded:
+    """Unfold a failure of which some events belong to groups, or raise `TooEntangled`."""
     diagrams = []
-    for diagram in _diagrams(structure, components, group_of):
+    for diagram in _diagrams(logic, top, group_of):
         diagrams.append(diagram)
         with suppress(TooManyPatterns):
-            return _Unfolding(diagram, group_of, groups, _FEW_COUNTS + 50 * components).result()
+            return _Unfolding(diagram, group_of, groups, _FEW_COUNTS + 50 * logic.events).result()
     for diagram in diagrams:
         with suppress(TooManyPatterns):
             return _Unfolding(diagram, group_of, groups, MOST_COUNTS).result()
@@ -69,19 +67,20 @@ def polynomial_of(structure: Structure, group_of: Sequence[int], groups: int) ->
 
     Raises `TooEntangled` if the structure has no diagram at all.
     """
+    logic = Logic(len(group_of))
+    top = logic.failure_of(structure)
     try:
-        return unfolded(structure, len(group_of), dict(enumerate(group_of)), groups).polynomial
+        return unfolded(logic, top, dict(enumerate(group_of)), groups).polynomial
     except TooManyPatterns:
-        return _as_if_independent(structure, np.array(group_of), groups)
+        return _as_if_independent(logic, top, np.array(group_of), groups)
 
 
-def _as_if_independent(structure: Structure, group_of: Ints, groups: int) -> Polynomial:
+def _as_if_independent(logic: Logic, top: int, group_of: Ints, groups: int) -> Polynomial:
     """The polynomial in which each member of a group is down by itself, with the same probability.
 
     It has two edges for each node of the diagram, however the groups are spread over it.
     """
-    logic = Logic(len(group_of))
-    diagram = DecisionDiagram.of(logic, logic.failure_of(structure), range(logic.events))
+    diagram = DecisionDiagram.of(logic, top, range(logic.events))
     sources = np.flatnonzero(diagram.reached(np.array([diagram.root])))[::-1]
     sources = sources[sources > TRUE]
     state = np.full(2 * diagram.rows, END)
@@ -96,12 +95,9 @@ def _as_if_independent(structure: Structure, group_of: Ints, groups: int) -> Pol
     return Polynomial(edges[following != TRUE], len(sources) + 1, patterns)
 
 
-def _diagrams(
-    structure: Structure, components: int, group_of: Mapping[int, int]
-) -> Iterator[DecisionDiagram]:
+def _diagrams(logic: Logic, top: int, group_of: Mapping[int, int]) -> Iterator[DecisionDiagram]:
     """The diagram in an order that suits its blocks, and then in one that takes group by group."""
-    logic = Logic(components)
-    compiled = partial(DecisionDiagram.of, logic, logic.failure_of(structure), group_of)
+    compiled = partial(DecisionDiagram.of, logic, top, group_of)
 
     def first_groups(module: Module) -> dict[int, int]:
         first = {node: group_of.get(node - 1, -1) for node in module.variables}
