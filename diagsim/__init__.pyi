@@ -1,3 +1,5 @@
+from .api.analyze import Analysis as Analysis
+from .api.analyze import analyze as analyze
 from .api.check import Description as Description
 from .api.check import check as check
 from .api.check import schema as schema
@@ -59,5 +61,7 @@ from .spares.advice import Ceiling as Ceiling
 from .spares.choice import PlannedReplacement as PlannedReplacement
 from .spares.frontier import Design as Design
 from .spares.next_spare import Proposal as Proposal
+from .structure.weak_points import CutSet as CutSet
+from .structure.weak_points import Importance as Importance
 
 __version__: str

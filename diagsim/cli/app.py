@@ -12,6 +12,7 @@ COMMANDS = (
     "check",
     "run",
     "simulate",
+    "analyze",
     "optimize",
     "learn",
     "compare",

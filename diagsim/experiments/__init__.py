@@ -22,6 +22,7 @@ KINDS = (
     "network",
     "stock_comparison",
     "sweep",
+    "weak_points",
 )
 
 
