@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
@@ -38,6 +38,8 @@ class Optimum(Advice, Result):
         The seed of the histories.
     budget, target : float or None
         The question that was asked.
+    aim : {"availability", "production"}
+        What the frontier and the question are about.
     frontier : list of Design
         The stocks that no cheaper one matches, by rising cost.
     best : Design or None
@@ -68,6 +70,11 @@ class Optimum(Advice, Result):
             {
                 "cost": design.cost,
                 **design.availability.columns("availability"),
+                **(
+                    design.production.columns("production", "production_")
+                    if design.production
+                    else {}
+                ),
                 **({"workbenches": design.workbenches} if design.workbenches else {}),
                 **{
                     f"stock_{shelf}": units
@@ -98,6 +105,7 @@ def optimize(
     *,
     budget: float | None = None,
     target: float | None = None,
+    aim: Literal["availability", "production"] = "availability",
     preventive: str | Sequence[str] = (),
     effort: float = 1.0,
     seed: int = DEFAULT_SEED,
@@ -117,6 +125,8 @@ def optimize(
     target : float, optional
         The least availability to reach, such as 0.999. Give this or `budget`, not both.
         With neither, and a `downtime_cost`, the best stock is that of the least total cost.
+    aim : {"availability", "production"}, default "availability"
+        What the stock is to raise, and what `target` is a share of. Production needs a `demand`.
     preventive : str or sequence of str
         Parts whose age of preventive replacement is searched too, for the least total cost. Each
         needs the key `preventive`, and the scenario a `downtime_cost` unless there is a `target`.
@@ -148,10 +158,11 @@ def optimize(
     check_question(budget, target, effort)
     path = check_output(out, suffixes=TABLE_SUFFIXES + PICTURE_SUFFIXES, inputs=scenario.inputs)
     list_path = check_output(shopping_list, suffixes=TABLE_SUFFIXES, inputs=scenario.inputs)
-    if list_path and budget is None and target is None and scenario.downtime_cost is None:
+    has_price = scenario.downtime_cost is not None and aim == "availability"
+    if list_path and budget is None and target is None and not has_price:
         raise InputError(
             f"{option('shopping_list')} needs a best stock. Give {option('budget')} or "
-            f"{option('target')}, or the scenario a `downtime_cost`."
+            f"{option('target')}, or aim at availability with a `downtime_cost`."
         )
     if path and list_path and path.resolve() == list_path.resolve():
         raise InputError(f"{option('out')} and {option('shopping_list')} need a file each.")
@@ -160,6 +171,7 @@ def optimize(
             scenario,
             budget=budget,
             target=target,
+            aim=aim,
             preventive=_parts_named(scenario, preventive),
             effort=effort,
             seed=seed,

@@ -1,7 +1,7 @@
 """`diagsim optimize`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -22,10 +22,12 @@ def command(
     ] = None,
     target: Annotated[
         float | None,
-        Option(
-            metavar="AVAILABILITY", parser=_availability, help="The least to reach: 0.999 or 99.9%."
-        ),
+        Option(metavar="SHARE", parser=_availability, help="The least to reach: 0.999 or 99.9%."),
     ] = None,
+    aim: Annotated[
+        Literal["availability", "production"],
+        Option(help="What the stock is to raise. Production needs a demand."),
+    ] = "availability",
     preventive: Annotated[
         str,
         Option(metavar="PARTS", help="Search these parts' replacement ages too: pump,seal."),
@@ -50,6 +52,7 @@ def command(
             loaded,
             budget=budget,
             target=target,
+            aim=aim,
             preventive=preventive,
             effort=effort,
             seed=seed,

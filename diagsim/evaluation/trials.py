@@ -1,6 +1,6 @@
 """Many stocks of one scenario on the same histories, for a search.
 
-This is `evaluate` cut down to the unavailability, with the model built once for all stocks.
+This is `evaluate` cut down to what is lost, with the model built once for all stocks.
 """
 
 from __future__ import annotations
@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -19,12 +19,14 @@ from diagsim.common.workers import Workers
 from diagsim.evaluation.certainty import is_certain
 from diagsim.evaluation.long_outages.bound import LongOutages
 from diagsim.evaluation.pipelines import Pipelines, measure_pipelines, with_ample_stock
-from diagsim.evaluation.tally import unavailabilities
+from diagsim.evaluation.tally import lost_production, unavailabilities
 from diagsim.plant.batch import Batch, batch_size, batches
 from diagsim.plant.build import build_model
 from diagsim.plant.model import Model
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import Stock
+
+Aim: TypeAlias = Literal["availability", "production"]
 
 _CACHED_BYTES = 2_000_000
 
@@ -37,18 +39,34 @@ class Provision(NamedTuple):
 
 
 class Measured(NamedTuple):
-    """An unavailability, and how much more of it the histories could have missed."""
+    """What a provision loses of the availability and, if there is a demand, of the production."""
 
     unavailability: Estimate
-    missed: float
+    lost_production: Estimate | None = None
+    missed: float = 0.0  # How much more of the aim's loss the histories could have missed.
+
+    @property
+    def availability(self) -> Estimate:
+        return self.unavailability.complement()
+
+    @property
+    def production(self) -> Estimate | None:
+        return self.lost_production and self.lost_production.complement()
+
+    def loss(self, aim: Aim) -> float:
+        """The mean share of the aim that is lost."""
+        return ((aim == "production" and self.lost_production) or self.unavailability).mean
 
 
 class Trials:
     """Simulates provisions for one scenario, and counts the `histories` that this takes."""
 
-    def __init__(self, scenario: Scenario, seed: int, workers: Workers) -> None:
+    def __init__(
+        self, scenario: Scenario, seed: int, workers: Workers, aim: Aim = "availability"
+    ) -> None:
         self._model, self._seed, self._workers = build_model(scenario), seed, workers
         self.scenario, self.grid, self.histories = scenario, self._model.grid, 0
+        self._is_for_production = aim == "production"
         self._long_outages = LongOutages(scenario, self.grid)
 
     @property
@@ -74,27 +92,34 @@ class Trials:
         return float(sent.sum(axis=0) @ hours) / (self.scenario.warm_up + model.horizon)
 
     def run(self, provisions: Sequence[Provision], runs: range, doing: str) -> list[Moments]:
-        """The moments of each one's unavailability. `doing` labels the progress bar."""
+        """The moments of what each one loses of the aim. `doing` labels the progress bar."""
+        return [own[self._is_for_production] for own in self._losses(provisions, runs, doing)]
+
+    def _losses(
+        self, provisions: Sequence[Provision], runs: range, doing: str
+    ) -> list[list[Moments]]:
         self.histories += len(provisions) * len(runs)
         models = (self._model.with_stock(*provision) for provision in provisions)
         found = []
         with progress.task(doing, len(provisions)) as advance:
-            for moments in self._workers.map(partial(_unavailability, self._seed, runs), models):
+            for moments in self._workers.map(partial(_losses_of, self._seed, runs), models):
                 found.append(moments)
                 advance(1)
         return found
 
     def measure(self, provisions: Sequence[Provision], runs: range, doing: str) -> list[Measured]:
-        """Estimate each one's unavailability, with the interval that a report needs."""
-        found = self.run(provisions, runs, doing)
-        if is_certain(self.scenario):
-            return [Measured(Estimate.exact(moments.mean), 0.0) for moments in found]
-        measured = []
-        for provision, moments in zip(
+        """Estimate each one's losses, with the intervals that a report needs."""
+        found, measured = self._losses(provisions, runs, doing), []
+        for provision, losses in zip(
             progress.each("Finding intervals", provisions), found, strict=True
         ):
-            tail = self._long_outages.tails(*provision).unavailability
-            measured.append(Measured(tail.estimate(moments), tail.unseen(len(runs)) / len(runs)))
+            estimates, missed = [Estimate.exact(moments.mean) for moments in losses], 0.0
+            if not is_certain(self.scenario):
+                both = self._long_outages.tails(*provision)
+                tails = both.unavailability, both.production
+                estimates = [tail.estimate(own) for tail, own in zip(tails, losses, strict=False)]
+                missed = tails[self._is_for_production].unseen(len(runs)) / len(runs)
+            measured.append(Measured(estimates[0], estimates[1] if estimates[1:] else None, missed))
         return measured
 
     def pipelines(self, workbenches: int | None, runs: range) -> Pipelines:
@@ -106,7 +131,9 @@ class Trials:
             return measure_pipelines(ample, demands, self._seed, runs, self._workers)
 
 
-def _unavailability(seed: int, runs: range, model: Model) -> Moments:
-    parts = batches(runs, batch_size(model))
-    each = [unavailabilities(model, Batch(model, seed, part).finish()) for part in parts]
-    return Moments.of(np.concatenate(each))
+def _losses_of(seed: int, runs: range, model: Model) -> list[Moments]:
+    """The moments of the unavailability and, if there is a demand, of the lost production."""
+    measures = [unavailabilities, *[lost_production] * model.has_demand]
+    outputs = (Batch(model, seed, part).finish() for part in batches(runs, batch_size(model)))
+    each = [[measure(model, own) for measure in measures] for own in outputs]
+    return [Moments.of(values) for values in np.concatenate(each, axis=1)]

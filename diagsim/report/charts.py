@@ -47,15 +47,16 @@ def advice(found: Advice) -> Figure:
     return frontier(
         pd.DataFrame(
             {"series": name, "cost": design.cost}
-            | design.availability.complement().columns("unavailability")
+            | getattr(design, found.aim).complement().columns("unavailability")
             for name, designs in series.items()
             for design in designs
-        )
+        ),
+        "lost production" if found.aim == "production" else "unavailability",
     )
 
 
 @styled
-def frontier(points: pd.DataFrame) -> Figure:
+def frontier(points: pd.DataFrame, loss: str = "unavailability") -> Figure:
     """Draw designs from the columns `series`, `cost`, `unavailability`, `low` and `high`."""
     series = list(points.groupby("series", sort=False))
     names = labels(name for name, _ in series)
@@ -97,7 +98,7 @@ def frontier(points: pd.DataFrame) -> Figure:
     _unavailability_scale(axes, points["unavailability"])
     figure.legend(loc="outside lower center", ncols=2)
     axes.set(
-        title="Cost against unavailability", xlabel="Cost of the stock", ylabel="Unavailability (%)"
+        title=f"Cost against {loss}", xlabel="Cost of the stock", ylabel=f"{loss.capitalize()} (%)"
     )
     percents(axes.yaxis)
     plain_numbers(axes.xaxis)

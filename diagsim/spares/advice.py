@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-from diagsim.common.errors import InputError
+from diagsim.common.errors import InputError, unknown
 from diagsim.common.estimates import Estimate
 from diagsim.common.options import option
 from diagsim.common.workers import Workers
 from diagsim.evaluation.evaluate import Effort, evaluate
+from diagsim.evaluation.trials import Aim
 from diagsim.scenario.assumptions import flattering_defaults
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import stock_of, workbenches_cost
@@ -32,14 +33,17 @@ class Ceiling:
     availability : Estimate
         The availability with ample stock of every part that is searched.
     causes : dict of str to float
-        Each cause's share of the downtime that is left.
+        Each cause's share of the downtime that is left or, if that is the aim, of lost production.
     components : list of str
         The three components with the most of it.
+    production : Estimate or None
+        The share of the demand that is met, if the scenario has one.
     """
 
     availability: Estimate
     causes: dict[str, float]
     components: list[str]
+    production: Estimate | None
 
 
 class Purchase(NamedTuple):
@@ -63,6 +67,7 @@ class Advice:
     seed: int
     budget: float | None
     target: float | None
+    aim: Aim
     frontier: list[Design]
     best: Design | None
     today: Design
@@ -82,9 +87,7 @@ def check_question(budget: float | None, target: float | None, effort: float) ->
     if budget is not None and not 0 <= budget < math.inf:
         raise InputError(f"{option('budget')} must be a cost of 0 or more, not {budget}.")
     if target is not None and not 0 < target <= 1:
-        raise InputError(
-            f"{option('target')} is an availability from 0 to 1, such as 0.999, not {target}."
-        )
+        raise InputError(f"{option('target')} is a share from 0 to 1, such as 0.999, not {target}.")
     if not 0 < effort <= 100:
         raise InputError(f"{option('effort')} must be above 0 and at most 100, not {effort}.")
 
@@ -94,6 +97,7 @@ def advise(
     *,
     budget: float | None,
     target: float | None,
+    aim: Aim,
     preventive: Sequence[str],
     effort: float,
     seed: int,
@@ -101,7 +105,11 @@ def advise(
 ) -> Advice:
     """Search the stocks, and the ages of the `preventive` parts, and say what to buy."""
     scenario.require_simulable()
-    question = Question(budget, target, effort, seed, workers)
+    if aim not in get_args(Aim):
+        raise InputError(f"{option('aim')}: {unknown('value', aim, get_args(Aim))}")
+    if aim == "production" and scenario.demand is None:
+        raise scenario.error("demand", "production is a share of this. Add it, and capacities.")
+    question = Question(budget, target, aim, effort, seed, workers)
     choice = choose(scenario, preventive, question)
     found, best, searched = choice.frontier, choice.best, searched_parts(scenario)
     benches = scenario.workbenches if scenario.workbench_cost is not None else None
@@ -111,7 +119,7 @@ def advise(
         now = evaluate(
             scenario, method="exact if possible", runs=_EFFORT, seed=seed, workers=workers
         )
-    today = Design.of(stock_of(scenario), found.cost_of(scenario), now.availability, benches)
+    today = Design.of(stock_of(scenario), found.cost_of(scenario), now, benches)
     if choice.today and math.isfinite(today.cost):
         today = replace(today, total_cost=now.cost_beyond_stock.shifted(today.cost))
     is_out_of_reach = target is not None and not best
@@ -122,6 +130,7 @@ def advise(
         seed=seed,
         budget=budget,
         target=target,
+        aim=aim,
         frontier=found.designs,
         best=best,
         today=today,
@@ -129,7 +138,7 @@ def advise(
         purchases=purchases,
         preventive=choice.preventive,
         saving=choice.saving if today.total_cost else None,
-        ceiling=_ceiling(choice.at_ages, seed, workers) if is_out_of_reach else None,
+        ceiling=_ceiling(choice.at_ages, aim, seed, workers) if is_out_of_reach else None,
         search_histories=choice.histories,
         kept=[name for name in scenario.parts if name not in searched],
         assumptions=flattering_defaults(restocked(scenario, found.designs[-1].shelves)),
@@ -149,11 +158,12 @@ def _purchases(scenario: Scenario, today: Design, best: Design) -> list[Purchase
     return purchases
 
 
-def _ceiling(scenario: Scenario, seed: int, workers: Workers) -> Ceiling:
+def _ceiling(scenario: Scenario, aim: Aim, seed: int, workers: Workers) -> Ceiling:
     ample = with_ample_stock(scenario)
     best = evaluate(ample, method="exact if possible", runs=_EFFORT, seed=seed, workers=workers)
     # Only histories show the causes.
     sampled = best if best.sample else evaluate(ample, runs=_EFFORT, seed=seed, workers=workers)
-    total = sampled.downtime_hours.mean
-    causes = {cause: hours / total for cause, hours in sampled.downtime_by("cause").items()}
-    return Ceiling(best.availability, causes, list(sampled.downtime_by("component"))[:3])
+    hours_by = sampled.losses_by if aim == "production" else sampled.downtime_by
+    total = sum(hours_by("cause").values())
+    causes = {cause: hours / total for cause, hours in hours_by("cause").items()}
+    return Ceiling(best.availability, causes, list(hours_by("component"))[:3], best.production)

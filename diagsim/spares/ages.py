@@ -12,6 +12,7 @@ import numpy as np
 from diagsim.common.arrays import Floats
 from diagsim.common.errors import InputError, quote, unknown
 from diagsim.common.options import option
+from diagsim.scenario.hazards import hazards_of
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.survival import cumulative_hazard
 from diagsim.spares.catalogue import with_ample_stock
@@ -22,6 +23,7 @@ Candidates: TypeAlias = Mapping[str, list[float]]
 
 # A candidate is the age at which a unit has met one of these cumulative hazards.
 _HAZARDS = 0.002, 0.005, 0.01, 0.02, 0.035, 0.06, 0.1, 0.15, 0.22, 0.33, 0.5, 0.75, 1.1, 1.7, 2.5
+_HAZARDS_IF_MENDED = 4.0, 6.0, 10.0, 16.0, 25.0, 40.0  # A mended unit outlives many failures.
 _DAY = 24.0
 
 
@@ -43,7 +45,8 @@ def age_of(scenario: Scenario, part: str) -> float:
 
 def candidate_ages(scenario: Scenario, parts: Iterable[str]) -> Candidates:
     """Round ages along each part's life, today's age, and running to failure."""
-    lives = {c.part: c.life for c in reversed(scenario.components) if c.part and c.life}
+    pairs = zip(scenario.components, hazards_of(scenario), strict=True)
+    lives = {component.part: own for component, own in reversed([*pairs]) if component.part}
     candidates = {}
     for name in parts:
         if name not in lives:
@@ -54,8 +57,10 @@ def candidate_ages(scenario: Scenario, parts: Iterable[str]) -> Candidates:
                 f"the age of {quote(name)} cannot be searched without the cost of a planned "
                 "replacement. Give it `preventive: {age: never, cost: ...}`.",
             )
-        hours = lives[name].mean * np.geomspace(1e-4, 20, 2000)
-        reached = np.searchsorted(cumulative_hazard(lives[name], hours), _HAZARDS)
+        hours = min(own.life.mean for own in lives[name]) * np.geomspace(1e-4, 20, 2000)
+        hazard = sum(own.share * cumulative_hazard(own.life, hours) for own in lives[name])
+        is_mended = any(own.minimal_repair for own in lives[name])
+        reached = np.searchsorted(hazard, _HAZARDS + _HAZARDS_IF_MENDED * is_mended)
         ages = map(_rounded, hours[np.maximum(reached - 1, 0)].tolist())
         candidates[name] = sorted({*ages, age_of(scenario, name), math.inf})
     return candidates

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from diagsim.common.errors import InputError
 from diagsim.common.estimates import Estimate
 from diagsim.common.options import option
 from diagsim.common.workers import Workers
+from diagsim.evaluation.trials import Aim
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import stock_of
 from diagsim.scenario.stock import restocked
@@ -48,6 +50,7 @@ class Question:
 
     budget: float | None
     target: float | None
+    aim: Aim
     effort: float
     seed: int
     workers: Workers
@@ -57,6 +60,7 @@ class Question:
             scenario,
             budget=self.budget,
             target=self.target,
+            aim=self.aim,
             seed=self.seed,
             workers=self.workers,
             effort=share * self.effort,
@@ -103,6 +107,11 @@ def choose(scenario: Scenario, preventive: Sequence[str], question: Question) ->
 def _with_ages(scenario: Scenario, parts: Sequence[str], question: Question) -> Choice:
     """Choose the ages and the stock together, and then find the frontier at those ages."""
     candidates = candidate_ages(scenario, parts)
+    if question.aim == "production":
+        raise InputError(
+            f"{option('preventive')} weighs the cost of downtime, and lost production has none. "
+            f"Leave out {option('aim')}, or compare ages in a `sweep`."
+        )
     if scenario.downtime_cost is None and question.target is None:
         raise scenario.error(
             "downtime_cost",
@@ -145,7 +154,7 @@ def _costed(
     assert choice.best is not None
     design, stock = choice.best, stock_of(best.policy)
     if question.budget is None and question.target is None:
-        design = Design.of(stock, best.outlay, best.performance.availability, design.workbenches)
+        design = Design.of(stock, best.outlay, best.performance, design.workbenches)
     today = costing.report_on(scenario)
     return replace(
         choice,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from diagsim.common.estimates import Estimate
 from diagsim.common.options import option
 from diagsim.common.workers import Workers
 from diagsim.evaluation.monte_carlo import EVENT_CAP
-from diagsim.evaluation.trials import Trials
+from diagsim.evaluation.performance import Performance
+from diagsim.evaluation.trials import Aim, Measured, Trials
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import Stock, by_name, comparable_costs, stock_of
 from diagsim.scenario.stock import restocked
@@ -22,6 +24,7 @@ from diagsim.spares.catalogue import Catalogue, searched_parts
 from diagsim.spares.from_chains import exact_catalogue
 from diagsim.spares.refine import Candidate, columns, refine
 from diagsim.spares.search import on_frontier, promising_designs, shortfalls
+from diagsim.spares.stand_ins import stand_in
 from diagsim.spares.surrogate import SURROGATE, structure_by_part, surrogate_catalogue
 
 # Each stage has histories of its own, so that none that chose a design is used to report on it.
@@ -53,6 +56,8 @@ class Design:
     total_cost : Estimate or None
         `cost` and the running cost over the horizon, downtime included. Today's stock and the best
         one have it, where the scenario has a `downtime_cost` or replacement ages are searched.
+    production : Estimate or None
+        The share of the demand that it meets, if the scenario has one.
     """
 
     stock: dict[str, int | None]
@@ -61,12 +66,15 @@ class Design:
     workbenches: int | None
     shelves: Stock = field(repr=False)
     total_cost: Estimate | None = None
+    production: Estimate | None = None
 
     @classmethod
     def of(
-        cls, stock: Stock, cost: float, availability: Estimate, workbenches: int | None
+        cls, stock: Stock, cost: float, gives: Performance | Measured, workbenches: int | None
     ) -> Design:
-        return cls(by_name(stock), cost, availability, workbenches, stock)
+        return cls(
+            by_name(stock), cost, gives.availability, workbenches, stock, None, gives.production
+        )
 
     @property
     def quantities(self) -> dict[str, int]:
@@ -100,24 +108,26 @@ def find_frontier(
     *,
     budget: float | None = None,
     target: float | None = None,
+    aim: Aim = "availability",
     seed: int,
     workers: Workers,
     effort: float = 1.0,
 ) -> Frontier:
     """Search the stocks, with the exact model where it applies and otherwise by simulation."""
     scenario.require_simulable()
-    search = _Search(scenario, budget, target)
-    catalogue = None if scenario.workbench_cost is not None else exact_catalogue(scenario)
+    search = _Search(scenario, budget, target, aim)
+    has_chains = scenario.workbench_cost is None and scenario.demand is None
+    catalogue = exact_catalogue(scenario) if has_chains else None
     if catalogue is None:
-        return search.by_simulation(Trials(scenario, seed, workers), effort * EVENT_CAP)
+        return search.by_simulation(Trials(scenario, seed, workers, aim), effort * EVENT_CAP)
     candidates = search.candidates([catalogue], _EXACT_END, most=0)
     # The search integrates over fewer times than an exact `simulate`, whose figures these must be.
     precise = exact_catalogue(scenario, steps_per_bin=16)
     if precise is not None and np.array_equal(precise.sizes, catalogue.sizes):
         catalogue = precise
     values = catalogue.unavailabilities(np.array([candidate.design for candidate in candidates]))
-    estimates = [Estimate.exact(value) for value in values]
-    return Frontier(*search.designs(candidates, estimates, values), True)
+    found = [Measured(Estimate.exact(value)) for value in values]
+    return Frontier(*search.designs(candidates, found, values), True)
 
 
 @dataclass(frozen=True)
@@ -127,6 +137,13 @@ class _Search:
     scenario: Scenario
     budget: float | None
     target: float | None
+    aim: Aim
+
+    @property
+    def outage_cost(self) -> float | None:
+        """The cost of losing all of the aim, if that is known. Only downtime has a price."""
+        has_price = self.aim == "availability" and self.scenario.downtime_cost is not None
+        return self.scenario.outage_cost if has_price else None
 
     def candidates(self, catalogues: list[Catalogue], end: float, most: int) -> list[Candidate]:
         """The joint frontier by rising cost, and then the nearest others, up to `most` in all."""
@@ -141,9 +158,7 @@ class _Search:
         enough = max(end - ceiling, _NEAR_CEILING * ceiling)
         if self.target is not None and ceiling < 1 - self.target:
             enough = min(enough, (1 - self.target - ceiling) / 4)
-        if (
-            outage_cost := self.scenario.outage_cost
-        ):  # Go on while one more spare could pay for itself.
+        if outage_cost := self.outage_cost:  # Go on while one more spare could pay for itself.
             prices = (self.scenario.parts[name].cost for name in searched_parts(self.scenario))
             enough = min(enough, min(filter(None, prices), default=math.inf) / outage_cost)
         dearest = max(
@@ -195,10 +210,10 @@ class _Search:
         )
         provisions = [candidate.provision for candidate in frontier]
         found = trials.measure(provisions, fresh, "Measuring on fresh histories")
-        means, missed = np.transpose([(own.unavailability.mean, own.missed) for own in found])
+        means, missed = np.transpose([(own.loss(self.aim), own.missed) for own in found])
         # Downtime that was predicted and not seen counts, as far as it could have been missed.
         ratings = np.clip(columns(frontier)[1], means, means + missed)
-        answer = self.designs(frontier, [own.unavailability for own in found], ratings)
+        answer = self.designs(frontier, found, ratings)
         return Frontier(*answer, False, searched, fresh)
 
     def _surrogates(self, trials: Trials, histories: float) -> list[Catalogue]:
@@ -207,11 +222,11 @@ class _Search:
         runs = range(
             _MEASURING, _MEASURING + int(np.clip(histories / len(counts), _FEWEST_RUNS, 20_000))
         )
-        polynomial = structure_by_part(scenario, grid)
-        return [
-            surrogate_catalogue(scenario, grid, polynomial, trials.pipelines(count, runs), count)
-            for count in counts
-        ]
+        system = stand_in(scenario, for_production=self.aim == "production")
+        rated = partial(
+            surrogate_catalogue, scenario, grid, structure_by_part(scenario, grid, system)
+        )
+        return [rated(system.coins, trials.pipelines(count, runs), count) for count in counts]
 
     def _sample_path(
         self, path: list[Candidate], trials: Trials, runs: range, count: int
@@ -223,8 +238,8 @@ class _Search:
         chosen = set(np.minimum(marks, len(path) - 1).tolist())
         if self.budget is not None:
             chosen.add(max(int(np.searchsorted(costs, self.budget, side="right")) - 1, 0))
-        elif self.scenario.outage_cost:
-            chosen.add(int(np.argmin(costs + self.scenario.outage_cost * values)))
+        elif self.outage_cost:
+            chosen.add(int(np.argmin(costs + self.outage_cost * values)))
         if self.target is not None:
             low = _first_to_reach(1 - self.target, path, trials, runs)
             # Fresh histories will differ a little, so points on both sides of it are measured too.
@@ -233,7 +248,7 @@ class _Search:
         return [path[at] for at in sorted(chosen)]
 
     def designs(
-        self, candidates: list[Candidate], unavailabilities: list[Estimate], ratings: Floats
+        self, candidates: list[Candidate], found: list[Measured], ratings: Floats
     ) -> tuple[list[Design], Design | None]:
         """The designs that still beat every cheaper one, and the answer to the question.
 
@@ -241,7 +256,7 @@ class _Search:
         because no history showed the rare outage that it prevents.
         """
         today, costs = stock_of(self.scenario), columns(candidates)[0]
-        means = np.array([estimate.mean for estimate in unavailabilities])
+        means = np.array([own.loss(self.aim) for own in found])
         shown = set(on_frontier(costs, means).tolist())
         ties = {
             at for at in on_frontier(costs, ratings).tolist() if means[at] in means[list(shown)]
@@ -249,17 +264,15 @@ class _Search:
         eligible = sorted(shown | ties, key=lambda at: costs[at])
         if self.budget is not None:
             answers = [at for at in reversed(eligible) if costs[at] <= self.budget]
-        elif self.target is None and self.scenario.downtime_cost is not None:
-            answers = sorted(
-                eligible, key=lambda at: costs[at] + self.scenario.outage_cost * ratings[at]
-            )
+        elif self.target is None and self.outage_cost is not None:
+            answers = sorted(eligible, key=(costs + self.outage_cost * ratings).__getitem__)
         else:
             answers = [at for at in eligible if self.target and 1 - ratings[at] >= self.target]
         designs = {
             at: Design.of(
                 today | candidates[at].catalogue.stock(candidates[at].design),
                 candidates[at].cost,
-                unavailabilities[at].complement(),
+                found[at],
                 candidates[at].catalogue.workbenches,
             )
             for at in eligible

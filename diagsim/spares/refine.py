@@ -13,7 +13,8 @@ from diagsim.evaluation.trials import Provision, Trials
 from diagsim.spares.catalogue import Catalogue
 from diagsim.spares.search import neighbours, on_frontier, shortfalls, unseen
 
-_SURROGATE_ERROR = 0.3  # How far off, relatively, the surrogate is taken to be.
+# How far off, relatively, the surrogate is taken to be: as a rule, and with common causes.
+_SURROGATE_ERROR, _ERROR_WITH_SHOCKS = 0.3, 1.0
 _LONG_OUTAGE = 0.2  # As a share of the horizon: the kind that a sample can miss altogether.
 
 
@@ -50,6 +51,7 @@ def refine(
     tried: list[Candidate] = []
     fresh = [c for c in start if unseen(c.design[None], seen.setdefault(id(c.catalogue), set()))[0]]
     bias: dict[int, float] = {}
+    error = _ERROR_WITH_SHOCKS if trials.scenario.common_causes else _SURROGATE_ERROR
     while fresh:
         found = trials.run([c.provision for c in fresh], runs, "Refining by simulation")
         for candidate, moments in zip(fresh, found, strict=True):
@@ -57,7 +59,7 @@ def refine(
                 candidate.catalogue,
                 candidate.design,
                 candidate.cost,
-                _blend(candidate.predicted, moments),
+                _blend(candidate.predicted, moments, error),
             )
             tried.append(corrected)
             bias[id(corrected)] = (corrected.predicted + 1e-12) / (candidate.predicted + 1e-12)
@@ -67,11 +69,11 @@ def refine(
     return frontier
 
 
-def _blend(predicted: float, simulated: Moments) -> float:
+def _blend(predicted: float, simulated: Moments, error: float) -> float:
     """Weigh the two by their precision. Downtime that was predicted but not seen may be rare."""
     mean = float(simulated.mean)
     missed = max(predicted - mean, 0.0) * _LONG_OUTAGE / simulated.count
-    trust = (_SURROGATE_ERROR * max(predicted, mean)) ** 2
+    trust = (error * max(predicted, mean)) ** 2
     weight = trust / (trust + float(simulated.variance_of_mean) + missed + 1e-300)
     return weight * mean + (1 - weight) * predicted
 

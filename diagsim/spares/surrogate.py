@@ -13,11 +13,12 @@ from scipy.special import xlog1py, xlogy
 from diagsim.common import progress
 from diagsim.common.arrays import Floats, Ints
 from diagsim.evaluation.pipelines import PERIODS, Pipelines
-from diagsim.scenario.features import FIRST_PLANT, Shortcut, named
+from diagsim.scenario.features import FIRST_PLANT, MODES_TO_DEMAND, Shortcut, named
 from diagsim.scenario.grid import ShelfGrid
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import Shelf, stock_cost, stock_of, workbenches_cost
 from diagsim.spares.catalogue import Catalogue, Choices, kept, searched_parts
+from diagsim.spares.stand_ins import StandIn
 from diagsim.structure.polynomial import Polynomial, log_choose
 from diagsim.structure.steps import TooEntangled
 from diagsim.structure.unfolding import polynomial_of
@@ -26,6 +27,7 @@ SURROGATE = Shortcut(
     FIRST_PLANT
     | named(Distribution="kind=normal", Part="fit", Component="age possible_ages")
     | named(Scenario="systems")
+    | MODES_TO_DEMAND
 )
 _AMPLE = 1e-8
 _UNLIMITED = 2.0**40  # More units than are ever away.
@@ -33,10 +35,15 @@ _MOST_DEPOT_LEVELS = 30
 _MOST_CHOICES = 400
 
 
-def structure_by_part(scenario: Scenario, grid: ShelfGrid) -> Polynomial:
-    """The availability of a system, from how many of each part's components are down."""
+def structure_by_part(scenario: Scenario, grid: ShelfGrid, system: StandIn) -> Polynomial:
+    """The availability of a system, from how many of each part's components are down.
+
+    Each of its coins is a group of its own, after the parts.
+    """
+    groups = len(grid.parts) + len(system.coins)
     try:
-        return polynomial_of(scenario.structure, grid.part_of.tolist(), len(grid.parts))
+        group_of = [*grid.part_of.tolist(), *range(len(grid.parts), groups)]
+        return polynomial_of(system.structure, group_of, groups)
     except TooEntangled:
         raise scenario.error(
             "structure",
@@ -49,6 +56,7 @@ def surrogate_catalogue(
     scenario: Scenario,
     grid: ShelfGrid,
     polynomial: Polynomial,
+    coins: list[float],
     pipelines: Pipelines,
     workbenches: int | None,
 ) -> Catalogue:
@@ -66,6 +74,9 @@ def surrogate_catalogue(
         else:
             groups.append(kept(shortages.tables(shelved[None, :, at])[0]))
     weights = np.tile(grid.systems / grid.systems.sum() / PERIODS, PERIODS)
+    for at, down in enumerate(coins, len(grid.parts)):
+        patterns = polynomial.pattern_probabilities(at, 1) @ [1 - down, down]
+        groups.append(kept(np.outer(patterns, np.ones_like(weights))))
     fixed_cost = stock_cost(scenario, today) + workbenches_cost(scenario, workbenches)
     return Catalogue(polynomial, weights, groups, workbenches, fixed_cost)
 
@@ -88,7 +99,7 @@ class _Shortages:
         self.reach = _reach(*self._site_moments(np.zeros(1, np.int64)))
         size = int(grid.components[part])
         positions = grid.systems * max(size, 1)
-        down = _positions_down(size, positions, pipelines.fitting[:, part] / positions, self.reach)
+        down = _positions_down(size, positions, pipelines.down[:, part], self.reach)
         self.patterns = down @ polynomial.pattern_probabilities(part, size).T
 
     def _site_moments(self, depot_stocks: Ints) -> tuple[Floats, Floats]:
@@ -111,7 +122,7 @@ class _Shortages:
             excess = np.maximum(np.arange(self.reach) - units[level_of == level, :sites, None], 0)
             by_site = away.transpose(1, 0, 2) @ self.patterns[np.arange(sites)[:, None], excess]
             tables[level_of == level] = by_site.transpose(0, 3, 2, 1)
-        return tables.reshape(len(units), -1, periods * sites)
+        return tables.reshape(*tables.shape[:2], periods * sites)
 
     def allocations(self) -> Ints:
         """For each number of units, the spread over the shelves with the fewest backorders."""
@@ -158,10 +169,13 @@ def _two_moment(mean: Floats, variance: Floats, reach: int) -> Floats:
     return np.asarray(probabilities / probabilities.sum(axis=-1, keepdims=True))
 
 
-def _positions_down(size: int, positions: Ints, fitting: Floats, reach: int) -> Floats:
-    """By site and unmet demands: the chance that 0, 1, 2... of a system's `size` are down."""
+def _positions_down(size: int, positions: Ints, anyway: Floats, reach: int) -> Floats:
+    """By site and unmet demands: the chance that 0, 1, 2... of a system's `size` are down.
+
+    A position is down `anyway` with some probability.
+    """
     down = np.arange(size + 1)
-    busy = (fitting / (1 + fitting))[:, None]
+    busy = anyway[:, None]
     probabilities = np.empty((len(positions), reach, size + 1))
     probabilities[:, 0] = np.exp(
         xlogy(down, busy) + xlog1py(size - down, -busy) + log_choose(size, down)

@@ -11,8 +11,9 @@ from diagsim.common.estimates import Estimate
 from diagsim.common.options import option
 from diagsim.common.summary import Grid, Summary
 from diagsim.scenario.units import readable
-from diagsim.spares.advice import Advice
+from diagsim.spares.advice import Advice, Ceiling
 from diagsim.spares.choice import PlannedReplacement
+from diagsim.spares.frontier import Design
 
 _ROWS_SHOWN, _MOST_COLUMNS, _MOST_PURCHASES = 15, 6, 40
 
@@ -22,10 +23,10 @@ def summary(advice: Advice) -> Summary:
     source = (
         "the exact model" if advice.method == "exact" else f"fresh histories, seed {advice.seed}"
     )
-    today = advice.today.availability.percent
+    today = _gives(advice.today)
     return [
         f"{advice.name}: {len(advice.frontier):,} stocks on the frontier. "
-        f"Availabilities are from {source}.",
+        f"{'Figures' if advice.today.production else 'Availabilities'} are from {source}.",
         f"Today's stock costs {advice.today.cost:,.0f} and gives {today}."
         if math.isfinite(advice.today.cost)
         else f"Today's stock gives {today}, but part of it is unlimited, at no finite cost.",
@@ -33,12 +34,26 @@ def summary(advice: Advice) -> Summary:
         *_answer(advice),
         _frontier(advice),
         *(
+            [f"The aim is availability. For the demand, give {option('aim', 'production')}."]
+            if advice.today.production and advice.aim == "availability"
+            else []
+        ),
+        *(
             [f"Not searched, for want of a `cost` or one-for-one refills: {listing(advice.kept)}."]
             if advice.kept
             else []
         ),
         "Assumed: " + " ".join(advice.assumptions),
     ]
+
+
+def _gives(design: Design | Ceiling) -> str:
+    if design.production:
+        return (
+            f"an availability of {design.availability.percent} and "
+            f"{design.production.percent} of the demand"
+        )
+    return design.availability.percent
 
 
 def _when_to_replace(part: str, planned: PlannedReplacement) -> str:
@@ -59,15 +74,16 @@ def _less(saving: Estimate) -> str:
 
 def _answer(advice: Advice) -> Iterator[str | Grid]:
     """The best stock and its shopping list, or else why there is none."""
-    target = f"{100 * (advice.target or 0):.10g}%"
+    is_for_production = advice.aim == "production"
+    target = f"{100 * (advice.target or 0):.10g}%" + " of the demand" * is_for_production
     if advice.best:
         stock = "The stock of least total cost"
         if advice.budget is not None:
             stock = f"The best stock for {advice.budget:,.0f}"
         elif advice.target is not None:
             stock = f"The best stock to reach {target}"
-        yield f"{stock} costs {advice.best.cost:,.0f} and gives {advice.best.availability.percent}."
-        if advice.target and advice.best.availability.low < advice.target:
+        yield f"{stock} costs {advice.best.cost:,.0f} and gives {_gives(advice.best)}."
+        if advice.target and getattr(advice.best, advice.aim).low < advice.target:
             yield f"Its interval reaches below the target. More {option('effort')} narrows it."
         if total := advice.best.total_cost:
             saving = f" That is {_less(advice.saving)} than today." if advice.saving else ""
@@ -76,11 +92,11 @@ def _answer(advice: Advice) -> Iterator[str | Grid]:
     elif advice.ceiling:
         yield (
             f"No stock found reaches {target}. "
-            f"With ample stock the ceiling is {advice.ceiling.availability.percent}."
+            f"With ample stock the ceiling is {_gives(advice.ceiling)}."
         )
         if causes := [f"{cause} {share:.0%}" for cause, share in advice.ceiling.causes.items()]:
             yield (
-                f"The downtime left is {listing(causes)}, "
+                f"The {'loss' if is_for_production else 'downtime'} left is {listing(causes)}, "
                 f"most of it from {listing(advice.ceiling.components)}."
             )
     elif advice.budget is not None:
@@ -119,10 +135,10 @@ def _frontier(advice: Advice) -> Grid:
     if len(items) > _MOST_COLUMNS:
         items, units = ["Items"], units.sum(axis=1, keepdims=True)
     rows = [
-        (f"{design.cost:,.0f}", design.availability.percent, *map(str, own))
+        (f"{design.cost:,.0f}", getattr(design, advice.aim).percent, *map(str, own))
         for design, own in zip(designs, units, strict=True)
     ]
     title = "The frontier"
     if len(rows) < len(advice.frontier):
         title += f" ({len(rows)} of its stocks; {option('out')} writes all)"
-    return Grid(title, ("Cost", "Availability", *items), rows)
+    return Grid(title, ("Cost", advice.aim.capitalize(), *items), rows)
