@@ -85,7 +85,7 @@ def test_a_blown_fuse_masks_a_second_one():
 
 def test_two_faults_that_cancel_are_found_by_looking_inside():
     steps = search(chain(*["not"] * 4), {1: "unknown", 2: "unknown"})
-    assert steps[:2] == ["test g0", "test g1"]
+    assert "test g1" in steps[:3]
     assert sorted(replaced(steps)) == ["g1", "g2"]
 
 

@@ -44,7 +44,11 @@ class BehaviourSearcher:
         self.durations = [own.duration or INSTANT for own in self.device.measurable.values()]
         self.costs = [own.cost for own in self.device.measurable.values()]
         self.showing: dict[str, list[str]] = {}  # By component, the modes that a point can show.
-        self.cheapest_first = sorted(self.device.points, key=lambda w: self.device.points[w].cost)
+        # The cheapest first. Reversing the bits of their numbers spreads equal ones over the device.
+        inner = [wire for wire in self.device.points if wire not in self.device.outputs]
+        self.sweep = sorted(
+            inner, key=lambda w: (self.device.points[w].cost, f"{self.numbers[w]:032b}"[::-1])
+        )
 
     def _diagnoser(self, beliefs: Floats) -> Diagnoser:
         return partial(self.model.with_shares(beliefs).findings, listing=False)
@@ -105,7 +109,7 @@ class BehaviourSearcher:
         outputs = self.device.outputs
         seen = dict.fromkeys((*self.device.inputs, *outputs))
         if wrong.isdisjoint(outputs):  # There was an alarm all the same, so a sign of it is sought.
-            for wire in (wire for wire in self.cheapest_first if wire not in outputs):
+            for wire in self.sweep:
                 yield Step("test", self.numbers[wire])
                 seen[wire] = None
                 if wire in wrong:
