@@ -25,9 +25,17 @@ wires:
     sent: {default: 1, settable: false}
 
 experiments:
-  # Fig. 6-1.
-  - kind: learning_curve
+  - &figure
+    kind: learning_curve
+    description: Fig. 6-1 of Nakakuki, Koseki and Tanaka, with each probe chosen by the behaviour model.
     learners: [frequency, presumption-tree, known]
     training_faults: [0, 5, 20, 200]
+    repeats: 25
     test_faults: 2
-    repeats: 3
+  - <<: *figure
+    name: two_faults
+    description: The same with two faults at once, of which one may mask the other.
+    faults_at_once: 2
+    training_faults: [0, 20, 200]
+    repeats: 12
+    test_faults: 2

@@ -29,8 +29,17 @@ wires:
     "c{1..3}0": *fixed
 
 experiments:
-  - kind: learning_curve
+  - &figure
+    kind: learning_curve
+    description: Fig. 6-1 of Nakakuki, Koseki and Tanaka, on a circuit whose gate types fail at different rates.
     learners: [frequency, presumption-tree, known]
     training_faults: [0, 5, 20, 200]
+    repeats: 50
+    test_faults: 3
+  - <<: *figure
+    name: two_faults
+    description: The same with two faults at once, of which one may mask the other.
+    faults_at_once: 2
+    training_faults: [0, 20, 200]
+    repeats: 40
     test_faults: 2
-    repeats: 3

@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=scenario.schema.json
 name: Pump skid
 description: Two pumps on one strainer and one header, with a flow meter. Try meter=low. The figures are made up.
+horizon: 10 years
 
 parts:
   pump: {mttf: 3 years, cost: 9000, replace_time: 8 h}
@@ -30,6 +31,17 @@ components:
   - {id: header, behaviour: header, inputs: "branch_{a,b}", outputs: delivery}
   - {id: flow_meter, behaviour: flow_sensor, inputs: delivery, outputs: meter}
 
+structure:
+  series:
+    - strainer
+    - parallel:
+        - series: "{relay,motor,pump,valve}_a"
+        - series: "{relay,motor,pump,valve}_b"
+    - header
+    - flow_meter
+common_causes:
+  - {of: "pump_{a,b}", beta: 20%}
+
 wires:
   inputs:
     tank: {default: normal, settable: false, duration: 1 min}
@@ -45,3 +57,9 @@ wires:
     "discharge_{a,b}": {duration: 4 min, instruction: Read the pump's discharge gauge.}
     "branch_{a,b}": {duration: 15 min, instruction: Clamp the portable meter on after the valve.}
     delivery: {duration: 15 min, instruction: Clamp the portable meter on the delivery line.}
+
+experiments:
+  - kind: closed_loop
+    description: What learning saves where one shock can stop both pumps.
+    learners: [uniform, blend, known]
+    runs: 12
