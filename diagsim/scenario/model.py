@@ -180,10 +180,6 @@ NO_STRUCTURE = (
     "a behaviour model does not say when the system is down, and simulation does not read it. Add "
     "one, such as `structure: {series: [a, b]}`."
 )
-NOT_BY_BEHAVIOUR = (
-    "this needs `tests` that cover components, and the scenario is a behaviour model. For that, "
-    "use `diagnose`."
-)
 NO_COMPONENTS = "the scenario has none. List them, or name a table of them."
 
 
@@ -318,7 +314,7 @@ class Source(ABC):
         """A hash of a table's file or folder as it is on disk now."""
         path, digest = self.table_path(name), hashlib.sha256()
         with suppress(OSError):  # The reader says what is wrong with a table that cannot be read.
-            for file in sorted(path.rglob("*.p*q*")) if path.is_dir() else [path]:
+            for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
                 digest.update(file.read_bytes() if file.is_file() else b"")
         return digest.digest()
 
