@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=scenario.schema.json
 name: Motor starter
-description: A direct-on-line starter whose contactor seals itself in. Try start=1 turning=0. The figures are made up.
+description: A direct-on-line starter whose contactor seals itself in. Diagnose it with start=1 and turning=0 observed. The figures are made up.
 
 behaviours:
   overload:

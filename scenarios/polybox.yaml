@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=scenario.schema.json
 name: Polybox
-description: Three multipliers and two adders, as in de Kleer and Williams' General Diagnostic Engine. Try F=10 G=12.
+description: Three multipliers and two adders, as in de Kleer and Williams' General Diagnostic Engine. Diagnose it with F=10 and G=12 observed.
 fault_probability: 0.01
 
 behaviours:

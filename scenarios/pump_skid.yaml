@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=scenario.schema.json
 name: Pump skid
-description: Two pumps on one strainer and one header, with a flow meter. Try meter=low. The figures are made up.
+description: Two pumps on one strainer and one header, with a flow meter. Diagnose it with meter=low observed. The figures are made up.
 horizon: 10 years
 
 parts:
