@@ -9,6 +9,7 @@ from diagsim.experiments.ledger import Measurement
 from diagsim.experiments.outcome import Context, Outcome
 from diagsim.experiments.settings import Runs, Simulated
 from diagsim.scenario.model import Scenario
+from diagsim.scenario.repairs import is_mission
 
 if TYPE_CHECKING:
     from diagsim.evaluation.performance import Performance
@@ -26,6 +27,7 @@ class Found(Outcome):
 
     performance: Performance
     measurement: Measurement
+    is_mission: bool  # Whether nothing is ever repaired, so that reliability is what matters.
 
 
 def run(scenario: Scenario, settings: Settings, context: Context) -> Found:
@@ -49,4 +51,6 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Found:
             for name, site in found.sites.items()
         ]
         tables["_sites"] = pd.DataFrame(rows)
-    return Found(tables, found, context.ledger.enter(scenario, found.availability))
+    return Found(
+        tables, found, context.ledger.enter(scenario, found.availability), is_mission(scenario)
+    )

@@ -18,7 +18,7 @@ class Measurement:
     Equal designs share one, so it is read only once every experiment has run.
     """
 
-    availability: Estimate
+    value: Estimate
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,14 @@ class Alternative:
     design: Scenario
     outlay: float  # On spares and workbenches. Infinite if something with a price is unlimited.
     measurement: Measurement
-    # Its availability, or its paired gain, on the histories that it shares with the others.
+    # That same measure, or its paired gain, on the histories that it shares with the others.
     merit: Estimate
     running_cost: Estimate | None = None
 
     @property
-    def availability(self) -> Estimate:
-        """The figure to quote."""
-        return self.measurement.availability
+    def quoted(self) -> Estimate:
+        """The availability to quote, or whatever else its experiment goes by."""
+        return self.measurement.value
 
     @property
     def total_cost(self) -> Estimate:
@@ -58,8 +58,8 @@ class Ledger:
         if found is None:
             found = Measurement(availability)
             self._entries.append((design, found))
-        elif _width(availability) < _width(found.availability):
-            found.availability = availability
+        elif _width(availability) < _width(found.value):
+            found.value = availability
         return found
 
 

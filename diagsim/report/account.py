@@ -49,7 +49,7 @@ class Account:
 
 
 def leading(decisions: Iterable[Decision | None]) -> dict[int, Decision]:
-    """The best-founded decision on each subject, by its position, and the weightiest first.
+    """The best-founded decision on each subject, by its position. Keeping things comes last.
 
     One about the scenario as it stands goes before any that needs a change to it.
     """
@@ -57,4 +57,4 @@ def leading(decisions: Iterable[Decision | None]) -> dict[int, Decision]:
     first: dict[str, tuple[int, Decision]] = {}
     for at, own in sorted(offered, key=lambda item: (bool(item[1].condition), -item[1].weight)):
         first.setdefault(own.subject, (at, own))
-    return dict(first.values())
+    return dict(sorted(first.values(), key=lambda item: item[1].weight == KEPT))

@@ -45,7 +45,7 @@ def _is_better(design: Alternative, baseline: Alternative) -> bool:
     is_cheaper = design.total_cost.high < baseline.total_cost.low
     if design.design.downtime_cost is not None:
         return is_cheaper
-    slight = _SLIGHT * (1 - baseline.availability.mean)
+    slight = _SLIGHT * (1 - baseline.quoted.mean)
     is_as_good = design.merit.low >= baseline.merit.mean - slight
     return design.merit.low > baseline.merit.high or (is_cheaper and is_as_good)
 
@@ -54,7 +54,7 @@ def weight_of(choice: Alternative, baseline: Alternative | None) -> float:
     """Of two comparisons, the one that removes the larger share of the downtime counts more."""
     if baseline is None or choice is baseline:
         return KEPT
-    left, before = (1 - own.availability.mean for own in (choice, baseline))
+    left, before = (1 - own.quoted.mean for own in (choice, baseline))
     return COMPARED + (max(1 - left / before, 0) if before else 0)
 
 
@@ -69,21 +69,24 @@ def stock_decision(
         action = f"Change the stock on {len(steps):,} shelves, which the report's table lists."
     elif not steps:
         action = f"Keep today's stock: {stock_named(scenario)}."
-    if choice is baseline:
-        return Decision(STOCK, action, f"It gives {choice.availability.percent}. {why_not}", weight)
-    against = "" if quantities(baseline.design) == today else f"Against {baseline.name}: "
-    return Decision(STOCK, action, against + gain_of(choice, baseline), weight)
+    gain = f"It gives {choice.quoted.percent}. {why_not}"
+    if choice is not baseline:
+        against = "" if quantities(baseline.design) == today else f"Against {baseline.name}: "
+        gain = against + gain_of(choice, baseline)
+    if scenario.demand:
+        gain += " This goes by availability, and does not count production that is partly lost."
+    return Decision(STOCK, action, gain, weight)
 
 
-def gain_of(choice: Alternative, baseline: Alternative) -> str:
-    """What taking one design in place of another does to the availability and the costs."""
-    before, after = baseline.availability, choice.availability
-    horizon = choice.design.horizon or 0
-    words = (
-        f"Availability goes from {level(before)} to {after.percent}, and a system's downtime in "
-        f"{readable(horizon)} from {amount(horizon * (1 - before.mean))} to "
-        f"{amount(horizon * (1 - after.mean))} hours."
-    )
+def gain_of(choice: Alternative, baseline: Alternative, aim: str = "availability") -> str:
+    """What taking one design in place of another does to the aim and to the costs."""
+    before, after = baseline.quoted, choice.quoted
+    words = f"{aim.capitalize()} goes from {level(before)} to {after.percent}"
+    if aim == "availability":
+        horizon = choice.design.horizon or 0
+        hours = (amount(horizon * (1 - own.mean)) for own in (before, after))
+        words += f", and a system's downtime in {readable(horizon)} from {' to '.join(hours)} hours"
+    words += "."
     if baseline.outlay == math.inf:
         return f"{words} It costs {choice.outlay:,.0f}, in place of a stock with no limit."
     if choice.running_cost and choice.running_cost.mean:
@@ -110,7 +113,7 @@ def points(gain: Estimate) -> str:
     """A gain in availability, in percentage points, with as many digits as its interval needs."""
     size = 100 * (gain.high - gain.low or abs(gain.mean))
     digits = min(max(1 - math.floor(math.log10(size)), 2), 9) if size else 2
-    return f"{gain.scaled(100):+.{digits}f}"
+    return f"{gain.scaled(100).shifted(0.0):+.{digits}f}"  # Adding 0 turns -0 into 0.
 
 
 def cost(value: float) -> str:
@@ -140,7 +143,7 @@ def stock_grid(stocks: Mapping[str, Alternative]) -> Grid:
     rows.sort(key=lambda row: len(set(row[1:])) == 1)
     totals = [
         ["Cost", *(cost(own.outlay) for own in stocks.values())],
-        ["Availability", *(level(own.availability) for own in stocks.values())],
+        ["Availability", *(level(own.quoted) for own in stocks.values())],
     ]
     return Grid("The stocks", ["Stock", *stocks], totals + rows)
 

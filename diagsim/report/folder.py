@@ -29,6 +29,7 @@ from diagsim.report.sections import Section
 from diagsim.scenario.model import Scenario
 
 INDEX, WORKBOOK = "index.html", "tables.xlsx"
+_MOST_CELLS = 1_000_000  # A larger table is left out of the workbook, and is in its CSV file alone.
 
 
 def check_folder(out: Path, scenario: Scenario, labels: Sequence[str]) -> None:
@@ -128,8 +129,8 @@ def _is_of_failed(file: str, sections: Sequence[Section]) -> bool:
 
 
 def _write_data(draft: Path, report: Report) -> None:
-    """Write each table and figure, and a workbook of all the tables."""
-    from diagsim.tables.workbook_writer import write_workbook
+    """Write each table and figure, and a workbook of the tables."""
+    from diagsim.tables.workbook_writer import MOST_COLUMNS, write_workbook
     from diagsim.tables.writer import write_table
 
     def unused(name: str) -> Path:
@@ -144,7 +145,13 @@ def _write_data(draft: Path, report: Report) -> None:
             write_table(table, unused(f"{name}.csv"))
         for name, png in section.pngs.items():
             unused(f"{name}.png").write_bytes(png)
-    if tables := {name: own for each in report.sections for name, own in each.tables.items()}:
+    tables = {
+        name: table
+        for section in report.sections
+        for name, table in section.tables.items()
+        if table.size <= _MOST_CELLS and table.shape[1] <= MOST_COLUMNS
+    }
+    if tables:
         write_workbook(tables, draft / WORKBOOK)
 
 

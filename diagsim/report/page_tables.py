@@ -14,6 +14,7 @@ from diagsim.report.names import SHORT, distinct, span
 from diagsim.tables.writer import as_csv
 
 _MOST_ROWS, _MOST_DATA_ROWS, _MOST_PIECES = 100, 12, 3
+_MOST_CELLS = 1_000_000  # A larger data file is linked to, so that the page still opens at once.
 _ACROSS = 96  # The narrow characters that fit across a printed page.
 
 
@@ -23,7 +24,7 @@ class PageTable:
 
     title: str
     file: str
-    address: str  # Of the whole table as CSV, which the address itself holds.
+    address: str  # Of the whole table as CSV. The address itself holds any but a vast one.
     pieces: list[Grid]
     note: str  # What is not shown.
 
@@ -31,16 +32,17 @@ class PageTable:
     def of_grid(cls, grid: Grid, file: str) -> PageTable:
         frame = pd.DataFrame(list(map(list, grid.rows)), columns=distinct(grid.header))
         shown = Grid(grid.title, grid.header, grid.rows[:_MOST_ROWS])
-        return cls._of(shown, frame, file)
+        return cls._of(shown, frame, file, _holding(frame))
 
     @classmethod
     def of_data(cls, frame: pd.DataFrame, file: str) -> PageTable:
         first = frame.head(_MOST_DATA_ROWS).itertuples(index=False, name=None)
         shown = Grid(file, list(map(str, frame.columns)), [[*map(_cell, row)] for row in first])
-        return cls._of(shown, frame, file)
+        address = _holding(frame) if frame.size <= _MOST_CELLS else f"./{quote(file)}"
+        return cls._of(shown, frame, file, address)
 
     @classmethod
-    def _of(cls, shown: Grid, whole: pd.DataFrame, file: str) -> PageTable:
+    def _of(cls, shown: Grid, whole: pd.DataFrame, file: str, address: str) -> PageTable:
         groups = _column_groups(shown)[:_MOST_PIECES]
         pieces = [
             Grid("", _some(shown.header, group), [_some(row, group) for row in shown.rows])
@@ -49,10 +51,13 @@ class PageTable:
         seen = len(shown.rows), groups[-1][-1] + 1
         sizes = zip(seen, whole.shape, ("row", "column"), strict=True)
         cut = [f"{part} of {counted(size, noun)}" for part, size, noun in sizes if part < size]
-        # The byte order mark is what makes Excel read it as UTF-8.
-        address = "data:text/csv;charset=utf-8," + quote(f"\ufeff{as_csv(whole)}", safe=",+:;=()")
         note = f"These are the first {' and '.join(cut)}." if cut else ""
         return cls(shown.title, file, address, pieces, note)
+
+
+def _holding(frame: pd.DataFrame) -> str:
+    """An address that holds a table. The byte order mark makes Excel read it as UTF-8."""
+    return "data:text/csv;charset=utf-8," + quote(f"\ufeff{as_csv(frame)}", safe=",+:;=()")
 
 
 def _cell(value: object) -> str:

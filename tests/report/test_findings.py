@@ -81,6 +81,34 @@ def test_nobody_is_told_to_choose_a_failure_rate():
     assert decisions == []
 
 
+def test_with_a_demand_a_sweep_goes_by_production():
+    """Either pump keeps the system up, and each meets half of the demand."""
+    pump = {"mttf": 1000, "turnaround": exponential(20), "stock": 0, "cost": 1, "capacity": 1}
+    (account,), (decision,) = told(
+        {"kind": "sweep", "key": "parts.pump.stock", "values": [0, 1], "runs": 100},
+        parts={"pump": pump},
+        components=[{"id": "P{1,2}", "part": "pump"}],
+        structure={"parallel": ["P1", "P2"]},
+        demand=2,
+    )
+    assert "production runs from" in account.findings[0]
+    before = re.match(r"Production goes from ([\d.]+)%", decision.gain)[1]
+    assert float(before) == pytest.approx(100 * 1000 / 1020, abs=0.1)
+
+
+def test_a_mission_goes_by_its_reliability():
+    (whole, sweep), decisions = told(
+        {"kind": "availability", "runs": 20_000},
+        {"kind": "sweep", "key": "horizon", "values": [1000, 2000], "runs": 20_000},
+        horizon=1000,
+        parts={"fan": {"mttf": 1000, "discard": True, "stock": 0}},
+        components=[{"id": "F", "part": "fan"}],
+    )
+    assert (whole.findings[0].startswith("The probability of no outage"), decisions) == (True, [])
+    shown = [float(row[1].split("%")[0]) for row in sweep.grids[0].rows]
+    assert shown == pytest.approx([100 * math.exp(-1), 100 * math.exp(-2)], abs=1)
+
+
 @pytest.mark.parametrize(
     ("other", "cost", "is_taken"),
     [

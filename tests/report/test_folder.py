@@ -135,3 +135,13 @@ def test_a_crash_is_raised_after_the_rest_is_written(write, tmp_path, undrawn, m
         diagsim.run(tmp_path / "first.yaml", write("components: [a]"), out=tmp_path, seed=2)
     assert (tmp_path / "first/report.html").read_bytes() == earlier
     assert (tmp_path / "scenario/report.html").exists()
+
+
+def test_a_vast_table_is_linked_to_and_left_out_of_the_workbook(
+    write, tmp_path, undrawn, monkeypatch
+):
+    for module in "folder", "page_tables":
+        monkeypatch.setattr(f"diagsim.report.{module}._MOST_CELLS", 3)
+    (run,) = diagsim.run(write(scenario_text("bits")), out=tmp_path).scenarios.values()
+    assert openpyxl.load_workbook(run.report.with_name("tables.xlsx")).sheetnames == ["bits_faults"]
+    assert 'href="./bits_nodes.csv"' in run.report.read_text(encoding="utf-8")

@@ -9,19 +9,19 @@ from diagsim.report import performance_charts
 from diagsim.report.account import HINTED, STOCK, Account, Decision
 from diagsim.report.alternatives import FOR_A_SPARE, amount, histories, most_awaited
 from diagsim.report.studies import Figures
+from diagsim.report.summaries.bounds import bounded
 from diagsim.report.summaries.simulation import probability
 from diagsim.scenario.assumptions import flattering_defaults
 from diagsim.scenario.model import Scenario
-from diagsim.scenario.repairs import is_mission
 from diagsim.scenario.units import readable
 
 
 def tell(scenario: Scenario, settings: Settings, found: Found) -> Account:
     performance, measured = found.performance, found.measurement
-    findings = [*_production(performance), f"Availability is {measured.availability.percent}."]
+    findings = [*_production(performance), f"Availability is {measured.value.percent}."]
     if (reliability := performance.reliability) and reliability.low < 1:
         finding = f"The probability of no outage at all is {probability(reliability)}."
-        findings.insert(0 if is_mission(scenario) else len(findings), finding)
+        findings.insert(0 if found.is_mission else len(findings), finding)
     decision = None
     if total := sum(row.hours for row in performance.causes):
         cause, hours = next(iter(performance.downtime_by("cause").items()))
@@ -31,12 +31,13 @@ def tell(scenario: Scenario, settings: Settings, found: Found) -> Account:
             f"and the component with the largest share is {component} ({own_hours / total:.0%})."
         )
         decision = _where_to_start(scenario, found, cause, hours / total)
+    decision = None if found.is_mission else _most_lost(performance) or decision
     findings.append("Assumed: " + " ".join(flattering_defaults(scenario)))
     question = (
         f"For how much of {readable(scenario.horizon or 0)} is a system up, and why is it down? "
         f"It is simulated for {histories(performance.runs)}."
     )
-    return Account(question, findings, _sites(performance), decision)
+    return Account(question, findings, [*_outages(performance), *_sites(performance)], decision)
 
 
 def _production(performance: Performance) -> Iterator[str]:
@@ -54,7 +55,7 @@ def _production(performance: Performance) -> Iterator[str]:
 def _where_to_start(scenario: Scenario, found: Found, cause: str, share: float) -> Decision:
     """Point at the largest cause of downtime. No remedy has been simulated, so none is promised."""
     horizon = scenario.horizon or 0
-    hours = amount(horizon * (1 - found.measurement.availability.mean))
+    hours = amount(horizon * (1 - found.measurement.value.mean))
     downtime = f"of the {hours} hours that a system is down in {readable(horizon)}"
     if cause == FOR_A_SPARE and (awaited := most_awaited(scenario, found.performance.causes)):
         part, share = awaited
@@ -67,10 +68,32 @@ def _where_to_start(scenario: Scenario, found: Found, cause: str, share: float) 
     return Decision("downtime", f'Look first at the time spent on "{cause}".', gain, HINTED)
 
 
+def _most_lost(performance: Performance) -> Decision | None:
+    """With a demand, what matters is the production lost, of which downtime is only a part."""
+    if not (total := sum(row.hours for row in performance.losses)):
+        return None
+    component, hours = next(iter(performance.losses_by("component").items()))
+    gain = f"It causes {hours / total:.0%} of the {amount(total)} hours of demand that go unmet."
+    return Decision("production", f"Look first at {component}.", gain, HINTED)
+
+
+def _outages(performance: Performance) -> list[Grid]:
+    measures = {
+        "Outages in the horizon": performance.outages,
+        "Hours to the first": performance.time_to_first_outage,
+        "Hours between them": performance.mean_time_between_outages,
+        "Hours that one lasts": performance.mean_outage_hours,
+    }
+    rows = [(name, bounded(own)) for name, own in measures.items() if own]
+    header = "For one system", "Mean"
+    return [Grid("Outages", header, rows)] if performance.causes and rows else []
+
+
 def _sites(performance: Performance) -> list[Grid]:
     rows = [(name, site.availability.percent) for name, site in performance.sites.items()]
     return [Grid("Sites", ("Site", "Availability"), rows)] if rows else []
 
 
 def draw(found: Found) -> Figures:
-    return {"": performance_charts.performance(found.performance)}
+    figure = performance_charts.performance(found.performance, is_mission=found.is_mission)
+    return {"": figure}

@@ -41,7 +41,7 @@ def tell(scenario: Scenario, settings: Settings, found: Found) -> Account:
 
 def _against_frontier(mark: Alternative, match: Alternative | None) -> str:
     name = "Today's stock" if mark.name == "today" else f'The stock called "{mark.name}"'
-    name, gives = f"{name} ({stock_named(mark.design)})", mark.availability.percent
+    name, gives = f"{name} ({stock_named(mark.design)})", mark.quoted.percent
     if mark.outlay == math.inf:
         words = f"{name} gives {gives}, but part of it is unlimited, so it has no finite cost."
         offer = "Its nearest match on the frontier"
@@ -54,7 +54,7 @@ def _against_frontier(mark: Alternative, match: Alternative | None) -> str:
         return f"{words} It is on the frontier."
     return (
         f"{words} {offer} ({stock_named(match.design)}) costs {match.outlay:,.0f} and gives "
-        f"{match.availability.percent}."
+        f"{match.quoted.percent}."
     )
 
 
@@ -80,7 +80,7 @@ def _decision(scenario: Scenario, found: Found) -> Decision | None:
     if step := found.halving:
         why_not += (
             f" The cheapest that halves the downtime ({stock_named(step.design)}) costs "
-            f"{step.outlay:,.0f} and gives {step.availability.percent}."
+            f"{step.outlay:,.0f} and gives {step.quoted.percent}."
         )
     # The best stock for today's money is no reason against a purchase that is shown to help.
     weight = COMPARED if choice is today else SEARCHED
@@ -89,8 +89,8 @@ def _decision(scenario: Scenario, found: Found) -> Decision | None:
 
 def _as_quoted(scenario: Scenario, stock: Alternative) -> Alternative:
     """The stock with its most precise availability as its merit, and the price of its downtime."""
-    downtime = stock.availability.complement().scaled(scenario.outage_cost)
-    return replace(stock, merit=stock.availability, running_cost=downtime)
+    downtime = stock.quoted.complement().scaled(scenario.outage_cost)
+    return replace(stock, merit=stock.quoted, running_cost=downtime)
 
 
 def draw(found: Found) -> Figures:

@@ -50,7 +50,7 @@ def _proposal(spare: NextSpare, *, at_sites: bool) -> Iterator[str]:
     yield (
         f"Proposal: one more {spare.part}{' at each site' * at_sites}. Simulation "
         f"{'confirms' if gain.low > 0 else 'does not confirm'} a gain: availability is then "
-        f"{spare.after.availability.percent}, and on the same histories that is {points(gain)} "
+        f"{spare.after.quoted.percent}, and on the same histories that is {points(gain)} "
         "points."
     )
     if spare.verdicts:

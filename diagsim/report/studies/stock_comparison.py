@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from diagsim.common.errors import counted
+from diagsim.common.estimates import Estimate
 from diagsim.common.summary import Grid
 from diagsim.experiments.stock_comparison import Found, Settings
 from diagsim.report.account import GRUBER, Account
@@ -14,6 +15,7 @@ from diagsim.report.alternatives import (
     choose,
     cost,
     histories,
+    level,
     most_awaited,
     points,
     stock_decision,
@@ -31,19 +33,22 @@ _MOST_SHELVES = 6
 def tell(scenario: Scenario, settings: Settings, found: Found) -> Account:
     first, *others = stocks = found.alternatives
     singles = _singles(found)[0]
+    median, tenth = (level(Estimate.exact(singles[share])) for share in (0.5, 0.1))
+    spread = f"Single histories have a median of {median}, and one in ten is below {tenth}."
+    if singles[0.1] == 1:
+        spread = "At least nine in ten single histories have no downtime."
     findings = [
-        f"The first stock ({stock_named(first.design)}) gives {first.availability.percent}. "
-        f"Single histories have a median of {singles[0.5]:.2%}, and one in ten is below "
-        f"{singles[0.1]:.2%}.",
+        f"The first stock ({stock_named(first.design)}) gives {first.quoted.percent}. {spread}",
         *_shortage(scenario, found),
         *(
-            f"With {own.name}, availability is {own.availability.percent}. On the same histories, "
+            f"With {own.name}, availability is {own.quoted.percent}. On the same histories, "
             f"that is {points(own.merit)} points against the first."
             for own in others
         ),
     ]
     rows = [
-        (own.name, cost(own.outlay), own.availability.percent, points(own.merit)) for own in stocks
+        (own.name, cost(own.outlay), own.quoted.percent, points(own.merit) * (own is not first))
+        for own in stocks
     ]
     choice, decision = choose(stocks, first), None
     if choice and others:

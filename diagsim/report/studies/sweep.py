@@ -20,7 +20,7 @@ from diagsim.report.alternatives import choose, gain_of, histories, weight_of
 from diagsim.report.axes import band, dots, label, labels, percents, plain_numbers, rows_height
 from diagsim.report.names import span
 from diagsim.report.studies import Figures
-from diagsim.report.style import BLUE, PAGE_WIDTH, VERMILION, Figure
+from diagsim.report.style import BLUE, GREEN, PAGE_WIDTH, VERMILION, Figure
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.shelves import stock_of
 from diagsim.scenario.stock import restocked
@@ -40,32 +40,31 @@ def tell(scenario: Scenario, settings: Settings, found: Found) -> Account:
     rows = [
         (
             own.name + " (today)" * (own is found.today),
-            own.availability.percent
-            + ", from another experiment" * (own.availability != own.merit),
-            f"{100 * (own.merit.mean - base.merit.mean):+.3g}",
+            own.quoted.percent + ", from another experiment" * (own.quoted != own.merit),
+            "" if own is base else f"{100 * (own.merit.mean - base.merit.mean):+.3g}",
             f"{own.total_cost:,.0f}" if own.outlay < math.inf else "no limit",
         )[: 3 + has_costs]
         for own in tried
     ]
     gain = "Gain in points, on the same histories"
-    header = ("Value", "Availability", gain, "Stock and running cost")[: 3 + has_costs]
+    header = ("Value", found.aim.capitalize(), gain, "Stock and running cost")[: 3 + has_costs]
     return Account(
-        f"How do availability and cost depend on {settings.key}? Each value meets the same "
+        f"How do {found.aim} and cost depend on {settings.key}? Each value meets the same "
         f"{histories(settings.runs)}.",
-        [_availabilities(settings.key, tried), *_costs(tried)],
+        [_range(settings.key, found.aim, tried), *_costs(tried)],
         [Grid("The values", header, rows)],
         _decision(scenario, settings.key, found),
     )
 
 
-def _availabilities(key: str, tried: Sequence[Alternative]) -> str:
+def _range(key: str, aim: str, tried: Sequence[Alternative]) -> str:
     best, worst = (pick(tried, key=lambda own: own.merit.mean) for pick in (max, min))
     if best is worst:
-        return f"At every value of {key}, availability is {best.availability.percent}."
-    doubt = " The intervals overlap." * (best.availability.low <= worst.availability.high)
+        return f"At every value of {key}, {aim} is {best.quoted.percent}."
+    doubt = " The intervals overlap." * (best.quoted.low <= worst.quoted.high)
     return (
-        f"Over {key}, availability runs from {worst.availability.percent} at {worst.name} "
-        f"to {best.availability.percent} at {best.name}.{doubt}"
+        f"Over {key}, {aim} runs from {worst.quoted.percent} at {worst.name} "
+        f"to {best.quoted.percent} at {best.name}.{doubt}"
     )
 
 
@@ -93,24 +92,24 @@ def _decision(scenario: Scenario, key: str, found: Found) -> Decision | None:
         and are_alike(restocked(own.design, stock_of(scenario)), scenario)
         for own in tried
     )
-    is_idle = all(own.measurement is tried[0].measurement for own in tried)
+    is_idle = all(are_alike(own.design, tried[0].design) for own in tried)
     choice = choose(tried, today) if (is_stock or _CHOSEN.search(key)) and not is_idle else None
     if choice is None:
         return None
     why = (
         "it has the least total cost"
         if scenario.downtime_cost is not None
-        else "it is the cheapest with an availability near the highest"
+        else f"it is the cheapest whose {found.aim} is near the highest"
     )
     if choice is today:
         why = "no other is clearly better"
-    gain = f"It gives {choice.availability.percent}. Of the {len(tried)} values tried, {why}."
+    gain = f"It gives {choice.quoted.percent}. Of the {len(tried)} values tried, {why}."
     decision = Decision(
         STOCK if is_stock else key, f"Set {key} to {choice.name}.", gain, weight_of(choice, today)
     )
     if choice is today:
         return replace(decision, action=f"Keep {key} at {choice.name}.")
-    return replace(decision, gain=gain_of(choice, today)) if today else decision
+    return replace(decision, gain=gain_of(choice, today, found.aim)) if today else decision
 
 
 def _amounts(values: Sequence[str]) -> Floats | None:
@@ -134,6 +133,8 @@ def draw(found: Found) -> Figures:
     sweep = found.tables[""]
     sweep = sweep.iloc[_order(list(sweep["value"]))]
     panels = [("Availability (%)", ["availability", "low", "high"], BLUE)]
+    if (aim := found.aim) != "availability":
+        panels.insert(0, (f"{aim.capitalize()} (%)", [aim, f"{aim}_low", f"{aim}_high"], GREEN))
     if sweep["cost_high"].any():
         panels.append(("Stock and running cost", ["cost", "cost_low", "cost_high"], VERMILION))
     amounts, key = _amounts(list(sweep["value"])), label(sweep["key"].iloc[0], _ACROSS)
@@ -144,7 +145,7 @@ def draw(found: Found) -> Figures:
             mean, low, high = (sweep[own] for own in columns)
             dots(axes, sweep["value"], mean, low, high, colour)
             axes.set_xlabel(name)
-            (percents if axes is row[0] else plain_numbers)(axes.xaxis)
+            (plain_numbers if "cost" in columns else percents)(axes.xaxis)
         figure.suptitle(f"{key}\nMeans, with 95% intervals", size=10)
         return {"": figure}
     figure = Figure(figsize=(PAGE_WIDTH, 1 + 1.9 * len(panels)))
@@ -153,10 +154,10 @@ def draw(found: Found) -> Figures:
     for axes, (name, columns, colour) in zip(column, panels, strict=True):
         _curve(axes, places, np.isinf(amounts), sweep[columns], colour)
         axes.set_ylabel(name)
-        (percents if axes is column[0] else plain_numbers)(axes.yaxis)
+        (plain_numbers if "cost" in columns else percents)(axes.yaxis)
     column[0].set_title("Means, with 95% intervals")
     column[-1].set_xlabel(key + " (log scale)" * is_log)
-    _name_places(column[-1], places, labels(sweep["value"], 8))
+    _name_places(column[-1], places, labels(sweep["value"], 9))
     return {"": figure}
 
 
