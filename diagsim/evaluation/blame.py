@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagsim.common.arrays import Floats
-from diagsim.evaluation.renewal.quadrature import gauss
+from diagsim.evaluation.quadrature import gauss
 from diagsim.scenario.model import Block, NetworkBlock, Structure
 from diagsim.scenario.structure import places
 from diagsim.structure.decision_diagram import DecisionDiagram

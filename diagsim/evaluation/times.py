@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from diagsim.common.arrays import Floats, Ints, totals
-from diagsim.evaluation.renewal.quadrature import Panels, edges_within, through
+from diagsim.evaluation.quadrature import Panels, edges_within, through
 from diagsim.plant.layout import CURVE_BINS
 
 _STEPS_IN_A_PANEL = 4

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 
 from diagsim.common.arrays import Floats
-from diagsim.evaluation.renewal.quadrature import Curves, Panels, edges_within
+from diagsim.evaluation.quadrature import Curves, Panels, edges_within
 from diagsim.scenario.distributions import Distribution
 from diagsim.scenario.hazards import Hazards
 from diagsim.scenario.survival import cumulative_hazard, hazard_from, survival

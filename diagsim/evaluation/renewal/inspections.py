@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from diagsim.common.arrays import Bools, Floats
+from diagsim.evaluation.quadrature import Panels, edges_within
 from diagsim.evaluation.renewal.durations import knots_of
-from diagsim.evaluation.renewal.quadrature import Panels, edges_within
 from diagsim.evaluation.renewal.spells import History, Spells
 
 _TABLE_NODES = 6

@@ -15,8 +15,8 @@ from typing import TypeAlias
 import numpy as np
 
 from diagsim.common.arrays import Floats, totals
+from diagsim.evaluation.quadrature import Curves, Panels, edges_within
 from diagsim.evaluation.renewal.durations import NEVER, Life, after_failure, ended, knots_of
-from diagsim.evaluation.renewal.quadrature import Curves, Panels, edges_within
 from diagsim.scenario.distributions import Distribution
 from diagsim.scenario.survival import survival
 

@@ -10,9 +10,9 @@ from typing import TypeAlias
 import numpy as np
 
 from diagsim.common.arrays import Floats
+from diagsim.evaluation.quadrature import Curves
 from diagsim.evaluation.renewal.durations import NEVER, Life, knots_of
 from diagsim.evaluation.renewal.inspections import Dates, Inspected
-from diagsim.evaluation.renewal.quadrature import Curves
 from diagsim.evaluation.renewal.spells import MOST_STEPS, Spells
 from diagsim.evaluation.times import Times
 from diagsim.plant import layout
@@ -141,7 +141,7 @@ class Unit:
             states |= {
                 (kind, hazard.mode or None): own for kind, own in zip(kinds, curves, strict=True)
             }
-        states[layout.IN_INSPECTION, None] = dates.is_under_way(panels.points) * 1.0
+        states[layout.IN_INSPECTION, None] = dates.is_under_way(panels.points).astype(float)
         states = {state: curve for state, curve in states.items() if curve.any()}
         failures, _, still_hidden = np.diff(at(np.array([start, end]) * _JUST_BEFORE))[..., 0]
         due = dates.before(end)[len(dates.before(start)) :]
