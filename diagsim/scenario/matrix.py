@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 
 _COVERS = ("1", "x", "yes", "y", "true", "✓", "✔", "●", FAIL)
 _BLANKS = ("0", "no", "n", "false", "-", ".", "none")
-_NO_OUTCOMES = (*RESERVED, "na", "nan", "null", "tbd", "tbc", "unknown", "maybe", "partial")
+# These words are unlikely to mean an abnormal outcome.
+_NOT_KNOWN = ("na", "nan", "null", "tbd", "tbc", "unknown", "maybe", "partial")
+_NOT_AFFECTED = ("good", "nominal", "healthy", "unaffected", "passed", "nein", "non", "nee")
+_NO_OUTCOMES = (*RESERVED, *_NOT_KNOWN, *_NOT_AFFECTED)
 _REMARKS = re.compile(r"(?i)(remark|note|comment|description|name)s?")
 _WORD = re.compile(r"[^\W\d_][\w-]+")
 _MOST_UNLISTED_OUTCOMES = 5
@@ -199,10 +202,12 @@ class Matrix:
         A stray word among marks is more likely a slip, and a column that is all words may be no
         test, unless `tests` lists it.
         """
+        from diagsim.tables.cells import fold
+
         words: dict[str, str] = {}
         for text in (text for text, cell in cells.items() if cell is None):
             for name, _ in _entries(text):
-                words.setdefault(name.casefold(), name)
+                words.setdefault(fold(name), name)
         has_normal = {} in cells.values() or self._has_blanks(column)
         has_marks = any(cell and text.casefold() != FAIL for text, cell in cells.items())
         are_outcomes = all(_WORD.fullmatch(word) and word not in _NO_OUTCOMES for word in words)
@@ -229,11 +234,13 @@ def _entries(text: str) -> list[tuple[str, float]]:
 
 def _worded(text: str, outcomes: Sequence[str]) -> _Cell | None:
     """Return what a cell of outcomes says, or None if it is not one."""
-    spellings = {name.casefold(): name for name in outcomes}
-    entries = [(text, 1.0)] if text.casefold() in spellings else _entries(text)
-    if any(name.casefold() not in spellings for name, _ in entries):
+    from diagsim.tables.cells import fold
+
+    spellings = {fold(name): name for name in outcomes}
+    entries = [(text, 1.0)] if fold(text) in spellings else _entries(text)
+    if any(fold(name) not in spellings for name, _ in entries):
         return None
-    cell = {spellings[name.casefold()]: probability for name, probability in entries}
+    cell = {spellings[fold(name)]: probability for name, probability in entries}
     if len(cell) < len(entries) or sum(cell.values()) > 1 + 1e-9:
         return None
     return {name: p for name, p in cell.items() if p and name != outcomes[0]}

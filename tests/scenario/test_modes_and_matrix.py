@@ -106,6 +106,13 @@ def test_a_list_of_only_abnormal_outcomes_is_not_misread(write, scenario):
         scenario("matrix: m.csv\ntests: [{id: t, outcomes: [low, high]}]")
 
 
+def test_one_outcome_in_several_spellings_is_one_outcome(write, scenario):
+    write("id,t\na,trüb\nb,Tru\u0308b\nc,TRÜB.\nd,\n", "m.csv")
+    loaded = scenario("matrix: m.csv")
+    assert list(loaded.tests[0].outcomes) == ["pass", "trüb"]
+    assert diagsim.diagnose(loaded, observed={"t": "trüb"}).replace == ["a", "b", "c"]
+
+
 def test_a_matrix_alone_supplies_the_components(write, scenario):
     write("Component,MTTF,t,u\na.1,100,x,\n007,300,0.5,1\n", "m.csv")
     loaded = scenario("matrix: m.csv")
@@ -120,6 +127,7 @@ def test_a_matrix_alone_supplies_the_components(write, scenario):
         ("id,t\nP1.1.worn,x\nV1,\n", "no row for P1.1.leak"),
         ("id,t\nP1.1,x\nP1.1.worn,x\nV1,\n", "'P1.1' has rows for its modes too"),
         ("id,t\nP1.1,x\nV1,xx\n", "row 3, column 't': 'xx' is unclear"),
+        ("id,t\nP1.1,Good\nV1,\n", "'Good' is unclear"),
         ("id,t\nP1.1,tbd\nV1,\n", "'tbd' is unclear"),
         ("id,t,place\nP1.1,x,roof\nV1,,cellar\n", "'roof' is unclear"),
         ("id,t\nP1.1,low 0.7; high 0.7\nV1,\n", "is unclear"),
