@@ -118,8 +118,8 @@ def test_a_replaced_unit_explains_only_the_earlier_results():
     observed = [("F", 10), ("G", 12), ("M1", "replaced"), ("F", 10)]
     found = diagsim.diagnose(SCENARIOS / "polybox.yaml", observed=observed)
     # A1 must give 10 twice. Otherwise both units in M1's place are faulty, and give 4.
-    assert found.suspects["M1"] == pytest.approx(0.02, abs=0.001)
-    assert found.suspects["A1"] == pytest.approx(0.98, abs=0.01)
+    assert found.suspects["M1"] == pytest.approx(0.002, abs=0.0001)
+    assert found.suspects["A1"] == pytest.approx(0.998, abs=0.001)
     cured = diagsim.diagnose(
         SCENARIOS / "polybox.yaml", observed=[*observed[:3], ("F", 12), ("G", 12)]
     )

@@ -18,6 +18,7 @@ from diagsim.scenario.device import value_in
 Values: TypeAlias = NDArray[np.int16]
 
 MOST_VALUES = 2_000_000  # Occasions times nodes.
+_NEW_UNIT = 0.1  # How likely a replacement is to be faulty, beside a unit that has been in use.
 
 
 @dataclass(frozen=True)
@@ -134,11 +135,13 @@ def case_of(circuit: Circuit, probabilities: Floats, history: History) -> Case:
         )
     faulty = np.zeros(count)
     faulty[: len(probabilities)] = probabilities
-    priors = circuit.mode_shares * faulty[:, None]
+    faulty = faulty[owners]
+    faulty[count:] *= _NEW_UNIT
+    priors = circuit.mode_shares[owners] * faulty[:, None]
     priors[:, 0] = 1 - faulty
     seen = np.array([seen_values(circuit, results) for results, _ in occasions])
     units = np.array([units for _, units in occasions])
-    return Case(circuit, seen, units, np.array(owners), priors[owners])
+    return Case(circuit, seen, units, np.array(owners), priors)
 
 
 def _inputs_of(circuit: Circuit, results: dict[str, str]) -> dict[str, str]:
