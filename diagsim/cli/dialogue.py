@@ -13,6 +13,7 @@ from diagsim.cli.output import say
 from diagsim.common.errors import InputError
 from diagsim.common.summary import printable
 from diagsim.diagnosis.history import NEW_OCCASION, REPLACED, SKIP, Step
+from diagsim.report.summaries.diagnosis import to_replace_at_once
 
 if TYPE_CHECKING:
     from diagsim import Diagnosis, Investigation
@@ -50,7 +51,9 @@ def converse(investigation: Investigation, given: list[Step]) -> None:
             if diagnosis.next_test is not None:
                 say([f"Stopped.{_how_to_resume(steps)}"])
             elif diagnosis.replace and not is_listening:
-                next_step = _as_options([(diagnosis.replace[0], REPLACED)])
+                next_step = _as_options(
+                    [(name, REPLACED) for name in to_replace_at_once(diagnosis)]
+                )
                 say([f"If the fault stays, add: {next_step}"])
             return
         has_answered = answer != "undo"
@@ -102,10 +105,10 @@ def _ask_at_the_end(diagnosis: Diagnosis) -> Answer:
     """Ask whether the first replacement helped. The last result can be mistyped too."""
     answers: dict[str, Answer] = {"": "quit", "y": "quit", "yes": "quit", **_COMMANDS}
     prompt, hint = "Press Enter to finish, or [u]ndo? ", "Press Enter, or answer undo."
-    if diagnosis.replace:
-        first = diagnosis.replace[0]
-        answers["n"] = answers["no"] = [(first, REPLACED)]
-        prompt = f"With {first} replaced, is the fault gone? [y]es, [n]o, [u]ndo or [q]uit? "
+    if names := to_replace_at_once(diagnosis):
+        answers["n"] = answers["no"] = [(name, REPLACED) for name in names]
+        replaced = names[0] if len(names) == 1 else "those"
+        prompt = f"With {replaced} replaced, is the fault gone? [y]es, [n]o, [u]ndo or [q]uit? "
         hint = "Answer yes, no, undo or quit."
     try:
         return _ask(prompt, lambda text: answers.get(text.lower()), hint)

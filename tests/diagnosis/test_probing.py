@@ -1,5 +1,6 @@
 """Guided diagnosis of behaviour models, followed to its end."""
 
+import re
 from itertools import combinations, product
 
 import pytest
@@ -8,7 +9,7 @@ import diagsim
 from diagsim.diagnosis.behaviour.model import BehaviourModel
 from diagsim.diagnosis.behaviour.trial import guided_trial
 from tests.diagnosis.random_devices import C17, c17, c17_wires, netlist
-from tests.helpers import bundled
+from tests.helpers import SCENARIOS, bundled
 
 
 def model_of(scenario, effort=None):
@@ -89,3 +90,16 @@ def test_a_loop_that_cannot_settle_with_these_inputs_blames_no_component(tmp_pat
     assert diagsim.diagnose(path, observed={"go": 0, "q": 1}).no_fault_found
     with pytest.raises(diagsim.InputError, match="go=1, the loop through q has no consistent"):
         diagsim.diagnose(path, observed={"go": 1, "q": 1})
+
+
+def test_the_dialogue_asks_after_all_proven_faults_together(cli, tmp_path):
+    seen = ["i1=0", "z1=0", "i5=0", "z4=0"]
+    done = cli("diagnose", c17(tmp_path), *(f"--observed={own}" for own in seen))
+    assert "Replace z1 and z4" in done.out
+    assert "--observed=z1=replaced --observed=z4=replaced" in " ".join(done.out.split())
+
+
+def test_a_suspects_likeliest_modes_are_shown_first(cli):
+    done = cli("diagnose", SCENARIOS / "pump_skid.yaml", "--observed=meter=low", stdin="q\n")
+    assert re.search(r"pump_a +\S+% +worn \S+%, unknown", done.out)
+    assert "under 0.1%" not in done.out.partition("header")[0]

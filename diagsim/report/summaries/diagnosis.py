@@ -54,7 +54,8 @@ def _suspects(findings: Findings) -> list[Grid]:
     for name, probability in islice(findings.suspects.items(), count):
         if probability >= probabilities[0] / 100:
             row = [name, _percent(probability, is_proven=name in findings.proven)]
-            modes = (f"{mode} {_percent(p)}" for mode, p in findings.modes.get(name, {}).items())
+            ranked = sorted(findings.modes.get(name, {}).items(), key=lambda own: -own[1])
+            modes = (f"{mode} {_percent(p)}" for mode, p in ranked if p >= probability / 100)
             rows.append([*row, listing(modes, most=3)] if findings.modes else row)
     header = ("Component", "Probability", "Modes")[: 3 if findings.modes else 2]
     return [Grid("Leading suspects", header, rows)] if rows else []
@@ -74,6 +75,12 @@ def _joined(names: list[str]) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}" if 1 < len(names) < 13 else listing(names)
 
 
+def to_replace_at_once(findings: Findings) -> list[str]:
+    """All that is to be replaced if each is very likely faulty, and otherwise only the first."""
+    are_all_faulty = all(findings.suspects.get(name, 0.0) >= 0.95 for name in findings.replace)
+    return findings.replace if are_all_faulty else findings.replace[:1]
+
+
 def _advice(findings: Findings) -> str:
     """Name the next test or, if there is none, what to replace."""
     settings = ", ".join(f"{name}={value}" for name, value in findings.next_inputs.items())
@@ -83,11 +90,11 @@ def _advice(findings: Findings) -> str:
     if not findings.replace:
         return _nothing_to_replace(findings)
     names = findings.replace
-    least = min(findings.suspects.get(name, 0.0) for name in names)
     if len(names) == 1:
-        doubt = f" The probability that it is faulty is {_percent(least)}." if least < _SURE else ""
+        p = findings.suspects.get(names[0], 0.0)
+        doubt = f" The probability that it is faulty is {_percent(p)}." if p < _SURE else ""
         advice = f"Replace {names[0]}.{doubt}"
-    elif least >= 0.95:
+    elif len(to_replace_at_once(findings)) > 1:
         advice = f"Replace {_joined(names)}: there is more than one fault."
     else:
         alike = set(names) == set(findings.ambiguity_group)
