@@ -6,6 +6,7 @@ that is most of the cost of a call, and most of the code that has to be compiled
 
 from typing import Any, TypeVar
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
@@ -46,7 +47,10 @@ def _type_of_call(_: Any) -> Any:
 
 @lower_builtin(by_reference, types.BaseNamedTuple)  # type: ignore[untyped-decorator]
 def _put_on_the_stack(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.bitcast(cgutils.alloca_once_value(builder, arguments[0]), cgutils.voidptr_t)
+    pointer = builder.bitcast(cgutils.alloca_once_value(builder, arguments[0]), cgutils.voidptr_t)
+    # LLVM cannot see through this empty instruction, so no load can come before the store.
+    identity = ir.FunctionType(cgutils.voidptr_t, [cgutils.voidptr_t])
+    return builder.asm(identity, "", "=r,0,~{memory}", [pointer], side_effect=True)
 
 
 @infer_getattr
@@ -60,6 +64,9 @@ class _Attributes(AttributeTemplate):  # type: ignore[misc]
 @lower_getattr_generic(_Reference)  # type: ignore[untyped-decorator]
 def _load(context: Any, builder: Any, reference: _Reference, value: Any, name: str) -> Any:
     whole = builder.bitcast(value, context.get_value_type(reference.target).as_pointer())
-    return builder.load(
-        cgutils.gep_inbounds(builder, whole, 0, reference.target.fields.index(name))
-    )
+    member = reference.target.fields.index(name)
+    data = context.data_model_manager[reference.target[member]].get_field_position("data")
+    address = builder.load(cgutils.gep_inbounds(builder, whole, 0, member, data))
+    address.set_metadata("invariant.load", builder.module.add_metadata([]))  # So it is loaded once.
+    array = builder.load(cgutils.gep_inbounds(builder, whole, 0, member))
+    return builder.insert_value(array, address, data)

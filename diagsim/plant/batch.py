@@ -28,6 +28,11 @@ def batch_size(model: Model) -> int:
     return max(1, int(min(EVENTS_PER_BATCH / model.events, BYTES_PER_BATCH / row_bytes)))
 
 
+def seed_key(seed: int) -> int:
+    """The 64 bits from which all of a seed's draws follow."""
+    return int.from_bytes(hashlib.sha256(b"%d" % seed).digest()[:8], "little")
+
+
 def batches(runs: range, size: int) -> Iterator[range]:
     """Cut a range of histories into batches of this size."""
     return (runs[start : start + size] for start in range(0, len(runs), size))
@@ -69,9 +74,12 @@ class Batch:
             accounts=self.plant.accounts,
             states=np.zeros((sample_rows * model.systems, 1 + components), np.int8),
             stocks=np.zeros((sample_rows, len(fresh.shelves)), np.int64),
+            snapshots=np.zeros(
+                (len(runs) * bool(len(self.outset.forcings)), components), layout.SNAPSHOT
+            ),
         )
         self.clock = clock = self.plant.clock[0]
-        clock["seed_key"] = int.from_bytes(hashlib.sha256(b"%d" % seed).digest()[:8], "little")
+        clock["seed_key"] = seed_key(seed)
         clock["run"] = clock["first_run"] = runs.start
         clock["end_run"], clock["sample_every"] = runs.stop, recorder.every
 

@@ -18,13 +18,29 @@ def switch_position(plant: Plant, position: Record, state: Any) -> None:
     position.state = state
     counted = plant.clock[0].counted
     plant.accounts[position.component].hours_down += counted if state == WORKING else -counted
-    index = position.first_place
+    index, is_switched = position.first_place, False
     while index != NONE:
-        if _climb(plant, index, state != WORKING, True):
-            switch_system(plant, position.system, not plant.systems[position.system].down)
-        if len(plant.flows):
-            update_flow(plant, index)
+        is_switched |= _climb(plant, index, state != WORKING, True)
         index = plant.nodes[index].next_place
+    if len(plant.details):
+        _react(plant, position)
+    if is_switched:
+        switch_system(plant, position.system, state != WORKING)
+
+
+@outlined
+def _react(plant: Plant, position: Record) -> None:
+    """Once a position has changed in all of its places, call standbys and work out the flows."""
+    nodes, place = plant.nodes, position.first_place
+    while place != NONE:
+        member = place
+        while nodes[member].parent != NONE:
+            if nodes[nodes[member].parent].kind == STANDBY:
+                reassign_duty(plant, member)
+            member = nodes[member].parent
+        if len(plant.flows):
+            update_flow(plant, place)
+        place = nodes[place].next_place
 
 
 @outlined
@@ -44,7 +60,7 @@ def is_up_without(plant: Plant, position: Record) -> bool:
 def _climb(plant: Plant, index: Any, down: bool, in_earnest: bool) -> bool:
     """Change a node and the blocks that follow from it. True if the top block changed.
 
-    A change that is not `in_earnest` calls no standby and leaves the shares of downtime alone.
+    A change that is not `in_earnest` leaves the shares of downtime alone.
     """
     nodes = plant.nodes
     while True:
@@ -57,9 +73,7 @@ def _climb(plant: Plant, index: Any, down: bool, in_earnest: bool) -> bool:
             node.mark = block.credit
         block.down_members += 1 if down else -1
         block_down = block.down_members > block.tolerance
-        if block.kind == STANDBY and in_earnest:
-            reassign_duty(plant, index)
-        elif block.kind == NETWORK:
+        if block.kind == NETWORK:
             block_down = block.down
             # A failure off the known path, or a repair while a path stands, changes nothing.
             if block.down != down and (block.down or node.on_path):

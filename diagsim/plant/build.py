@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -17,6 +17,7 @@ from diagsim.plant.layout import UNLIMITED, Plant
 from diagsim.plant.model import Model
 from diagsim.plant.piping import Piping
 from diagsim.plant.wiring import Wiring, repeated
+from diagsim.scenario.capacity import WHOLE_DEMAND
 from diagsim.scenario.distributions import INSTANT, Distribution, FittedLife
 from diagsim.scenario.grid import ShelfGrid
 from diagsim.scenario.hazards import Hazard, Hazards, failure_rate
@@ -29,10 +30,13 @@ MOST_EVENTS_IN_A_HISTORY = 2e9
 _LIVES_REMEMBERED = 4  # What happened so many mean lives before a log tells nothing of ages.
 
 
-def build_model(scenario: Scenario) -> Model:
-    """Lay a scenario out as the plant's arrays, or refuse one that is too large."""
+def build_model(scenario: Scenario, aged: Collection[int] = ()) -> Model:
+    """Lay a scenario out as the plant's arrays, or refuse one that is too large.
+
+    The log of faults has the ages of the `aged` components' units.
+    """
     scenario.require_simulable()
-    model = _Builder(scenario, scenario.horizon or 0).model().with_stock(stock_of(scenario))
+    model = _Builder(scenario, scenario.horizon or 0, aged).model().with_stock(stock_of(scenario))
     if model.events > MOST_EVENTS_IN_A_HISTORY:
         raise scenario.error(
             "horizon",
@@ -48,7 +52,7 @@ def build_model(scenario: Scenario) -> Model:
 class _Builder:
     """Fills each of the plant's arrays from a scenario."""
 
-    def __init__(self, scenario: Scenario, horizon: float) -> None:
+    def __init__(self, scenario: Scenario, horizon: float, aged: Collection[int]) -> None:
         self.scenario, self.horizon = scenario, horizon
         self.grid = grid = ShelfGrid.of(scenario)
         self.sites, self.parts, self.part_of = grid.sites, grid.parts, grid.part_of
@@ -69,6 +73,7 @@ class _Builder:
         usual = [[site.utilisation or scenario.utilisation] for site in self.sites]
         self.stretch = 1 / np.where(own, own, usual)
         self.modes = FailureModes(scenario, grid, self.number_of)
+        self.modes.has_wear[list(aged)] = True
         self.lives = [_renewing_life(own) for own in self.modes.hazards]
 
     def model(self) -> Model:
@@ -126,7 +131,7 @@ class _Builder:
         )
         return Model(
             fresh=fresh,
-            doubts={"ages": ages, **self.fits()},
+            doubts={"ages": ages, "forcings": np.zeros(0, layout.FORCING), **self.fits()},
             ids={name: at for at, name in enumerate(self.scenario.ids)},
             accounts=accounts,
             technicians=self.scenario.technicians or UNLIMITED,
@@ -285,7 +290,7 @@ class _Builder:
         leaves = _power_of_two(int(slots.sum()))
         system_leaves = _power_of_two(len(self.part_of)) * own_clocks
         systems = np.zeros(count, layout.SYSTEM)
-        systems["site"], systems["first_outage"] = self.site_of, np.inf
+        systems["site"], systems["first_outage"], systems["up_since"] = self.site_of, np.inf, -1
         systems["first_position"] = np.arange(count) * len(self.part_of)
         systems["first_timer"] = 2 * (leaves + np.arange(count) * system_leaves)
         agenda = np.zeros(2 * (leaves + count * system_leaves), layout.TIMER)
@@ -296,6 +301,7 @@ class _Builder:
         clock["warm_up"], clock["horizon"] = scenario.warm_up, self.horizon
         clock["leaves"], clock["system_leaves"] = leaves, system_leaves
         clock["first_slots"] = np.cumsum(slots) - slots
+        clock["demand"] = WHOLE_DEMAND
         clock["ages_while_down"] = not own_clocks
         clock["free_benches"] = scenario.workbenches or UNLIMITED
         return clock, systems, agenda

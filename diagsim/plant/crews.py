@@ -3,7 +3,7 @@
 from typing import Any
 
 from diagsim.common.arrays import Record
-from diagsim.common.compiled import inlined, outlined
+from diagsim.common.compiled import inlined, merged, outlined
 from diagsim.plant.ageing import stop_ageing
 from diagsim.plant.agenda import (
     join,
@@ -28,7 +28,7 @@ from diagsim.plant.supply import (
 )
 
 
-@inlined
+@merged
 def take_down(plant: Plant, index: Any, state: Any) -> None:
     """Stop a working position. The caller must set or cancel its timer in the main tree."""
     stop_ageing(plant, index)

@@ -7,8 +7,6 @@ along the path to a place that is about to change, so an event's cost follows th
 
 from typing import Any
 
-import numpy as np
-
 from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, outlined
 from diagsim.common.records import NONE
@@ -42,12 +40,13 @@ def switch_system(plant: Plant, number: Any, down: bool) -> None:
 
 @inlined
 def count_outage(clock: Record, system: Record, site: Record) -> None:
-    """Count the outage that ends now. One that took no time is none."""
+    """Count the outage that ends now. One that took no time is none, nor is such a break in one."""
     start, end = system.down_since, clock.counted
     system.downtime += end - start
     site.downtime += end - start
-    site.outages += end > start
-    system.first_outage = min(system.first_outage, start if end > start else np.inf)
+    if end > start:
+        site.outages += start != system.up_since
+        system.first_outage, system.up_since = min(system.first_outage, start), end
     width = clock.horizon / CURVE_BINS
     for at in range(int(start / width), min(int(end / width) + 1, CURVE_BINS)):
         clock.curve[at] += max(min(end, (at + 1) * width) - max(start, at * width), 0.0)

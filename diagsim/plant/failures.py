@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from diagsim.common.compiled import inlined, outlined
+from diagsim.common.compiled import inlined, merged, outlined
 from diagsim.plant.ageing import run_for
 from diagsim.plant.agenda import schedule
 from diagsim.plant.crews import take_down
@@ -23,8 +23,8 @@ from diagsim.plant.standby import await_call
 from diagsim.plant.wear import catch_up
 
 
-@inlined
-def fail(plant: Plant, index: Any, state: Any) -> None:
+@merged
+def fail(plant: Plant, index: Any, state: Any, age: float) -> None:
     """Count a failure, or the removal of a good unit, and stop the position."""
     clock, position = plant.clock[0], plant.positions[index]
     if position.pulled:
@@ -34,7 +34,8 @@ def fail(plant: Plant, index: Any, state: Any) -> None:
         if clock.fault_rows < len(plant.faults):
             fault = plant.faults[clock.fault_rows]
             fault.run, fault.time, fault.position = clock.run, clock.counted, index
-            fault.account = position.account
+            fault.account, fault.age = position.account, age
+            fault.stream, fault.unit = position.stream, position.unit
             clock.fault_rows += 1
     take_down(plant, index, state)
 
@@ -51,7 +52,8 @@ def fail_by(plant: Plant, index: Any, number: Any) -> None:
     wear.is_kept = wear.is_mended or hazard.hidden
     plant.shelves[position.shelf].kept += counting and wear.is_kept
     position.account = position.component if hazard.mode < 0 else wear.first_account + hazard.mode
-    fail(plant, index, UNNOTICED if hazard.hidden else UNDIAGNOSED)
+    age = np.nan if number == wear.first_hazard else wear.running_age
+    fail(plant, index, UNNOTICED if hazard.hidden else UNDIAGNOSED, age)
     if position.state == UNNOTICED:
         hours = position.maintenance_age - wear.running_age
         position.life_past_maintenance = np.inf
@@ -69,7 +71,7 @@ def await_shock(plant: Plant, number: Any) -> None:
     schedule(plant, SHOCK_TIMER, number, plant.clock[0].now + draw_shock(shock))
 
 
-@outlined
+@merged
 def strike(plant: Plant, number: Any) -> None:
     """A shock fails all of its members that work, before any of the faults is seen to."""
     clock, shock = plant.clock[0], plant.shocks[number]

@@ -15,6 +15,7 @@ from diagsim.plant.blocks import is_up_without
 from diagsim.plant.downtime import count_outage, settle_blame, site_downtime
 from diagsim.plant.draws import PARAMETERS, draw_age, one_of
 from diagsim.plant.failures import await_shock
+from diagsim.plant.forcing import force
 from diagsim.plant.layout import (
     BREAK,
     BUFFER_FULL,
@@ -68,11 +69,14 @@ def play(
             sample_time = clock.warm_up + (clock.samples_taken + 1) * clock.sample_every
             if end < sample_time < end * (1 + ROUNDING):  # Rounding must not lose the last sample.
                 sample_time = end
-        stop = min(until, sample_time, end)
+        forced = outset.forcings[clock.forcings_done].time if len(outset.forcings) else np.inf
+        stop = min(until, sample_time, end, forced)
         status = advance(plant, stop, last_event)
         if status != REACHED:
             return status
-        if stop == sample_time:
+        if stop == forced:
+            force(plant, outset.forcings, outputs.snapshots)
+        elif stop == sample_time:
             _sample(plant, outputs)
             if clock.sample_rows == len(outputs.stocks):
                 return BUFFER_FULL
@@ -126,6 +130,8 @@ def _start(plant: Plant, outset: Outset) -> None:
     clock.started, clock.counting = True, clock.warm_up == 0
     # The horizon includes its first instant and not its last, whatever rounding does to a date.
     clock.counts_from = clock.warm_up * (1 - ROUNDING)
+    if len(outset.forcings):
+        clock.counts_from = outset.forcings[clock.forcings_done].logs_from
     clock.counts_until = (clock.warm_up + clock.horizon) * (1 - ROUNDING)
     clock.deliveries = clock.tickets_issued = clock.samples_taken = clock.bench_queue.length = 0
     clock.free_ticket = clock.refilled = NONE

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from diagsim.common.compiled import inlined, outlined
+from diagsim.common.compiled import inlined, merged, outlined
 from diagsim.plant.ageing import ageing_time, hours_left, run_for, stop_ageing
 from diagsim.plant.agenda import schedule
 from diagsim.plant.crews import crew_or_wait, take_down
@@ -14,7 +14,7 @@ from diagsim.plant.standby import await_call
 from diagsim.plant.wear import catch_up
 
 
-@inlined
+@merged
 def inspection_due(plant: Plant, index: Any) -> None:
     """Inspect a unit at once if that takes no time, and otherwise when a crew comes."""
     position, wear = plant.positions[index], plant.wear[index]

@@ -88,6 +88,8 @@ CLOCK = record(
     samples_taken=np.int64,  # In this history.
     sample_rows=np.int64,  # In the outputs, until they are drained.
     fault_rows=np.int64,  # In the buffer of faults, likewise.
+    forcings_done=np.int64,
+    demand=np.int64,  # Of each system, in the unit of the flows.
     leaves=Index,  # Of the agenda's main tree.
     system_leaves=Index,  # Of each system's own tree, with `ageing: system_up`.
     first_slots=(Index, TIMER_KINDS),  # Where the slots of each kind of timer start.
@@ -205,7 +207,7 @@ DETAIL = record(
     touches_out=bool,  # An edge joins it to `out`.
 )
 
-# What a node passes, or a joint between some members of a block. `WHOLE_DEMAND` is the unit.
+# What a node passes, or a joint between some members of a block.
 FLOW = record(
     passes=np.int64,
     most=np.int64,
@@ -230,6 +232,7 @@ SYSTEM = record(
     stopped_at=float,  # When its ageing clock last stopped.
     paused=float,  # How far its ageing clock lags the calendar.
     first_outage=float,  # When that began, in counted time, or else infinite.
+    up_since=float,  # When its last outage ended, in counted time, or else negative.
     loss_counted_until=float,
     site=Index,
     first_position=Index,
@@ -284,7 +287,27 @@ SHELF = record(
 CALENDAR = record(
     period=float, offset=float, done=np.int64, first_link=Index, end_link=Index, inspects=bool
 )
-FAULT = record(run=np.int64, time=float, position=np.int64, account=np.int64)
+FAULT = record(
+    run=np.int64,
+    time=float,
+    position=np.int64,
+    account=np.int64,
+    age=float,  # Known only with wear. It is no number if the unit's life had not ended.
+    stream=np.uint64,  # With the next, the key of the unit's draws.
+    unit=Index,
+)
+# A failure that is forced on a position or, if it is a history's last, a look at its system.
+FORCING = record(
+    time=float,
+    logs_from=float,  # When its history starts to log faults.
+    longer_than=float,  # The unit's draw from `delay`, for this `purpose`, is made to exceed it.
+    position=Index,
+    delay=Index,
+    purpose=np.int64,
+    is_last=bool,
+    stays_down=bool,  # The position is meant to be down from this failure until the look.
+)
+SNAPSHOT = record(share=float, state=np.uint8)  # Of a component, in an outage of its system.
 
 
 class Plant(NamedTuple):
@@ -330,6 +353,7 @@ class Outset(NamedTuple):
     ages: Records  # For each position, or for none if every unit is new.
     fitted_lives: Records
     alternatives: Records  # Distributions.
+    forcings: Records  # In order, for every history of a batch or for none.
 
 
 class Outputs(NamedTuple):
@@ -343,3 +367,4 @@ class Outputs(NamedTuple):
     accounts: Records  # The plant's own array.
     states: Records  # A row for each sample and system: up or not, and each component likewise.
     stocks: Records  # A row for each sample: the units on each shelf.
+    snapshots: Records  # A row for each history with forcings, which fills nothing else.

@@ -84,6 +84,13 @@ class Model:
             clock["free_benches"] = workbenches
         return replace(self, fresh=self.fresh._replace(shelves=shelves, clock=clock))
 
+    def with_forcings(self, forcings: Records) -> Model:
+        """The model for one batch of forced histories, whose times include the warm-up."""
+        clock = self.fresh.clock.copy()
+        clock["horizon"], clock["warm_up"] = clock["warm_up"] + clock["horizon"], 0
+        fresh = self.fresh._replace(clock=clock)
+        return replace(self, fresh=fresh, doubts=self.doubts | {"forcings": forcings})
+
     @property
     def units(self) -> int:
         """A bound on the units that can be on their way at once."""

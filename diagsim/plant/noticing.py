@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from diagsim.common.compiled import inlined, outlined
+from diagsim.common.compiled import merged, outlined
 from diagsim.common.records import NONE
 from diagsim.plant.ageing import stop_ageing
 from diagsim.plant.agenda import schedule
@@ -19,7 +19,7 @@ def notice(plant: Plant, index: Any) -> None:
     schedule(plant, POSITION_TIMER, index, plant.clock[0].now)
 
 
-@inlined
+@merged
 def notice_within(plant: Plant, member: Any) -> None:
     """Notice every hidden fault in a member of a standby block, unless the block itself rests."""
     if len(plant.wear) and not plant.details[plant.nodes[member].parent].resting_blocks:

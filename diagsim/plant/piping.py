@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from diagsim.common.arrays import Records
+from diagsim.common.max_flow import ARC, VERTEX
 from diagsim.common.records import NONE
 from diagsim.plant.layout import FLOW, GREATEST_FLOW, LEAST, PLACE, STANDBY, SUM
 from diagsim.plant.wiring import Wiring, repeated
-from diagsim.scenario.capacity import Capacities
-from diagsim.scenario.max_flow import ARC, VERTEX, flow_graph
+from diagsim.scenario.capacity import Capacities, graph_of
 from diagsim.scenario.model import Block, NetworkBlock, Scenario, Structure
 from diagsim.scenario.structure import places
 
@@ -76,7 +76,7 @@ class Piping:
             flow["right"] = self._add(members[half:], index, kind)
 
     def _add_graph(self, index: int, network: NetworkBlock) -> None:
-        arcs, vertices = flow_graph(network)
+        arcs, vertices = graph_of(network)
         self._flows["kind"][index], self._flows["link"][index] = GREATEST_FLOW, len(self._links)
         self._links += [len(self.arcs), len(self.arcs) + len(arcs)]
         self._links += [len(self.vertices), len(self.vertices) + len(vertices)]

@@ -8,11 +8,10 @@ the logarithm of the plant's size.
 from typing import Any
 
 from diagsim.common.arrays import Record
-from diagsim.common.compiled import inlined, outlined
+from diagsim.common.compiled import inlined, merged, outlined
+from diagsim.common.max_flow import max_flow
 from diagsim.common.records import NONE
 from diagsim.plant.layout import GREATEST_FLOW, LEAST, PLACE, WORKING, Plant
-from diagsim.scenario.capacity import WHOLE_DEMAND
-from diagsim.scenario.max_flow import max_flow
 
 
 @outlined
@@ -40,14 +39,14 @@ def update_flow(plant: Plant, node: Any) -> None:
         at = plant.flows[at].parent
 
 
-@inlined
+@merged
 def start_flows(plant: Plant) -> None:
     """Work out what everything passes at the start of a history."""
     for at in range(len(plant.flows) - 1, -1, -1):
         _work_out(plant, plant.flows[at])
 
 
-@inlined
+@merged
 def close_flows(plant: Plant) -> None:
     """Pass every loss down to its component at the end of a history."""
     for at in range(len(plant.flows)):
@@ -59,7 +58,8 @@ def close_flows(plant: Plant) -> None:
 @inlined
 def _count_loss(plant: Plant, top: Record) -> None:
     counted, system = plant.clock[0].counted, plant.systems[top.system]
-    loss = (counted - system.loss_counted_until) * ((WHOLE_DEMAND - top.passes) / WHOLE_DEMAND)
+    demand = plant.clock[0].demand
+    loss = (counted - system.loss_counted_until) * ((demand - top.passes) / demand)
     system.loss_counted_until = counted
     plant.sites[system.site].lost_production += loss
     top.loss += loss
@@ -109,7 +109,7 @@ def _work_out(plant: Plant, flow: Record) -> None:
     flow.passes, flow.ties = passes, ties
 
 
-@outlined
+@merged
 def _through_network(plant: Plant, flow: Record) -> int:
     """The greatest flow through the members of a network that work. Systems share its graph."""
     arcs = plant.arcs[plant.links[flow.link] : plant.links[flow.link + 1]]

@@ -120,7 +120,7 @@ def _timer_rings(plant: Plant, index: Any) -> int:
             if position.state == UNNOTICED:
                 return _room_for_faults(clock)
         else:
-            fail(plant, index, UNDIAGNOSED)
+            fail(plant, index, UNDIAGNOSED, 0.0)
     if clock.raises_alarms and not position.pulled:
         schedule(plant, POSITION_TIMER, index, np.inf)
         return ALARM

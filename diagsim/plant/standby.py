@@ -16,13 +16,15 @@ from diagsim.plant.production import settle_loss, update_flow
 from diagsim.plant.wear import catch_up, doom
 
 
-@outlined
+@merged
 def reassign_duty(plant: Plant, changed: Any) -> None:
-    """React to a member of a standby block that has just gone down or come back."""
+    """React to a member of a standby block that may just have gone down or come back."""
     nodes = plant.nodes
     member = nodes[changed]
     duty = plant.details[member.parent]
-    if member.down and member.on_duty:
+    if member.down != member.on_duty:
+        return
+    if member.down:
         _set_duty(plant, changed, np.bool_(False))
         notice_within(plant, changed)
         called = _first_reserve(plant, duty)
@@ -32,14 +34,14 @@ def reassign_duty(plant: Plant, changed: Any) -> None:
         if duty.resting_blocks and len(plant.wear):  # A later call must still try every member.
             for link in range(duty.first_link, duty.end_link):
                 _add_reserve(plant, duty, plant.links[link])
-    elif not member.down and duty.vacancies:
+    elif duty.vacancies:
         # The crew has just seen it run, so this is no demand on which it could fail to start.
         _set_duty(plant, changed, np.bool_(True))
-    elif not member.down:
+    else:
         _add_reserve(plant, duty, changed)
 
 
-@outlined
+@inlined
 def await_call(plant: Plant, index: Any) -> None:
     """Leave a hidden fault for a call to find, or notice it now if its member is needed."""
     position, nodes = plant.positions[index], plant.nodes
@@ -76,7 +78,7 @@ def _add_reserve(plant: Plant, duty: Record, member: Any) -> None:
     _entry(plant, duty, hole).heap_entry = member
 
 
-@inlined
+@merged
 def _first_reserve(plant: Plant, duty: Record) -> Any:
     """Take the first working member in the list that is off duty, or return NONE.
 
@@ -126,7 +128,7 @@ def _set_duty(plant: Plant, member: Any, on_duty: Any) -> None:
         update_flow(plant, member)
 
 
-@outlined
+@merged
 def _try_start(plant: Plant, member: Any, start_failure: float) -> None:
     """A member that fails to start has a fault in its first running component."""
     for place in range(member, plant.nodes[member].end):

@@ -26,6 +26,10 @@ class Wiring:
         self.active_places = np.zeros(components, int)
         self.size = 0
         self._add(top, int(NONE), resting=0)
+        for index in np.flatnonzero(self.nodes["position"] != NONE)[::-1].tolist():
+            component = self.nodes["position"][index]
+            self.nodes["next_place"][index] = self.first_place[component]
+            self.first_place[component] = index
         # A component outside the structure has no place in which to rest.
         self.active_places[self.first_place == NONE] = 1
 
@@ -40,8 +44,7 @@ class Wiring:
         elif isinstance(structure, NetworkBlock):
             self._add_network(structure, index, resting)
         else:
-            node["position"], node["next_place"] = structure, self.first_place[structure]
-            self.first_place[structure] = index
+            node["position"] = structure
             self.active_places[structure] += not resting
         node["end"] = self.size
 

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from diagsim.scenario.features import blocks_of
-from diagsim.scenario.model import Block, NetworkBlock, Scenario, Structure
+from diagsim.scenario.model import IN, OUT, Block, NetworkBlock, Scenario, Structure
 from diagsim.scenario.problems import Problems
 from diagsim.scenario.structure import places
+
+if TYPE_CHECKING:
+    from diagsim.common.arrays import Records
 
 # The demand, in the whole numbers that flows are counted in. So sums are exact, and never drift.
 WHOLE_DEMAND = 2**40
@@ -47,18 +52,43 @@ class Capacities:
     def _flow(self, network: NetworkBlock) -> int:
         if not self.limits(network):
             return WHOLE_DEMAND
-        from diagsim.scenario.max_flow import flow_graph, max_flow
+        from diagsim.common.max_flow import max_flow
 
-        arcs, vertices = flow_graph(network)
+        arcs, vertices = graph_of(network)
         members = list(map(self.of, places(network)))
         arcs["capacity"][: 2 * len(members) : 2] = members
         return max_flow(arcs, vertices, WHOLE_DEMAND)
+
+
+def graph_of(network: NetworkBlock) -> tuple[Records, Records]:
+    """A network's arcs and vertices. Arc 2i leads through its i-th component, and needs a limit."""
+    from diagsim.common.max_flow import SINK, SOURCE, flow_graph
+
+    entries = {component: 2 + 2 * at for at, component in enumerate(places(network))}
+    exits = {component: vertex + 1 for component, vertex in entries.items()} | {IN: SOURCE}
+    pairs = [(vertex, vertex + 1) for vertex in entries.values()]
+    entries[OUT] = SINK
+    pairs += [
+        (exits[start], entries[end])
+        for edge in network.edges
+        for start, end in (edge, edge[::-1])
+        if start != OUT and end != IN
+    ]
+    return flow_graph(pairs, 2 * len(entries))
 
 
 def capacities_of(scenario: Scenario) -> list[float | None]:
     """Each component's own capacity, or else its part's. None is no limit."""
     by_part: dict[str | None, float | None] = {n: p.capacity for n, p in scenario.parts.items()}
     return [own.capacity or by_part.get(own.part) for own in scenario.components]
+
+
+def design_capacity(scenario: Scenario) -> float | None:
+    """What the system passes when all of it works, whatever the demand. None is no limit."""
+    capacities = capacities_of(scenario)
+    ample = 2 * sum(capacities[at] or 0 for at in places(scenario.structure))
+    most = Capacities(replace(scenario, demand=ample)).of(scenario.structure)
+    return ample * most / WHOLE_DEMAND if most < WHOLE_DEMAND else None
 
 
 def has_unequal_standbys(scenario: Scenario) -> bool:

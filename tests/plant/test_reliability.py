@@ -73,3 +73,9 @@ def test_the_curve_has_the_moments_of_each_history_counted_directly():
     direct = Moments.of((firsts[:, :, None] < np.arange(1, 51) / 50).mean(axis=1))
     for name, value in vars(unreliability_curve(firsts)).items():
         assert value == pytest.approx(getattr(direct, name))
+
+
+def test_work_that_follows_without_a_break_is_one_outage():
+    part = {"life": fixed(99), "replace_time": 2, "preventive": {"every": 18}}
+    result = diagsim.simulate(plant_of(2, 2, part, horizon=30, crews=1))
+    assert (result.outages.mean, result.mean_outage_hours.mean) == (1, pytest.approx(4))

@@ -1,6 +1,7 @@
 """Standby blocks against a direct replay of their rule."""
 
 import pandas as pd
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -45,3 +46,18 @@ def test_the_first_working_standby_is_called(tmp_path_factory, size, k, repair, 
     diagsim.simulate(system, faults_out=path)
     faults = pd.read_csv(path).query("system == 1")["component"].tolist()
     assert faults == replayed_faults(lives, k, repair)
+
+
+@pytest.mark.parametrize("ageing", ["always", "system_up"])
+def test_a_shared_component_calls_no_member_that_it_stands_in(ageing):
+    trains = [{"series": [name, "shared"]} for name in "ab"]
+    system = scenario_of(
+        horizon=100,
+        ageing=ageing,
+        parts={"p": {"replace_time": 5, "life": fixed(999)}, "q": {"replace_time": 5}},
+        components=[{"id": "{a,b}", "part": "p"}, {"id": "shared", "part": "q", "life": fixed(20)}],
+        structure={"standby": {"of": trains, "start_failure": 1}},
+    )
+    result = diagsim.simulate(system)
+    assert result.parts["p"].failures.mean == 0
+    assert result.downtime_by("component") == {"shared": 20}
