@@ -9,6 +9,7 @@ from typing import Any
 
 from diagsim.common.errors import counted, listing
 from diagsim.report.graph import Box, Graph
+from diagsim.report.summaries.faults_and_flows import diagram_notes
 from diagsim.report.wiring import wiring_graph
 from diagsim.scenario.model import IN, OUT, Block, NetworkBlock, Scenario, Structure
 from diagsim.scenario.structure import steps_from_in
@@ -38,10 +39,11 @@ class _BlockDiagram:
     """Builds the graph of a structure, with a box for each component and junctions between."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self.components = scenario.components
+        self.components, self.notes = scenario.components, diagram_notes(scenario)
         self.graph = graph = Graph("Block diagram", arrows=False)
         last = self.add(scenario.structure, graph.add(Box(("in",), "end")))
-        graph.link(last, graph.add(Box(("out",), "end")))
+        demand = [f"demand {scenario.demand:,.6g}"] if scenario.demand else []
+        graph.link(last, graph.add(Box(("out", *demand), "end")))
 
     def add(self, structure: Structure | Box, before: int) -> int:
         """Draw it after a box, and return the box at which it ends."""
@@ -58,7 +60,8 @@ class _BlockDiagram:
     def box(self, at: int) -> Box:
         component = self.components[at]
         part = component.part or component.id
-        return Box((component.id,) if component.id.startswith(part) else (component.id, part))
+        names = (component.id,) if component.id.startswith(part) else (component.id, part)
+        return Box((*names, *self.notes[at]))
 
     def add_block(self, block: Block, before: int) -> int:
         members: list[Structure | Box] = list(block.members)

@@ -11,6 +11,7 @@ from diagsim.common.errors import quote
 from diagsim.scenario.hazards import Hazards, hazards_of, named_hazards
 from diagsim.scenario.keys import CommonCauseKeys
 from diagsim.scenario.model import CommonCause, Fault, Scenario
+from diagsim.scenario.modes import fault_name
 from diagsim.scenario.problems import Problems
 
 _KEY = "common_causes"
@@ -75,5 +76,4 @@ def _flaws(scenario: Scenario, hazards: list[Hazards], cause: CommonCause) -> It
 
 
 def _name(scenario: Scenario, member: Fault) -> str:
-    every = scenario.components
-    return quote(every[member].id if isinstance(member, int) else member.name(every))
+    return quote(fault_name(scenario.components, member))

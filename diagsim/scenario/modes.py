@@ -27,6 +27,11 @@ def check_lives(problems: Problems, modes: Sequence[Mode], has_life: bool, place
         problems.add(place, "the modes' lives already make up the part's. Remove the part's own.")
 
 
+def fault_name(components: Sequence[Component], fault: Fault) -> str:
+    """Return what a scenario file calls a component, or one of its modes."""
+    return components[fault].id if isinstance(fault, int) else fault.name(components)
+
+
 def fault_names(problems: Problems, components: Sequence[Component]) -> dict[str, Fault]:
     """Return every component by its id, and every mode of one by `COMPONENT.MODE`."""
     names: dict[str, Fault] = {component.id: at for at, component in enumerate(components)}

@@ -24,6 +24,7 @@ from diagsim.scenario.model import (
     Structure,
     Test,
 )
+from diagsim.scenario.modes import fault_name
 from diagsim.scenario.ranges import escaped
 from diagsim.scenario.shares import fault_shares
 from diagsim.scenario.units import NEVER
@@ -219,8 +220,7 @@ def _structure(structure: Structure, ids: list[str]) -> Any:
 
 def _names(scenario: Scenario, faults: Sequence[Fault]) -> list[str]:
     """The names of some components and modes. In a list, known names are not expanded."""
-    every = scenario.components
-    return [every[own].id if isinstance(own, int) else own.name(every) for own in faults]
+    return [fault_name(scenario.components, fault) for fault in faults]
 
 
 def _signs(scenario: Scenario, test: Test) -> dict[str, Any]:

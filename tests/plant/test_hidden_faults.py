@@ -223,3 +223,11 @@ WEARING = {"life": {"distribution": "weibull", "shape": 2, "mean": 9}}
 def test_a_common_cause_that_the_rule_does_not_define_is_refused(changes, message):
     with pytest.raises(diagsim.InputError, match=message):
         loop(2, 1, 0.1).changed(changes)
+
+
+def test_check_describes_the_faults_the_inspections_and_the_demand():
+    inspection = {"every": "1 year", "coverage": 0.9, "offset": "3 days"}
+    system = loop(3, 2, 0.1, inspection=inspection, capacity=40).changed({"demand": 70})
+    text = " ".join(repr(diagsim.check(system)).split())
+    assert "hidden replaced in 0 h" in text and "p 1 year 3 days 0 h 90%" in text
+    assert "1 c1, c2, c3 10%" in text and "it can pass 120." in text

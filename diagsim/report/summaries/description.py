@@ -11,6 +11,7 @@ from diagsim.common.summary import Grid, Summary
 from diagsim.common.time_units import YEAR
 from diagsim.report.summaries.bounds import bounded
 from diagsim.report.summaries.device import device_summary
+from diagsim.report.summaries.faults_and_flows import faults_and_flows
 from diagsim.scenario.model import FAIL, PASS, Part, Scenario
 from diagsim.scenario.shares import mean_life
 from diagsim.scenario.units import readable
@@ -56,6 +57,7 @@ def equipment(scenario: Scenario, testability: Testability | None) -> Summary:
     return [
         *([Grid(title, header, rows)] if rows else []),
         *_modes_and_outcomes(scenario),
+        *faults_and_flows(scenario),
         *device_summary(scenario),
         *(testability_sentences(testability) if testability else []),
     ]
