@@ -91,7 +91,10 @@ class Estimator:
         def share(moments: Moments) -> Estimate:
             return Estimate.exact(moments.mean) if is_known else moments.bounded(1.0)
 
-        curve = [share(measures["unreliability"][at]).complement() for at in range(CURVE_BINS)]
+        curve, failed = list[Estimate](), measures["unreliability"]
+        for at in range(CURVE_BINS):
+            is_same = at and failed.mean[at] == failed.mean[at - 1]
+            curve.append(curve[-1] if is_same else share(failed[at]).complement())
         before = share(measures["before_first_outage"])
         correlation = outage_correlation(*(measures[name] for name in OUTAGES))
         up, down = availability.scaled(horizon), availability.complement().scaled(horizon)

@@ -45,7 +45,7 @@ def time_to_first_outage(share: Estimate, reliability: Estimate, horizon: float)
 def per_outage(hours: Estimate, outages: Estimate, correlation: float) -> Estimate:
     """The ratio of two means, whose skewed intervals are combined on a log scale.
 
-    The method is that of Zou and Donner (2008), who recover each end's variance from its interval.
+    Each end of each interval stands for a variance of its own, as in the method called MOVER.
     """
     if not outages.mean:
         return Estimate(math.inf, hours.low / outages.high if outages.high else math.inf, math.inf)

@@ -239,3 +239,49 @@ def test_survival_follows_scipy(kind):
     hours = np.array([0, 1, 3, 7, 30.0])
     distribution = KINDS[kind](distribution=kind, **keys).standard()
     assert survival(distribution, hours) == pytest.approx(law.sf(hours))
+
+
+def down_share(life, repair, horizon):
+    """The mean unavailability of an exponential unit that starts new."""
+    rate = 1 / life + 1 / repair
+    return (1 + np.expm1(-rate * horizon) / (rate * horizon)) / (life * rate)
+
+
+RARE, LONG = 4e6, exponential(300)
+BEHIND_SHORT_OUTAGES = {
+    "a mode": ({"modes": {"a": {"mttf": RARE, "replace_time": LONG}, "b": {"mttf": 1e4}}}, {}),
+    "a minimal repair": ({"mttf": RARE, "repair": "minimal", "replace_time": LONG}, {}),
+    "a hidden fault": ({"mttf": RARE, "hidden": True, "inspection": {"every": 500}}, {}),
+    "a shock": (
+        {"mttf": RARE / 2, "replace_time": exponential(600)},
+        {
+            "structure": {"series": ["often", {"parallel": ["r1", "r2"]}]},
+            "common_causes": [{"of": "r{1,2}", "beta": 0.5}],
+        },
+    ),
+    "a loss": (
+        {"mttf": RARE, "replace_time": LONG, "capacity": 1},
+        {"structure": {"series": ["often", {"parallel": ["r1", "r2"]}]}, "demand": 2},
+    ),
+}
+
+
+@pytest.mark.parametrize("rare", BEHIND_SHORT_OUTAGES)
+def test_rare_long_spells_of_every_kind_are_allowed_for(rare):
+    part, keys = BEHIND_SHORT_OUTAGES[rare]
+    system = diagsim.load(
+        {
+            "horizon": 1000,
+            "parts": {"short": {"mttf": 100, "replace_time": exponential(0.01)}, "rare": part},
+            "components": [{"id": "often", "part": "short"}, {"id": "r{1,2}", "part": "rare"}],
+            "structure": {"series": ["often", "r1"]},
+            **keys,
+        }
+    )
+    long = 250 / RARE if rare == "a hidden fault" else down_share(RARE, 300, 1000)
+    truth = down_share(100, 0.01, 1000) + long
+    results = [diagsim.simulate(system, runs=2000, seed=seed) for seed in range(8)]
+    found = [(own.production or own.availability).complement() for own in results]
+    assert min(own.mean for own in found) < 0.7 * truth  # Some samples have none of them.
+    assert all(own.low <= truth <= own.high for own in found)
+    assert min(own.high for own in found) < 15 * truth

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -28,6 +29,15 @@ class Tail:
         At each lag it is no more than one such spell adds, since more would seldom be missed, and
         no more than the variance or the mean of all such spells allows.
         """
+        if runs not in self._unseen:
+            self._unseen[runs] = self._work_out_unseen(runs)
+        return self._unseen[runs]
+
+    @cached_property
+    def _unseen(self) -> dict[int, float]:
+        return {}  # Each slice of a curve asks for the same.
+
+    def _work_out_unseen(self, runs: int) -> float:
         share = np.minimum(MIDWAY * self.lags / self.window, 1)
         spell = share * np.maximum(self.step, self.covariance / np.maximum(self.mean, 1e-300))
         spread = np.sqrt(runs * 2 * share * self.covariance)
