@@ -4,14 +4,19 @@ import json
 import re
 import shutil
 import tempfile
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 from timing import DIAGSIM, SCENARIOS, print_table, process, write_scenario
 
 import diagsim
+from diagsim.diagnosis.behaviour.model import BehaviourModel
+from diagsim.diagnosis.behaviour.trial import readings
 from diagsim.diagnosis.coverage import Coverage
+from diagsim.scenario.device import UNKNOWN
+
+BUNDLED = ("booster_stations", "communication_system", "motor_starter", "pump_skid")
 
 
 def chain(folder, size):
@@ -37,34 +42,59 @@ def plan_in(page):
     return json.loads(re.search(r'id="plan"[^>]*>(.*?)</script>', page.read_text("utf-8"))[1])
 
 
-def jobs_that_agree(path, plan, symptom):
-    """Count the jobs, one for each fault and test that is unavailable, that end as `diagnose`'s."""
-    system = diagsim.load(path)
+def faulty_systems(system, symptom):
+    """For each single fault, a function from a test and the inputs to its result."""
+    if system.device:
+        model = BehaviourModel.of(system, system.probabilities)
+        wires = cache(lambda name, mode, inputs: readings(model, {name: mode}, dict(inputs)))
+        for name, modes in zip(model.circuit.ids, model.circuit.mode_names, strict=True):
+            for mode in set(modes) - {UNKNOWN}:
+                yield lambda test, inputs, at=(name, mode): wires(*at, tuple(inputs.items()))[test]
+        return
     coverage, tests = Coverage.of(system), {test.id: at for at, test in enumerate(system.tests)}
-    diagnose = cache(diagsim.Investigation(system, symptom=symptom["id"]).diagnose)
+    for fault in system.symptoms.get(symptom, range(len(system.components))):
+        yield (
+            lambda test, _, group=coverage.group_of[fault]: (
+                "fail" if coverage.covered_by(tests[test], group) else "pass"
+            )
+        )
 
-    def both_end(fault, missing):
-        def answer(test):
-            fails = coverage.covered_by(tests[test], coverage.group_of[fault])
-            return "skip" if test == missing else "fail" if fails else "pass"
 
-        results, node, asked = (), plan["nodes"][symptom["to"]], set()
-        while test := (found := diagnose(results)).next_test:
-            results += ((test, answer(test)),)
-        while "test" in node:
-            asked.add(test := plan["tests"][node["test"]]["id"])
-            node = plan["nodes"][
-                node["skip"] if test == missing else node["to"][answer(test) == "fail"]
-            ]
-        ending = [plan["parts"][at][0] for at in node.get("replace", ())], "sound" in node
-        return ending == (found.replace, found.no_fault_found), asked | dict(results).keys()
+def diagnosed(diagnose, result, missing):
+    """What `diagnose` replaces and whether it finds no fault, and the tests that it asks for."""
+    steps, inputs, asked = (), {}, set()
+    while test := (found := diagnose(steps)).next_test:
+        asked.add(test)
+        if test != missing and found.next_inputs:
+            inputs = found.next_inputs
+            steps += (("occasion", "new"), *inputs.items())
+        steps += ((test, "skip" if test == missing else result(test, inputs)),)
+    return (found.replace, found.no_fault_found), asked
 
-    # A test that neither asks for changes nothing by being unavailable.
-    agreed = []
-    for fault in system.symptoms.get(symptom["id"], range(len(system.components))):
-        agrees, asked = both_end(fault, None)
-        agreed += [agrees, *(both_end(fault, missing)[0] for missing in asked)]
-    return sum(agreed), len(agreed)
+
+def walked(plan, first, result, missing):
+    """The same for the page."""
+    node, asked = plan["nodes"][first], set()
+    while "test" in node:
+        test = plan["tests"][node["test"]]
+        asked.add(test["id"])
+        outcome = result(test["id"], dict(node.get("inputs", ())))
+        after = node["to"][[own for own, _ in test["outcomes"]].index(outcome)]
+        node = plan["nodes"][node["skip"] if test["id"] == missing else after]
+    return ([plan["parts"][at][0] for at in node.get("replace", ())], "sound" in node), asked
+
+
+def agreements(system, plan):
+    """Whether each job ends alike. A test that neither asks for need not be made unavailable."""
+    for symptom in plan["symptoms"]:
+        diagnose = cache(diagsim.Investigation(system, symptom=symptom["id"]).diagnose)
+        for result in faulty_systems(system, symptom["id"]):
+            ways = (
+                partial(diagnosed, diagnose, result),
+                partial(walked, plan, symptom["to"], result),
+            )
+            for missing in None, *ways[0](None)[1] | ways[1](None)[1]:
+                yield ways[0](missing)[0] == ways[1](missing)[0]
 
 
 def milliseconds_to_open(browser, page):
@@ -75,10 +105,10 @@ def milliseconds_to_open(browser, page):
 
 def main():
     folder, rows, agreement = Path(tempfile.mkdtemp()), [], []
-    bundled = [SCENARIOS / f"{name}.yaml" for name in ("booster_stations", "communication_system")]
+    bundled = [SCENARIOS / f"{name}.yaml" for name in BUNDLED]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for path in (*bundled, SCENARIOS / "motor_starter.yaml", chain(folder, 2000)):
+        for path in (*bundled, chain(folder, 2000)):
             page = folder / f"{path.stem}.html"
             seconds, _ = process(DIAGSIM, "plan", path, "--out", page)
             opening = min(milliseconds_to_open(browser, page) for _ in range(3))
@@ -86,9 +116,8 @@ def main():
             rows.append((path.stem, f"{seconds:.1f}", nodes, f"{size:.2f}", f"{opening:.0f}"))
     print_table(("Scenario", "Seconds to write", "Nodes", "MB", "Milliseconds to open"), rows)
     for path in bundled:
-        plan = plan_in(folder / f"{path.stem}.html")
-        counts = [jobs_that_agree(path, plan, symptom) for symptom in plan["symptoms"]]
-        agreement.append((path.stem, *map(sum, zip(*counts, strict=True))))
+        agreed = list(agreements(diagsim.load(path), plan_in(folder / f"{path.stem}.html")))
+        agreement.append((path.stem, sum(agreed), len(agreed)))
     print_table(("Scenario", "Jobs that end as in diagnose", "Jobs"), agreement)
     shutil.rmtree(folder)
 

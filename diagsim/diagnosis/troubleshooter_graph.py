@@ -3,9 +3,8 @@
 The graph follows a plan while the results keep to it, and asks the engine wherever they do not, and
 before anything is replaced. It grows first where the fewest things have gone wrong.
 
-A result leads to a node that has forgotten which tests cannot be run. Whoever walks the graph
-remembers them, and takes `on_skip` on meeting one again. The best test that is left is the same
-either way, and the graph stays far smaller.
+A result may lead to a node that has forgotten which tests cannot be run, which keeps the graph far
+smaller. So whoever walks it remembers them, and takes `on_skip` on meeting one again.
 """
 
 from __future__ import annotations
@@ -26,8 +25,8 @@ from diagsim.diagnosis.troubleshooter_guides import Clue, Guide, Situation
 MOST_NODES = 20_000
 MOST_OUTCOMES = 64  # A test with more ends the graph.
 MOST_SETBACKS = 4
-# The work for jobs with less than one setback, with one, and with more.
-BUDGETS = (25_000_000, 18_000_000, 2_000_000)
+# The work for jobs with less than one setback, for all those with up to one, and for the rest.
+BUDGETS = (25_000_000, 32_000_000, 2_000_000)
 
 # What counts as a setback, beside a situation's own doubt.
 _SKIP = 1.0
@@ -96,7 +95,7 @@ class _Place(NamedTuple):
     start: Start
     situation: Situation
     steps: tuple[Step, ...]
-    skipped: frozenset[str]  # The tests that were passed over in this very situation.
+    skipped: frozenset[str]
     planned: int | None  # Its node in the plan.
 
     @property
@@ -172,7 +171,8 @@ class _Explorer:
     def _afforded(self, at: int, budget: int) -> Node | None:
         """Return a node, unless the budget is spent or the graph is full."""
         has_room = at in self.nodes or len(self.places) + MOST_OUTCOMES < MOST_NODES
-        if self.spent[budget] > BUDGETS[budget] or not has_room:
+        spent = sum(self.spent[:2]) if budget == 1 else self.spent[budget]
+        if spent > BUDGETS[budget] or not has_room:
             return None
         guide = self.places[at].start.guide
         before = guide.work
@@ -211,7 +211,8 @@ class _Explorer:
 
     def _after(self, place: _Place, steps: list[Step], planned: int | None) -> int:
         """Return the node after some more steps."""
-        after = place._replace(steps=(*place.steps, *steps), skipped=frozenset(), planned=planned)
+        skipped = frozenset() if place.start.guide.can_forget_skips else place.skipped
+        after = place._replace(steps=(*place.steps, *steps), skipped=skipped, planned=planned)
         try:
             situation = place.start.guide.situation(after.history)
         except InputError:  # Nothing in the model gives this result.

@@ -52,13 +52,14 @@ class Guide(Protocol):
     """An engine for one symptom, which counts its work."""
 
     work: float
+    can_forget_skips: bool  # Whether a test's worth is the same whichever others can be run.
 
     @property
     def engine(self) -> Engine:
         """The model that is asked."""
 
     def situation(self, history: History) -> Situation:
-        """Return the situation after a history in which no test was skipped."""
+        """Return the situation after a history."""
 
     def findings(self, history: History) -> Findings:
         """Return what `diagnose` would. The list of diagnoses may be empty."""
@@ -87,6 +88,8 @@ def _from_findings(findings: Findings, doubt: float) -> Situation:
 
 class CoverageGuide:
     """For tests that cover components. Histories that give the same evidence are one situation."""
+
+    can_forget_skips = True
 
     def __init__(self, engine: CoverageModel) -> None:
         self.engine, self.responses, self.work = engine, engine.responses, 0.0
@@ -202,6 +205,8 @@ def _telling_apart(outcomes: Ints) -> list[int]:
 class BehaviourGuide:
     """For a behaviour model. Histories with the same results in any order are one situation."""
 
+    can_forget_skips = False  # A point is worth more if the rest of a proof can be measured too.
+
     def __init__(self, engine: BehaviourModel) -> None:
         self.engine, self.device, self.work = engine, engine.device, 0.0
         self._situations: dict[History, Situation] = {}
@@ -213,7 +218,7 @@ class BehaviourGuide:
 
     def situation(self, history: History) -> Situation:
         occasions = (replace(own, results=tuple(sorted(own.results))) for own in history.occasions)
-        if (key := History(tuple(occasions))) not in self._situations:
+        if (key := History(tuple(occasions), history.skipped)) not in self._situations:
             findings = self.findings(history)
             faults = round(sum(findings.suspects.values()))
             # A fault that fits none of a component's named modes can give any results at all.

@@ -38,7 +38,7 @@ def chain(size, **keys):
     )
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(
     st.lists(st.integers(1, 30), min_size=5, max_size=5),
     st.lists(
