@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, TypeAlias
 
 from diagsim.common.errors import InputError, listing, quote, unknown
@@ -126,12 +127,17 @@ def _tests_of_columns(engine: Engine, table: Table) -> tuple[dict[str, str], lis
 
 def _outcomes(engine: Engine, table: Table, column: str, test: str) -> dict[str, str]:
     """Return the outcome that each text in a column stands for. One for "not run" has none."""
+    from diagsim.tables.cells import fold
+
     outcomes = {}
     for text in table.values(column):
+        with suppress(ValueError):
+            outcomes[text] = engine.outcome(test, text)
+            continue
         try:
-            outcomes[text] = SKIP if text.lower() == SKIP else engine.outcome(test, text)
+            outcomes[text] = SKIP if fold(text) == SKIP else engine.outcome(test, fold(text))
         except ValueError as error:
-            if text.lower() not in ("-", "n/a", "na"):
+            if fold(text) not in ("-", "n/a", "na", "nan", "null"):
                 problem = f"the result {error}, not {{}}. Leave it empty if the test was not run."
                 table.refuse(table.matching(column, text.__eq__), column, problem)
     return outcomes

@@ -103,3 +103,15 @@ def test_a_suspects_likeliest_modes_are_shown_first(cli):
     done = cli("diagnose", SCENARIOS / "pump_skid.yaml", "--observed=meter=low", stdin="q\n")
     assert re.search(r"pump_a +\S+% +worn \S+%, unknown", done.out)
     assert "under 0.1%" not in done.out.partition("header")[0]
+
+
+def test_an_empty_cell_leaves_an_input_at_its_default_however_the_table_is_spelled(write):
+    table = write("Note,Run B,meter\na,on,Normal.\nb,,LOW\nc,NaN,low\n", "seen.csv")
+    occasions = [{"run_b": 1, "meter": "normal"}, *[{"run_b": 0, "meter": "low"}] * 2]
+    found = diagsim.diagnose(bundled("pump_skid"), observations=table)
+    assert found.suspects == diagsim.diagnose(bundled("pump_skid"), observed=occasions).suspects
+
+
+def test_the_inputs_stay_as_they_were_while_a_unit_is_replaced():
+    observed = [("A", 1), ("X", 5), ("M1", "replaced"), ("X", 2), ("F", 8), ("G", 12)]
+    assert diagsim.diagnose(bundled("polybox"), observed=observed).replace == []

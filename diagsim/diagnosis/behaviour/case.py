@@ -111,8 +111,7 @@ def case_of(circuit: Circuit, probabilities: Floats, history: History) -> Case:
         for name in occasion.replaced:
             in_place[places[name]] = len(owners)
             owners.append(places[name])
-        sets_inputs = any(wire in device.inputs for wire, _ in occasion.results)
-        carries_over = occasions and not sets_inputs
+        carries_over = occasions and occasion.replaced  # The inputs stay as they were set.
         results = _inputs_of(circuit, occasions[-1][0]) if carries_over else {}
         is_measured = False
         for wire, text in occasion.results:
