@@ -63,6 +63,8 @@ class Matrix:
         self.key_columns = [column for column in found if column and column != self.id_column]
         columns = {name: self.table.columns[name] for name in (self.id_column, *self.key_columns)}
         try:
+            if self.id_column == self.table.find("mttf", "failure_rate", "probability"):
+                raise InputError(f"{self.table.source}: has no column of ids. Add one, named `id`.")
             ids = self.table.ids(self.id_column)
             if not 0 < len(ids) <= limits.COMPONENTS:
                 raise InputError(

@@ -113,6 +113,12 @@ def test_one_outcome_in_several_spellings_is_one_outcome(write, scenario):
     assert diagsim.diagnose(loaded, observed={"t": "trüb"}).replace == ["a", "b", "c"]
 
 
+def test_lives_in_a_matrix_are_not_taken_for_its_ids(write, scenario):
+    write("MTTF,t\n100,x\n300,\n", "m.csv")
+    with pytest.raises(InputError, match="has no column of ids"):
+        scenario("matrix: m.csv")
+
+
 def test_a_matrix_alone_supplies_the_components(write, scenario):
     write("Component,MTTF,t,u\na.1,100,x,\n007,300,0.5,1\n", "m.csv")
     loaded = scenario("matrix: m.csv")
