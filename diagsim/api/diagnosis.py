@@ -36,7 +36,7 @@ class Diagnosis(Result, Findings):
     instruction : str
         How to run the next test, if the scenario says.
     outcomes : list of str
-        The results that the next test can give.
+        The results that the next test can give. It is empty for a wire with more than 8 values.
     next_inputs : dict of str to str
         The inputs to set before the next test, on a new occasion. It is empty if they stay.
     modes : dict of str to dict of str to float
@@ -86,7 +86,8 @@ class SmallestDiagnoses(Result, Smallest):
     count : int
         How many diagnoses of that size there are.
     complete : bool
-        Whether that is all of them. If not, the budget of work was spent first.
+        Whether that is all of them. If not, the budget of work was spent first, and with a `count`
+        of 0, `size` is only a lower bound.
 
     Examples
     --------
