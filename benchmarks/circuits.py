@@ -3,7 +3,7 @@
 python benchmarks/circuits.py answers FOLDER
 python benchmarks/circuits.py fresh FOLDER [--cases 20]
 python benchmarks/circuits.py peer FOLDER [--cases 50]
-python benchmarks/circuits.py probing FOLDER [--cases 15] [--circuits 74181 c432 c880]
+python benchmarks/circuits.py probing FOLDER [--cases 40] [--circuits 74181 c432 c880]
 python benchmarks/circuits.py steps FOLDER [--cases 2] [--circuits c880 c7552]
 python benchmarks/circuits.py calibration FOLDER [--cases 25] [--circuits c1908] [--occasions 1]
 python benchmarks/circuits.py network FOLDER [--cases 5] [--circuits 74181 c432 c880]
@@ -153,14 +153,15 @@ def with_error(values):
     return f"{mean(values):.2f} ± {stdev(values) / len(values) ** 0.5:.2f}"
 
 
-def probing(folder, cases=15, circuits=("74181", "c432", "c880")):
+def probing(folder, cases=40, circuits=("74181", "c432", "c880")):
     """Mean probes, with standard errors. Changing an input counts as a probe."""
     rows, draws = [], random.Random(0)
     for name, count, netlist, investigation, drawn in injections(folder, circuits, cases):
         runs = [guided(netlist, investigation, *own) for own in drawn]
         right = sum(run[0] == faults for run, (faults, _) in zip(runs, drawn, strict=True))
         probes = [[cost for _, cost, _ in runs]]
-        probes += [[netlist.plain_probing(own[1], by) for own in drawn] for by in (None, draws)]
+        starts = [(values, netlist.smallest(netlist.outside(values))[0]) for _, values in drawn]
+        probes += [[netlist.plain_probing(*own, by) for own in starts] for by in (None, draws)]
         rows.append((name, count, f"{right} of {cases}", *map(with_error, probes)))
     print_table(("Circuit", "Faults", "Found exactly", "diagsim", "Halving", "At random"), rows)
 

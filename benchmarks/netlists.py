@@ -117,12 +117,12 @@ class Netlist:
         inference.setEvidence(seen)
         return {gate: inference.posterior(f"{gate} faulty")[1] for gate in self.gates}
 
-    def plain_probing(self, values, draws=None):
-        """Count the probes to one smallest diagnosis, all of whose pins have been seen.
+    def plain_probing(self, values, left, draws=None):
+        """Count the probes from the smallest diagnoses, `left`, to one whose pins are all seen.
 
         Each is the wire that best halves the diagnoses or, with `draws`, any that divides them.
         """
-        seen, left = self.outside(values), {}
+        seen = self.outside(values)
         before = len(seen)
         while True:
             left = left or self.smallest(seen)[0]
