@@ -247,10 +247,10 @@ def down_share(life, repair, horizon):
     return (1 + np.expm1(-rate * horizon) / (rate * horizon)) / (life * rate)
 
 
-RARE, LONG = 4e6, exponential(300)
+RARE, SLOW = 4e6, exponential(300)
 BEHIND_SHORT_OUTAGES = {
-    "a mode": ({"modes": {"a": {"mttf": RARE, "replace_time": LONG}, "b": {"mttf": 1e4}}}, {}),
-    "a minimal repair": ({"mttf": RARE, "repair": "minimal", "replace_time": LONG}, {}),
+    "a mode": ({"modes": {"a": {"mttf": RARE, "replace_time": SLOW}, "b": {"mttf": 1e4}}}, {}),
+    "a minimal repair": ({"mttf": RARE, "repair": "minimal", "replace_time": SLOW}, {}),
     "a hidden fault": ({"mttf": RARE, "hidden": True, "inspection": {"every": 500}}, {}),
     "a shock": (
         {"mttf": RARE / 2, "replace_time": exponential(600)},
@@ -260,7 +260,7 @@ BEHIND_SHORT_OUTAGES = {
         },
     ),
     "a loss": (
-        {"mttf": RARE, "replace_time": LONG, "capacity": 1},
+        {"mttf": RARE, "replace_time": SLOW, "capacity": 1},
         {"structure": {"series": ["often", {"parallel": ["r1", "r2"]}]}, "demand": 2},
     ),
 }
