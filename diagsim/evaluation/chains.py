@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import expm
+from scipy.special import pdtrc
 
 from diagsim.common.arrays import Floats, Ints
 from diagsim.evaluation.times import Times
 
 MOST_STATES = 2500
+_NEGLIGIBLE = 1e-18  # The chain leaves out states that are less likely than this.
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,33 @@ class Pool:
     benches: int
     shock_rate: float = 0.0  # Of a common cause that fails all of them, besides their own rate.
 
+    @cached_property
+    def most_away(self) -> int:
+        """No more units than this are as good as ever away."""
+        if self.stock is None:
+            return 0
+        most = self.stock + self.positions
+        if self.shock_rate or not self.refill_rate or self.benches < most:
+            return most
+        return _out_of_reach(self.positions * self.failure_rate / self.refill_rate, most)
+
+    @cached_property
+    def most_fitting(self) -> int:
+        """The same for the positions that are being fitted with a spare."""
+        if math.isinf(self.replace_rate):
+            return 0
+        starts = self.positions * self.failure_rate + self.most_away * self.refill_rate
+        reach = _out_of_reach(starts / self.replace_rate, self.positions)
+        return self.positions if self.shock_rate else reach
+
     @property
     def states(self) -> int:
-        waiting = 1 if self.stock is None else self.stock + self.positions + 1
-        return waiting * (1 if math.isinf(self.replace_rate) else self.positions + 1)
+        return (self.most_away + 1) * (self.most_fitting + 1)
+
+
+def _out_of_reach(load: float, most: int) -> int:
+    """A queue with no limit on its servers is no longer than a Poisson count with its load."""
+    return int(np.count_nonzero(pdtrc(np.arange(most), load) > _NEGLIGIBLE))
 
 
 @dataclass(frozen=True)
@@ -47,18 +73,17 @@ def solve(pool: Pool, times: Times) -> Solution:
     """Solve a pool's chain. A state is how many units are away, and how many are being fitted."""
     timed, limited = not math.isinf(pool.replace_rate), pool.stock is not None
     stock = pool.stock if pool.stock is not None else pool.positions
-    away, fitting = np.divmod(np.arange(pool.states), pool.positions + 1 if timed else 1)
+    away, fitting = np.divmod(np.arange(pool.states), pool.most_fitting + 1)
     possible = np.maximum(away - stock, 0) + fitting <= pool.positions
     away, fitting = away[possible], fitting[possible]
     waiting, on_shelf = np.maximum(away - stock, 0), np.maximum(stock - away, 0)
     working, width = pool.positions - waiting - fitting, pool.positions + 2
 
     def generator(rates: Floats, next_away: Ints, next_fitting: Ints) -> Floats:
-        sources, moves = np.flatnonzero(rates), np.zeros((len(away), len(away)))
-        targets = np.searchsorted(
-            away * width + fitting, (next_away * width + next_fitting)[sources]
-        )
-        moves[sources, targets] += rates[sources]
+        is_kept = (next_away <= pool.most_away) & (next_fitting <= pool.most_fitting)
+        sources, moves = np.flatnonzero(rates * is_kept), np.zeros((len(away), len(away)))
+        following = (next_away * width + next_fitting)[sources]
+        moves[sources, np.searchsorted(away * width + fitting, following)] += rates[sources]
         moves[sources, sources] -= rates[sources]
         return moves
 

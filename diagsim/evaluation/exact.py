@@ -242,7 +242,7 @@ def _times(sorted_: Independence, steps_per_bin: int) -> Times:
         if (own := unit.breaks(span)) is None:
             name = scenario.components[members[0]].id
             raise NotExact.of(
-                scenario, [f"component {name}: too many dates, or too regular a life"]
+                scenario, [f"component {name}: too many dates, or too much detail in its life"]
             )
         breaks.append(own)
     kinks = np.unique(np.concatenate([[0], *(unit.kinks() for unit in units if not unit.rates)]))

@@ -287,17 +287,17 @@ def test_what_is_not_exact_is_named(part, reason):
 
 def test_the_frontier_of_a_mesh_equals_enumeration():
     names = {-1: "in", -2: "out"}
-    edges = [[names.get(end, f"c{end}") for end in edge] for edge in grid_edges(3)]
+    edges = [[names.get(end, f"c{end}") for end in edge] for edge in grid_edges(5)]
     spare = {"stock": 0, "turnaround": exponential(1500), "replace_time": exponential(4)}
     mesh = scenario_of(
         horizon="2 years",
         parts={
-            "node": spare | {"mttf": 9000, "cost": 100},
+            "node": spare | {"mttf": 17_000, "cost": 100},
             "gate": spare | {"mttf": 40_000, "cost": 300},
             "mast": {"life": weibull(2, 20_000), "replace_time": 6},
         },
         components=[
-            {"id": "c{0..8}", "part": "node"},
+            {"id": "c{0..24}", "part": "node"},
             {"id": "g", "part": "gate"},
             {"id": "m", "part": "mast"},
         ],
@@ -313,8 +313,8 @@ def test_the_frontier_of_a_mesh_equals_enumeration():
             ).availability.mean,
         )
         for nodes, gates in product(range(9), range(3))
-        if nodes + 3 * gates <= 8
+        if nodes + 3 * gates <= 6
     )
     best = [own for at, own in enumerate(every) if all(own[1] < other[1] for other in every[:at])]
-    listed = [(own.cost, -own.availability.mean) for own in found.frontier if own.cost <= 800]
+    listed = [(own.cost, -own.availability.mean) for own in found.frontier if own.cost <= 600]
     assert np.array(listed) == pytest.approx(np.array(best), abs=1e-9)

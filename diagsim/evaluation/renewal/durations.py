@@ -49,8 +49,9 @@ class Knots:
 
     @property
     def spread(self) -> float:
-        """About the distance between its quartiles."""
-        return float(self.all[_HIGH] - self.all[_LOW])
+        """About the distance between its quartiles. It is 0 for one that is as good as fixed."""
+        spread = float(self.all[_HIGH] - self.all[_LOW])
+        return spread if spread > 1e-8 * self.typical else 0.0
 
 
 @lru_cache(maxsize=1024)

@@ -75,8 +75,7 @@ class Unit:
     @property
     def has_jumps(self) -> bool:
         """Whether it can go down at a set time, and so at the same instant as another."""
-        lives = [own.life for own in self.hazards]
-        is_timed = any(own.longest <= max(self.age, own.location) for own in lives)
+        is_timed = any(not (own.constant_rate or knots_of(own.life).spread) for own in self.hazards)
         return is_timed or bool(self.dates and self.dates.duration)
 
     @property
