@@ -224,8 +224,6 @@ def fit(
         )
         if scenario and not question.by and records.table and records.table.find("part"):
             question = replace(question, by="part")
-        if scenario and mode is not None:
-            raise InputError(f"{scenario}: a scenario's records have no {option('mode')} yet.")
         study = study_of_records(records, reading, question)
     else:
         study = study_of_table(table, reading, columns, question)

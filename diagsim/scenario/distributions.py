@@ -60,6 +60,7 @@ class FittedLife:
     shapes: tuple[float, ...] = field(repr=False)
     failures: int
     mean_life: Estimate
+    modes: tuple[FittedLife, ...] = ()  # Those of its part's modes, if the records tell them apart.
 
 
 def _one_of(keys: Keys, *names: str) -> tuple[str, float]:

@@ -72,9 +72,9 @@ def _hazards(component: Component, part: Part | None) -> Hazards:
             mode.replace_time or INSTANT,
             bool(mode.hidden),
             bool(mode.minimal_repair),
-            fit,
+            fit.modes[at] if fit and fit.modes else fit,
         )
-        for mode in modes
+        for at, mode in enumerate(modes)
     ]
     if not part.modes or (modes[0].life and component.life == part.life):
         return tuple(hazards)

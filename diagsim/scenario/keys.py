@@ -221,6 +221,7 @@ class RecordsKeys(Keys):
     component: Name | list[Name] | None = _about("The logs' columns of ids. Default: component.")
     time: Name | None = _about("Their column of dates or hours.")
     count: Name | None = _about("Their column of the faults in each row.")
+    mode: Name | None = _about("The fault log's column of failure modes, which are then fitted.")
     where: Conditions | None = _about("The rows of the fault log to keep.")
     replacements_where: Conditions | None = _about("The rows of the replacements to keep.")
     skip_unknown: bool = _about("Leave out rows on ids that are no component.", False)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from diagsim.scenario.device import Connection, Device, Input, Point
@@ -90,10 +91,11 @@ def part_keys(part: Part) -> dict[str, Any]:
         "cost": part.maintenance.cost,
         "shutdown": part.maintenance.shutdown,
     }
+    modes = [replace(mode, life=None) for mode in part.modes] if part.fit else part.modes
     own_life = None if any(mode.life for mode in part.modes) else part.life
     return _given(
         **({"life": FROM_RECORDS} if part.fit else _life(own_life)),
-        modes={mode.name: _mode(mode) for mode in part.modes} or None,
+        modes={mode.name: _mode(mode) for mode in modes} or None,
         replace_time=_delay(part.replace_time),
         stock="unlimited" if part.stock is None else part.stock,
         turnaround=_delay(part.turnaround),

@@ -6,8 +6,10 @@ import pytest
 from scipy import stats
 
 import diagsim
+from diagsim.scenario.writer import part_keys
 from tests.helpers import holds
 from tests.records.fleets import dated
+from tests.scenario.random_scenarios import meaning
 
 WEAR, SHOCK = stats.weibull_min(3, scale=4000), stats.expon(scale=9000)
 
@@ -118,3 +120,40 @@ def test_what_a_fit_by_mode_cannot_do_is_refused(options, message):
     table = pd.DataFrame({"time": range(1, 61), "mode": "a", "remark": range(1, 61)})
     with pytest.raises(diagsim.InputError, match=message):
         diagsim.fit(table, **{"mode": "mode"} | options)
+
+
+@pytest.fixture
+def recorded(tmp_path):
+    """The scenario that `fit` writes for a fleet's records, with a horizon of many lives."""
+    inventory, log, window = fleet(units=40)
+    inventory.to_csv(tmp_path / "assets.csv", index=False)
+    log.to_csv(tmp_path / "log.csv", index=False)
+    files = [tmp_path / name for name in ("assets.csv", "log.csv", "plant.yaml")]
+    diagsim.fit(*files[:2], mode="cause", out=files[2], **window)
+    return diagsim.load(files[2], changes={"horizon": 15_000}), log
+
+
+def test_a_scenario_fails_by_the_modes_of_its_records(recorded):
+    plant, log = recorded
+    slow = plant.changed({"parts.pump.modes": {"Wear": {"replace_time": 1}}})
+    assert meaning(diagsim.load(slow.to_dict())) == meaning(slow)
+    assert part_keys(slow.parts["pump"])["modes"] == {"Wear": {"replace_time": 1}, "shock": {}}
+    found = diagsim.simulate(slow, runs=100)
+    counts = {name.lower(): own.mean for name, own in found.parts["pump"].modes.items()}
+    assert counts == pytest.approx(log["cause"].value_counts().to_dict(), rel=0.15)
+    assert {row.mode for row in found.causes} == {"Wear"}
+    assert "pump: shock" in repr(diagsim.check(slow))
+
+
+def test_a_listed_mode_that_the_log_lacks_is_named(recorded):
+    plant = recorded[0].changed({"parts.pump.modes": ["waer"]})
+    assert [mode.name for mode in plant.parts["pump"].modes] == ["waer", "shock", "wear"]
+    assert "'pump: waer'" in plant.records.notes[-1]
+
+
+def test_mended_units_keep_their_ages_and_cannot_be_fitted(recorded):
+    mended = {"parts.pump.repair": "minimal", "parts.pump.modes": None}
+    with pytest.raises(diagsim.InputError, match="which `repair: minimal` does not"):
+        recorded[0].changed(mended)
+    plant = recorded[0].changed(mended | {"parts.pump.life": None, "parts.pump.mttf": 99})
+    assert [own.age for own in plant.components] == pytest.approx([15_000] * 40, abs=24)

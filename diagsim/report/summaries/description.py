@@ -66,9 +66,14 @@ def equipment(scenario: Scenario, testability: Testability | None) -> Summary:
 def fitted_lives(scenario: Scenario) -> list[Grid]:
     """The table of the lives that come from records, if any do."""
     fits = [
-        (part.name, f"{fit.failures:,}", bounded(fit.mean_life.scaled(1 / YEAR)))
+        (name, f"{fit.failures:,}", bounded(fit.mean_life.scaled(1 / YEAR)))
         for part in scenario.parts.values()
-        if (fit := part.fit)
+        if part.fit
+        for name, fit in zip(
+            [part.name, *(f"{part.name}: {mode.name}" for mode in part.modes)],
+            [part.fit, *part.fit.modes],
+            strict=False,
+        )
     ]
     header = "Part", "Failures", "Mean life in years"
     return [Grid("Lives from records", header, fits)] if fits else []
