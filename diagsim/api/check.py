@@ -31,7 +31,7 @@ class Description(Result):
     horizon : float or None
         The length of one history, in hours.
     components, tests : int
-        How many there are, once ranges are expanded.
+        How many there are, once ranges are expanded. A device's tests are its measurable wires.
     parts, sites, experiments : list of str
         Their names.
     testability : Testability or None
@@ -97,7 +97,7 @@ def check(scenario: ScenarioSource, *, out: PathLike | None = None) -> Descripti
         horizon=scenario.horizon,
         components=len(scenario.components),
         parts=list(scenario.parts),
-        tests=len(scenario.tests),
+        tests=len(scenario.device.measurable if scenario.device else scenario.tests),
         sites=[site.name for site in scenario.sites],
         experiments=[settings.label for settings in scenario.experiments],
         testability=_testability(scenario) if scenario.tests else None,

@@ -33,6 +33,7 @@ def test_a_netlist_is_a_scenario(write):
     assert nand.working("out", {"1": 1, "b": 1, "on": 1}) == {0}
     assert nand.working("out", {"b": 0}) == {1}
     assert nand.working("out", {"b": 1}) == {0, 1}
+    assert diagsim.check(scenario).tests == 7
     assert survives(scenario)
     changes = {"fault_probability": 0.1, "wires.points.sum": 5, "wires.inputs.on.default": "yes"}
     changed = scenario.changed(changes).device

@@ -146,7 +146,7 @@ def test_a_table_can_hold_the_wiring(scenario, write):
     assert meaning(tabled) == meaning(listed)
     assert survives(tabled)
     write("id,behaviour,inputs,outputs\n" + rows.replace("=line", "=lime"), "wiring.csv")
-    with pytest.raises(diagsim.InputError, match="row 3, column 'inputs': .*undriven.*'lime'"):
+    with pytest.raises(diagsim.InputError, match=r"row 3, column 'inputs': .*undriven.*'lime'"):
         scenario(text)
 
 
