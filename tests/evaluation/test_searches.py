@@ -1,5 +1,6 @@
 """A simulated technician gets every fault out, and replaces nothing that a test has cleared."""
 
+import pickle
 from random import Random
 
 import numpy as np
@@ -66,9 +67,8 @@ def chain(*behaviours, **wires):
 
 def search(scenario, faults):
     """The wires that are probed or set, and the components that are replaced, in order."""
-    names = {"replace": scenario.ids} | dict.fromkeys(
-        ("test", "set"), [*scenario.device.measurable]
-    )
+    wires = list(scenario.device.measurable)
+    names = {"replace": scenario.ids, "test": wires, "set": wires}
     steps = searcher_of(scenario, "entropy", 0.95).steps(scenario.probabilities, faults, Random(0))
     return [f"{action} {names[action][subject]}" for action, subject in steps]
 
@@ -114,3 +114,12 @@ def test_probing_a_circuit_replaces_exactly_its_faulty_gates(seed):
     faults = Random(seed).sample(range(len(scenario.ids)), 3)
     found = replaced(search(scenario, dict.fromkeys(faults)))
     assert sorted(found) == sorted(scenario.ids[at] for at in faults)
+
+
+@pytest.mark.parametrize("name", ["pump_skid", "communication_system"])
+def test_a_searcher_that_has_been_used_can_be_sent_to_a_worker(name):
+    scenario = bundled(name)
+    searcher = searcher_of(scenario, "entropy", 0.95)
+    case = scenario.probabilities, {0: None, 5: None}
+    steps = list(searcher.steps(*case, Random(0)))
+    assert list(pickle.loads(pickle.dumps(searcher)).steps(*case, Random(0))) == steps

@@ -44,7 +44,7 @@ class BehaviourSearcher:
         self.durations = [own.duration or INSTANT for own in self.device.measurable.values()]
         self.costs = [own.cost for own in self.device.measurable.values()]
         self.showing: dict[str, list[str]] = {}  # By component, the modes that a point can show.
-        # The cheapest first. Reversing the bits of their numbers spreads equal ones over the device.
+        # The cheapest come first. Reversing their numbers' bits spreads equal ones out.
         inner = [wire for wire in self.device.points if wire not in self.device.outputs]
         self.sweep = sorted(
             inner, key=lambda w: (self.device.points[w].cost, f"{self.numbers[w]:032b}"[::-1])

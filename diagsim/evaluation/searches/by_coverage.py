@@ -104,10 +104,11 @@ class CoverageSearcher:
         return done
 
     def _plan(self, beliefs: Floats) -> Records | None:
-        if self.planner and (self.plan is None or self.plan[0] != beliefs.tobytes()):
+        last = self.plan
+        if self.planner and (last is None or last[0] != beliefs.tobytes()):
             problem = SequencingProblem.of(self.coverage, beliefs)
-            self.plan = beliefs.tobytes(), self.planner(problem).nodes
-        return self.plan[1] if self.plan else None
+            last = self.plan = beliefs.tobytes(), self.planner(problem).nodes
+        return last[1] if last else None
 
     def _fails(self, test: int, faults: Iterable[int], luck: Random) -> bool:
         coverage = self.coverage

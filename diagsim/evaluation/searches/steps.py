@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from random import Random
@@ -53,21 +54,22 @@ class Guide:
     def __init__(self, ids: list[str], diagnoser_for: Callable[[Floats], Diagnoser]) -> None:
         self.ids, self.diagnoser_for = ids, diagnoser_for
         self.diagnoser: tuple[bytes, Diagnoser] | None = None  # With the beliefs that it has.
-        self.remembered: dict[tuple[bytes, History], Advice] = {}
+        self.remembered: OrderedDict[tuple[bytes, History], Advice] = OrderedDict()
 
     def advice(self, beliefs: Floats, history: History) -> Advice:
         key = beliefs.tobytes()
         # The last to be used is the last to be forgotten.
         if (advice := self.remembered.pop((key, history), None)) is None:
-            if self.diagnoser is None or self.diagnoser[0] != key:
-                self.diagnoser = key, self.diagnoser_for(beliefs)
-            findings, new = self.diagnoser[1](history), replaced_in(history)
+            last = self.diagnoser  # Read once, since a cluster's threads may share a guide.
+            if last is None or last[0] != key:
+                last = self.diagnoser = key, self.diagnoser_for(beliefs)
+            findings, new = last[1](history), replaced_in(history)
             ranked = (*findings.replace, *findings.suspects, *self.ids)
             suspect = next(name for name in ranked if name not in new)
             advice = Advice(findings.next_test, findings.next_inputs, suspect)
         self.remembered[key, history] = advice
         if len(self.remembered) * len(beliefs) > _MOST_REMEMBERED:
-            del self.remembered[next(iter(self.remembered))]
+            self.remembered.popitem(last=False)
         return advice
 
 
