@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
@@ -92,21 +93,17 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
             advance(1)
     scores, found_groups, unlearned, known = map(np.array, zip(*repeats, strict=True))
 
-    def measures(own: Floats) -> dict[str, float]:
-        """The columns of one learner and size, from its score in each repeat."""
-        (tests, cost, wrong), saved = own.T, (unlearned - own).T
+    def measures(own: Floats, has_learned: bool) -> dict[str, float]:
         if isinstance(scoring, Planned):
-            return mean_of(tests).columns("tests")
-        return {
-            **mean_of(tests).columns("tests"),
-            **mean_of(saved[0]).columns("saved", "saved_"),
-            **mean_of(cost).columns("cost", "cost_"),
-            **mean_of(saved[1]).columns("cost_saved", "cost_saved_"),
-            **mean_of(wrong).columns("wrong_replacements", "wrong_"),
-        }
+            return mean_of(own[:, 0]).columns("tests")
+        return _searched(own, unlearned, not has_learned and np.array_equal(own, unlearned))
 
     curve = pd.DataFrame(
-        {"learner": learner, "training_faults": size, **measures(scores[:, row, at])}
+        {
+            "learner": learner,
+            "training_faults": size,
+            **measures(scores[:, row, at], size > 0 and learner != "uniform"),
+        }
         for row, learner in enumerate(learners)
         for at, size in enumerate(sizes)
     )
@@ -125,6 +122,30 @@ def run(scenario: Scenario, settings: Settings, context: Context) -> Outcome:
         )
         tables["_groups"] = pd.DataFrame(rows)
     return Outcome(tables)
+
+
+def _searched(scores: Floats, unlearned: Floats, is_baseline: bool) -> dict[str, float]:
+    """The columns of one learner and size, from its simulated searches' score in each repeat."""
+    from diagsim.common.estimates import Estimate
+    from diagsim.common.intervals import mean_of, proportion
+
+    # A few counts may agree by chance. This share of all repeats may yet differ from them by one.
+    unseen = proportion(0, len(scores)).high
+    (tests, cost, wrong), saved = scores.T, (unlearned - scores).T
+    one_test = cost.sum() / (tests.sum() or 1)
+
+    def estimate(values: Floats, one: float, least: float = -math.inf) -> Estimate:
+        found, reach = mean_of(values), one * unseen
+        low, high = min(found.low, found.mean - reach), max(found.high, found.mean + reach)
+        return Estimate(found.mean, max(low, least), high)
+
+    return {
+        **estimate(tests, 1, 0).columns("tests"),
+        **estimate(saved[0], not is_baseline).columns("saved", "saved_"),
+        **estimate(cost, one_test, 0).columns("cost", "cost_"),
+        **estimate(saved[1], one_test * (not is_baseline)).columns("cost_saved", "cost_saved_"),
+        **estimate(wrong, 1, 0).columns("wrong_replacements", "wrong_"),
+    }
 
 
 def _scoring(scenario: Scenario, settings: Settings) -> Planned | Searched:

@@ -39,3 +39,5 @@ def test_learning_saves_probes_in_a_behaviour_model(tmp_path):
     curve = curve_of(tmp_path, keys, learners=["frequency"], repeats=2, test_faults=1)
     found = curve[["tests", "saved", "cost", "cost_saved", "wrong_replacements"]]
     assert found.to_numpy().tolist() == [[3, 0, 6, 0, 0], [1, 2, 2, 4, 0]]
+    # Two repeats that agree leave 84% of all repeats unknown, by Clopper and Pearson's bound.
+    assert curve["saved_low"].tolist() == pytest.approx([0, 2 - (1 - 0.025**0.5)])
