@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from diagsim.experiments.network import Found, NextSpare, Settings
 from diagsim.networks.limits import Options
-from diagsim.networks.summary import sentences
 from diagsim.report.account import GRUBER, Account
 from diagsim.report.alternatives import points, stock_decision, weight_of
 from diagsim.report.diagrams import network_graph
 from diagsim.report.drawing import draw_graphs
 from diagsim.report.studies import Figures
+from diagsim.report.summaries.network import sentences
 from diagsim.scenario.model import Scenario
 
 
