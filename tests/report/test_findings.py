@@ -203,8 +203,26 @@ def test_a_level_is_reached_once_the_curve_stays_there_and_the_best_learner_is_n
     account = curve_account(3, frequency=[4, 3.1, 3.6, 3.1], blend=[4, 3.5, 3.15, 3])
     assert "frequency from 100 faults on, blend from 10 faults on" in account.findings[1]
     assert "with blend" in account.decision.action
-    assert "3.15 tests, which is 0.85 (0.83 to 0.87) fewer" in account.decision.gain
-    assert "It takes 3.60 with frequency." in account.decision.gain
+    assert "is 3.15, which is 0.85 (0.83 to 0.87) less" in account.decision.gain
+    assert "It is 3.60 with frequency." in account.decision.gain
+
+
+def test_where_tests_differ_in_cost_the_learner_is_chosen_by_that():
+    rows = [
+        {"learner": name, "training_faults": 5}
+        | Estimate.exact(tests).columns("tests")
+        | Estimate.exact(4 - tests).columns("saved", "saved_")
+        | Estimate.exact(cost).columns("cost", "cost_")
+        | Estimate.exact(9 - cost).columns("cost_saved", "cost_saved_")
+        for name, tests, cost in (("frequency", 3, 8), ("blend", 5, 6))
+    ]
+    bounds = pd.DataFrame([{"known_tests": 3, "unlearned_tests": 4}])
+    outcome = Outcome({"": pd.DataFrame(rows), "_bounds": bounds})
+    account = account_of(
+        diagsim.load(PAIR), learning_curve.Settings(kind="learning_curve"), outcome
+    )
+    assert "with blend" in account.decision.action
+    assert "the cost of tests per fault is 6.00, which is 3.00 less" in account.decision.gain
 
 
 def test_the_closed_loop_names_the_best_learner_that_can_be_had_and_its_doubt():

@@ -30,7 +30,7 @@ def tell(scenario: Scenario, settings: Settings, outcome: Outcome) -> Account:
     starts += [*curves.get("uniform", {}).values(), *(c[0] for c in learned.values() if 0 in c)]
     known, bits = bounds["known_tests"], bounds.get("entropy_bits")
     findings = [
-        f"With the true probabilities a search takes {known:.2f} tests."
+        f"With the true probabilities a fault takes {known:.2f} tests."
         + ("" if bits is None else f" The entropy bound is {bits:.2f}.")
     ]
     saved = _saved(table, curves, starts[0]) if starts else {}
@@ -42,15 +42,18 @@ def tell(scenario: Scenario, settings: Settings, outcome: Outcome) -> Account:
         findings += _harm({name: saved[name] for name in learned})
     if "_groups" in outcome.tables:
         findings.append(_groups(outcome.tables["_groups"]))
-    faults = (
-        "a fault" if settings.faults_at_once == 1 else f"{settings.faults_at_once} faults at once"
-    )
+    decision = _decision(learned, saved, "number") if learned else None
+    if learned and "cost" in table and (table["cost"] - table["tests"]).abs().max() > 1e-9:
+        costs = _curves(table, "cost", "cost_")  # Tests are chosen by these, not by their number.
+        cost_saved = _curves(table, "cost_saved", "cost_saved_")
+        decision = _decision({name: costs[name] for name in learned}, cost_saved, "cost")
+    several = f"Each system has {settings.faults_at_once} at once. " * (settings.faults_at_once > 1)
     return Account(
-        f"How many tests does a search for {faults} take, after learning from so many earlier "
-        f"faults? Each learner meets the same {settings.training_sets(scenario):,} training sets.",
+        "How many tests does it take to locate a fault, after learning from so many earlier ones? "
+        f"{several}Each learner meets the same {settings.training_sets(scenario):,} training sets.",
         findings,
         [_grid(curves)],
-        _decision(learned, saved) if learned else None,
+        decision,
         f"Fig. 6-1 of {NAKAKUKI}",
     )
 
@@ -120,7 +123,7 @@ def _groups(groups: pd.DataFrame) -> str:
     )
 
 
-def _decision(learned: _Curves, saved: _Curves) -> Decision | None:
+def _decision(learned: _Curves, saved: _Curves, measure: str) -> Decision | None:
     """Name the best learner at the middle size, or at the first after it where learning pays."""
     sizes = [size for size in next(iter(learned.values())) if size]
     for size in sizes[len(sizes) // 2 :]:
@@ -128,11 +131,12 @@ def _decision(learned: _Curves, saved: _Curves) -> Decision | None:
         tests = learned[best][size]
         if saved and saved[best][size].low < 0.005:
             continue
-        gain = f"After {counted(size, 'fault')}, a search takes {tests.mean:.2f} tests"
-        gain += f", which is {saved[best][size]:.2f} fewer than with no learning." if saved else "."
+        gain = f"After {counted(size, 'fault')}, the {measure} of tests per fault is "
+        gain += f"{tests.mean:.2f}"
+        gain += f", which is {saved[best][size]:.2f} less than with no learning." if saved else "."
         if others:
             rivals = (f"{learned[name][size].mean:.2f} with {name}" for name in others)
-            gain += f" It takes {listing(rivals)}."
+            gain += f" It is {listing(rivals)}."
         if close := [name for name in others if learned[name][size].low <= tests.high]:
             gain += f" Its lead over {listing(close)} is within the intervals."
         return Decision(LEARNER, f"Learn from the faults with {best}, the best learner here.", gain)
@@ -144,7 +148,7 @@ def _grid(curves: _Curves) -> Grid:
     sizes = sizes[:: -(-len(sizes) // _MOST_SIZES)]
     rows = [[name, *(f"{own[size].mean:.2f}" for size in sizes)] for name, own in curves.items()]
     header = ["Learner", *(f"{size:,}" for size in sizes)]
-    return Grid("Tests in a search, by the faults learned from", header, rows)
+    return Grid("Tests per fault, by the faults learned from", header, rows)
 
 
 def draw(outcome: Outcome) -> Figures:
@@ -158,7 +162,7 @@ def draw(outcome: Outcome) -> Figures:
         band(axes[0], rows["training_faults"], rows["tests"], rows["low"], rows["high"], **look)
     for bits in tables["_bounds"].get("entropy_bits", ()):
         axes[0].axhline(bits, color="black", linestyle=":", label="entropy bound")
-    axes[0].set(title="The effect of learning, with 95% intervals", ylabel="Tests in a search")
+    axes[0].set(title="The effect of learning, with 95% intervals", ylabel="Tests per fault")
     figure.legend(loc="outside lower center", ncols=3)
     if groups is not None:
         band(
