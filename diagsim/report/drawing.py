@@ -22,7 +22,7 @@ from diagsim.report.style import BLUE, GREY, SKY, VERMILION, Figure, styled
 
 _FONT, _LINE, _PAD, _MARGIN, _BAR = 8.5, 11.5, 4.0, 9.0, 30.0  # In points.
 _TITLE_FONT, _TITLE_LINE = 10.0, 14.0
-_BOX_SPAN, _TITLE_SPAN = 26, 70  # In narrow characters.
+_BOX_SPAN, _TITLE_SPAN = 28, 74  # In narrow characters.
 _LOOKS = {"plain": ("#EAF3F9", BLUE), "marked": ("#FCEDE3", VERMILION), "end": ("#F2F2F2", GREY)}
 _LONGEST_SIDE = 14_000  # In points. A larger figure is saved at fewer dots per inch.
 

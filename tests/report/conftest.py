@@ -18,7 +18,7 @@ QUICKER = {
         "experiments.frontier": None,
         "experiments.network.max_parents": None,
     },
-    "sixty_blocks": {"experiments.availability.runs": 20},
+    "sixty_blocks": {"experiments": [{"kind": "weak_points"}]},
 }
 
 

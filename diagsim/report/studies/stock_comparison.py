@@ -98,9 +98,9 @@ def draw(found: Found) -> Figures:
     (mean, gain), singles = panels[0].subplots(1, 2, sharey=True), panels[1].subplots()
     colours = [PALETTE[at % len(PALETTE)] for at in range(len(stocks))]
     dots(mean, stocks["stock"], stocks["availability"], stocks["low"], stocks["high"], colours)
-    mean.set(title="Mean, with its 95% interval", xlabel="Availability (%)")
+    mean.set(title="Mean and 95% interval", xlabel="Availability (%)")
     dots(gain, stocks["stock"], stocks["gain"], stocks["gain_low"], stocks["gain_high"], colours)
-    gain.set(title="Paired gain over the first", xlabel="Percentage points")
+    gain.set(title="Paired gain", xlabel="Percentage points")
     for spread, colour in zip(_singles(found), colours, strict=True):
         singles.plot(spread.index, spread, color=colour)
     singles.set(
@@ -122,6 +122,6 @@ def _empty_shelves(axes: Axes, shelves: pd.DataFrame) -> None:
     axes.barh(rows - 0.2, shelves["empty_when_down"], 0.4, color=VERMILION, label="while down")
     axes.barh(rows + 0.2, shelves["empty_when_up"], 0.4, color=GREY, label="while up")
     name_rows(axes, shelves["shelf"])
-    axes.set(title="Stocked shelves that run empty, with the first", xlabel="Share of the time (%)")
+    axes.set(title="Shelves that run empty, with the first stock", xlabel="Share of the time (%)")
     axes.set_xlim(left=0)
     percents(axes.xaxis)
