@@ -5,7 +5,7 @@ python benchmarks/circuits.py fresh FOLDER [--cases 20]
 python benchmarks/circuits.py peer FOLDER [--cases 50]
 python benchmarks/circuits.py probing FOLDER [--cases 40] [--circuits 74181 c432 c880]
 python benchmarks/circuits.py steps FOLDER [--cases 2] [--circuits c880 c7552]
-python benchmarks/circuits.py calibration FOLDER [--cases 25] [--circuits c1908] [--occasions 1]
+python benchmarks/circuits.py calibration FOLDER [--cases 60] [--circuits c1908] [--occasions 1]
 python benchmarks/circuits.py network FOLDER [--cases 5] [--circuits 74181 c432 c880]
 """
 
@@ -180,16 +180,21 @@ def steps(folder, cases=2, circuits=("c880", "c7552")):
     print_table(header, rows)
 
 
-def calibration(folder, cases=25, circuits=("c1908",), occasions=1):
+def calibration(folder, cases=60, circuits=("c1908",), occasions=1):
     """Faults are drawn from the prior, and the estimates on the way of a diagnosis are scored.
 
-    The draws in which no output is wrong are passed over, which biases nothing: that is seen.
+    Gates get unequal priors, since equal ones leave few estimates near 90%. The draws in which no
+    output is wrong are passed over, which biases nothing: that is seen.
     """
     claims = []
     for name in circuits:
-        (netlist, investigation), draws = loaded(folder / f"{name}.bench"), random.Random(name)
+        netlist, draws = Netlist(folder / f"{name}.bench"), random.Random(name)
+        weights = {gate: draws.lognormvariate(0, 1.5) for gate in netlist.gates}
+        investigation = diagsim.Investigation(folder / f"{name}.bench", probabilities=weights)
+        average = mean(weights.values())
+        priors = {gate: 1 - 0.999 ** (weight / average) for gate, weight in weights.items()}
         for case in range(cases):
-            faults, values = drawn_from_prior(netlist, occasions, draws)
+            faults, values = drawn_from_prior(netlist, priors, occasions, draws)
             seen = list(map(netlist.outside, values))
             while not (found := investigation.diagnose(seen)).exact:
                 own = found.suspects.items()
@@ -210,8 +215,8 @@ def calibration(folder, cases=25, circuits=("c1908",), occasions=1):
     print_table(("Given", "Estimates", "Gates", "Mean given", "Faulty"), rows)
 
 
-def drawn_from_prior(netlist, occasions, draws):
-    """A gate is faulty with probability 0.001, and then inverted half the time.
+def drawn_from_prior(netlist, priors, occasions, draws):
+    """The faulty gates, each inverted half the time, and every wire on each occasion.
 
     The occasions on which an output is wrong come last.
     """
@@ -221,7 +226,7 @@ def drawn_from_prior(netlist, occasions, draws):
         return netlist.outside(values) != netlist.outside(netlist.wires(inputs, ()))
 
     while True:
-        faults = [gate for gate in netlist.gates if draws.random() < 0.001]
+        faults = [gate for gate in netlist.gates if draws.random() < priors[gate]]
         inverted = [{gate for gate in faults if draws.random() < 0.5} for _ in range(occasions)]
         if any(inverted):
             values = [netlist.wires(netlist.random_inputs(draws), own) for own in inverted]
