@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,8 +27,9 @@ from diagsim.common.summary import Summary
 from diagsim.report.summaries import weak_points as words
 from diagsim.scenario import limits
 from diagsim.scenario.model import Scenario
+from diagsim.structure.bounds import bounded
 from diagsim.structure.decision_diagram import DecisionDiagram
-from diagsim.structure.open_psa.reader import DEFAULT_MISSION_TIME, read_fault_tree
+from diagsim.structure.open_psa.reader import DEFAULT_MISSION_TIME, FaultTree, read_fault_tree
 from diagsim.structure.steps import TooEntangled
 from diagsim.structure.weak_points import Events, WeakPoints, weak_points
 
@@ -189,18 +191,12 @@ def _of_fault_tree(
     tree = read_fault_tree(paths, top, DEFAULT_MISSION_TIME if hours is None else hours)
     events = Events(tree.events, np.array(tree.probabilities)[:, None], np.ones(1))
     try:
-        found = weak_points(DecisionDiagram.of(tree.logic, tree.top), events, cut_sets)
-        bounds = (found.probability_if_independent or 0.0,) * 2
+        found, bounds = _solved_or_bounded(tree, events, cut_sets)
     except TooEntangled:
-        from diagsim.structure.bounds import bounded
-
-        try:
-            found, bounds = bounded(tree.logic, tree.top, events)
-        except TooEntangled:
-            raise InputError(
-                f"{listing(paths)}: {tree.name} is too entangled even for bounds. "
-                f"Choose a lower gate with {option('top')}."
-            ) from None
+        raise InputError(
+            f"{listing(paths)}: {tree.name} is too entangled even for bounds. "
+            f"Choose a lower gate with {option('top')}."
+        ) from None
     return Analysis(
         **vars(found),
         name=tree.name,
@@ -210,6 +206,16 @@ def _of_fault_tree(
         mission_time=tree.mission_time,
         assumptions=[*words.of_fault_tree(tree), *words.left_out(found, cut_sets)],
     )
+
+
+def _solved_or_bounded(
+    tree: FaultTree, events: Events, cut_sets: int
+) -> tuple[WeakPoints, tuple[float, float]]:
+    with suppress(TooEntangled):
+        found = weak_points(DecisionDiagram.of(tree.logic, tree.top), events, cut_sets)
+        probability = found.probability_if_independent or 0.0
+        return found, (probability, probability)
+    return bounded(tree.logic, tree.top, events)
 
 
 def _of_scenario(

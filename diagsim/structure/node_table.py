@@ -39,7 +39,7 @@ class Table(NamedTuple):
 
     @classmethod
     def _sized(cls, size: int, progress: Records) -> Table:
-        memos = np.zeros(min(size, _MOST_REMEMBERED), _MEMO)
+        memos = np.zeros(min(size // 4, _MOST_REMEMBERED), _MEMO)
         return cls(np.empty(size, _NODE), np.zeros(2 * size, np.int64), memos, progress)
 
     @property
@@ -95,7 +95,7 @@ def edge_to(table: Table, level: Any, low: Any, high: Any) -> Any:
 def must_stop(table: Table, depth: Any, most_work: Any) -> Any:
     """Whether the work is spent, the stack's calls could fill the table, or memos are too few."""
     progress = table.progress[0]
-    is_forgetful = len(table.memos) < _MOST_REMEMBERED and progress.work > 4 * len(table.memos)
+    is_forgetful = len(table.memos) < _MOST_REMEMBERED and progress.work > 16 * len(table.memos)
     return (
         progress.nodes + depth + 2 > len(table.nodes) or progress.work >= most_work or is_forgetful
     )

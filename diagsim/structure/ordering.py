@@ -35,7 +35,7 @@ def promising_orders(module: Module) -> Iterator[list[int]]:
     placed = 0
 
     def fewest_new(node: int) -> tuple[float, ...]:
-        return (below[node] & ~placed).bit_count(), -uses[node]
+        return (below[node] & ~placed).bit_count(), -size[node], -uses[node]
 
     def most_placed(node: int) -> tuple[float, ...]:
         return -(below[node] & placed).bit_count() / size[node], -size[node], -uses[node]

@@ -10,9 +10,10 @@ from diagsim.structure.modules import Module
 from diagsim.structure.steps import Rows, Steps, TooEntangled
 from diagsim.structure.sweep import cut_by
 
-MOST_WORK = 40_000_000  # In operations on nodes, for the order that is ahead.
-_FIRST_WORK, _GROWTH = 20_000, 1.5
-_LAG = 4  # Each order gets this many times less work than the one ahead of it.
+MOST_WORK = 30_000_000  # In operations on nodes, for the order that is ahead.
+_FIRST_WORK, _GROWTH = 60_000, 1.5
+_LAG = 4  # The others get this many times less work than the order that is ahead.
+_TWO_LEFT = 4_000_000  # From this much work, the last order is dropped, to spare memory.
 
 
 class Entrant(NamedTuple):
@@ -52,7 +53,9 @@ def first_to_finish(module: Module, orders: Iterable[list[int]], most_work: floa
     while work < most_work:
         work = min(work * _GROWTH, most_work)
         entrants.sort(key=lambda own: own.building.steps_left)
+        if work > _TWO_LEFT:
+            del entrants[2:]
         for place, entrant in enumerate(entrants):
-            if entrant.building.advance(work / _LAG**place):
+            if entrant.building.advance(work / _LAG if place else work):
                 return entrant
     raise TooEntangled

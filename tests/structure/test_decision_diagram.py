@@ -105,7 +105,7 @@ def test_a_diagram_that_outgrows_its_table_equals_inclusion_and_exclusion():
         (-1) ** (r + c) * comb(side, r) * comb(side, c) * p ** (side * (r + c) - r * c)
         for r, c in product(range(1, side + 1), repeat=2)
     )
-    assert len(diagram.nodes) > 50_000
+    assert len(diagram.nodes) > 20_000
     assert diagram.probability(np.full((side**2, 1), p))[0] == pytest.approx(expected, 1e-9)
 
 

@@ -223,3 +223,13 @@ def test_an_exported_structure_reads_back_as_itself(tmp_path_factory, structure)
     assert probability(path) == pytest.approx(
         np.where(states, down, 1 - down).prod(axis=1) @ is_down
     )
+
+
+def test_the_order_of_a_gates_inputs_changes_nothing(write):
+    gates = gate("x", f"<and>{A}{B}</and>"), gate("y", f"<and>{B}{C}</and>")
+    x, y = '<gate name="x"/>', '<gate name="y"/>'
+    first, second = (
+        read_fault_tree([write(model(gate("top", f"<or>{inputs}</or>"), *gates, *DATA), "t.xml")])
+        for inputs in (x + y, y + x)
+    )
+    assert first.logic.gates == second.logic.gates

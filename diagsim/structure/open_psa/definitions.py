@@ -46,10 +46,13 @@ class Definitions:
         self._named: dict[tuple[str, str], Definition] = {}
         for path in paths:
             self._gather(read_elements(path), (), "public")
+        place = {definition: at for at, definition in enumerate(self.all)}
         for definition in self.all:
             for element in self._references(definition):
                 self.meanings[element] = self._meaning(element, definition.scope)
                 definition.uses.append(self.meanings[element])
+            # So the order in which a gate lists its inputs changes nothing, not even the work.
+            definition.uses.sort(key=place.__getitem__)
 
     def in_order(self, wanted: Iterable[Definition]) -> list[Definition]:
         """These and all that they use, each after what it uses. A cycle is refused."""
