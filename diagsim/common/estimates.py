@@ -58,7 +58,7 @@ class Estimate:
     def percent(self) -> str:
         """An availability, with as many digits as show its distance from 100%."""
         gap = min(1 - self.mean, 0.1) or 1 - self.low or 0.1
-        return format(self, f".{min(max(-math.floor(math.log10(abs(gap))), 2), 9)}%")
+        return format(self, f".{min(max(-math.floor(math.log10(abs(gap))), 2), 13)}%")
 
     def __format__(self, spec: str) -> str:
         mean, low, high = (format(x, spec or ",.6g") for x in (self.mean, self.low, self.high))
