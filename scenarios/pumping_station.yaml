@@ -55,6 +55,7 @@ structure:
 
 experiments:
   - {kind: availability, runs: 50000}
+  - {kind: weak_points}
   - kind: sweep
     name: replacement_age
     key: parts.pump.preventive.age
