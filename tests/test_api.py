@@ -57,7 +57,7 @@ def test_a_misspelt_keyword_is_named():
 def test_only_the_command_line_spells_an_option_as_a_flag():
     package = Path(diagsim.__file__).parent
     # A report quotes the command that reproduces it.
-    exempt = {*(package / "cli").glob("*.py"), package / "report" / "folder.py"}
+    exempt = {*(package / "cli").glob("*.py"), package / "report" / "scenario_report.py"}
     flags = {
         path.name: found
         for path in set(package.rglob("*.py")) - exempt

@@ -194,8 +194,9 @@ def curve_account(known, **curves):
 
 def test_learning_that_only_does_harm_reaches_no_level():
     account = curve_account(3, frequency=[3, 3.5, 3.2, 3.005])
-    assert "nothing clear for learning to gain" in account.findings[1]
-    assert "worse than no learning at these numbers of faults: 1, 10." in account.findings[2]
+    assert account.findings[0].startswith("No learner is clearly better")
+    assert "nothing clear for learning to gain" in account.findings[2]
+    assert "worse than no learning at these numbers of faults: 1, 10." in account.findings[3]
     assert account.decision is None
 
 

@@ -37,9 +37,9 @@ def tell(scenario: Scenario, settings: Settings, outcome: Outcome) -> Account:
         f"With {first}, a fault takes {totals[first]['tests_per_fault']:.2f} tests, "
         f"and a system is down for {amount(downtime[first])} hours in a history.",
         *(
-            f"{name} saves {saved[name, first]:,.1f} of those hours."
+            f"{name} saves {_hours(saved[name, first])} of those hours."
             if saved[name, first].mean >= 0
-            else f"{name} adds {saved[first, name]:,.1f} to those hours."
+            else f"{name} adds {_hours(saved[first, name])} to those hours."
             for name in others
         ),
     ]
@@ -56,6 +56,11 @@ def tell(scenario: Scenario, settings: Settings, outcome: Outcome) -> Account:
     )
 
 
+def _hours(saved: Estimate) -> str:
+    """To a tenth of an hour, or finer where that would hide the interval."""
+    return format(saved, ",.1f" if saved.high - saved.low >= 1 else ",.3f")
+
+
 def _decision(downtime: dict[str, float], saved: _Savings, horizon: float) -> Decision | None:
     """Name the learner with the least downtime, if it clearly beats the baseline or is that."""
     usable = [name for name in downtime if name != "known"]  # Nobody knows the true probabilities.
@@ -66,13 +71,13 @@ def _decision(downtime: dict[str, float], saved: _Savings, horizon: float) -> De
     if saved[best, rival].low <= 0:
         return None
     gain = (
-        f"Against {rival}, it saves {saved[best, rival]:,.1f} of the {amount(downtime[rival])} "
+        f"Against {rival}, it saves {_hours(saved[best, rival])} of the {amount(downtime[rival])} "
         f"hours that a system is down in {readable(horizon)}."
     )
     if close := [name for name in others if saved[best, name].low <= 0]:
         gain += f" Its lead over {listing(close)} may be chance."
     elif rival != others[0]:
-        gain += f" It is {saved[best, others[0]]:,.1f} hours ahead of the next, {others[0]}."
+        gain += f" It is {_hours(saved[best, others[0]])} hours ahead of the next, {others[0]}."
     return Decision(
         LEARNER, f"Learn from the faults with {best}, the best learner here.", gain, SEARCHED
     )

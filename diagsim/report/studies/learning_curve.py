@@ -47,6 +47,8 @@ def tell(scenario: Scenario, settings: Settings, outcome: Outcome) -> Account:
         costs = _curves(table, "cost", "cost_")  # Tests are chosen by these, not by their number.
         cost_saved = _curves(table, "cost_saved", "cost_saved_")
         decision = _decision({name: costs[name] for name in learned}, cost_saved, "cost")
+    if learned and saved and not decision:
+        findings.insert(0, "No learner is clearly better than no learning in these training sets.")
     several = f"Each system has {settings.faults_at_once} at once. " * (settings.faults_at_once > 1)
     return Account(
         "How many tests does it take to locate a fault, after learning from so many earlier ones? "

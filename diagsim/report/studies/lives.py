@@ -36,8 +36,8 @@ def tell(scenario: Scenario, settings: Settings, outcome: Outcome) -> Account:
         decision = Decision(
             "planned replacement",
             f"Weigh replacing these before they fail: {listing(neglected)}.",
-            "They wear out, and now run to failure. `diagsim optimize --preventive` finds the "
-            "ages that pay, if any do.",
+            "They wear out, and now run to failure. `diagsim optimize` can search for the ages "
+            "that pay, if any do.",
             HINTED,
         )
     question = "How long do units last, going by the records?"

@@ -41,7 +41,7 @@ def summary(
     return [
         f"{scenario.path} is valid. {scenario.name}: {', '.join(facts) or 'no equipment'}.",
         *([scenario.description] if scenario.description else []),
-        *equipment(scenario, testability),
+        *equipment(scenario, testability, _MOST_PARTS),
         *_records(scenario),
         *([f"Experiments: {listing(experiments, most=30)}."] if experiments else []),
         *(f"Not ready to simulate. {problem}" for problem in lacking),
@@ -49,10 +49,12 @@ def summary(
     ]
 
 
-def equipment(scenario: Scenario, testability: Testability | None) -> Summary:
+def equipment(
+    scenario: Scenario, testability: Testability | None, most_parts: int | None = None
+) -> Summary:
     """Say what the parts are, how they behave, and what the tests can tell."""
     header = "Part", "Mean life", "Replacement", "Stock", "Refill", "Cost"
-    rows = [_row(part) for part in islice(scenario.parts.values(), _MOST_PARTS)]
+    rows = [_row(part) for part in islice(scenario.parts.values(), most_parts)]
     title = "Parts" + f" (the first {len(rows)})" * (len(rows) < len(scenario.parts))
     return [
         *([Grid(title, header, rows)] if rows else []),
