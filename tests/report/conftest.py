@@ -5,6 +5,7 @@ import pytest
 
 import diagsim
 from diagsim.report.inline import Picture
+from diagsim.report.style import Figure, styled
 
 CASES = Path(__file__).parent / "cases"
 QUICKER = {
@@ -37,8 +38,17 @@ def cases(tmp_path_factory):
         figures.append((name, figure))
         return picture_of(name, key, figure)
 
+    def without_png(figure, kind, rendered=Figure.rendered):
+        """No test looks at these, so the figure is only laid out."""
+        if kind != "png":
+            return rendered(figure, kind)
+        if engine := figure.get_layout_engine():
+            styled(engine.execute)(figure)
+        return b""
+
     loaded = [diagsim.load(CASES / f"{name}.yaml", changes=own) for name, own in QUICKER.items()]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Picture, "of", keeping)
+        patch.setattr(Figure, "rendered", without_png)
         done = diagsim.run(*loaded, out=tmp_path_factory.mktemp("cases"), workers=1)
     return Cases(done.scenarios, figures)

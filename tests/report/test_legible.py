@@ -36,7 +36,8 @@ def drawn_texts(figure):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Text, "draw", noting)
         figure.set_layout_engine("none")
-        FigureCanvasAgg(figure).draw()
+        FigureCanvasAgg(figure)
+        figure.draw_without_rendering()
     return texts
 
 
