@@ -7,13 +7,25 @@ import pytest
 
 import diagsim
 from diagsim.diagnosis.behaviour.model import BehaviourModel
-from diagsim.diagnosis.behaviour.trial import guided_trial
+from diagsim.diagnosis.behaviour.trial import readings
+from diagsim.diagnosis.history import history_of
 from tests.diagnosis.random_devices import C17, c17, c17_wires, netlist
 from tests.helpers import SCENARIOS, bundled
 
 
-def model_of(scenario, effort=None):
-    return BehaviourModel.of(scenario, scenario.probabilities, effort)
+def model_of(scenario):
+    return BehaviourModel.of(scenario, scenario.probabilities)
+
+
+def guided(model, faults, inputs):
+    """Follow the advice on a device with these faults. Return the end, and the occasions."""
+    occasions, wires = [dict(inputs)], readings(model, faults, inputs)
+    while test := (found := model.findings(history_of(model, occasions), listing=False)).next_test:
+        if found.next_inputs:
+            occasions.append(dict(found.next_inputs))
+            wires = readings(model, faults, found.next_inputs)
+        occasions[-1][test] = wires[test]
+    return found, occasions
 
 
 @pytest.mark.parametrize("count", [0, 1, 2])
@@ -41,7 +53,7 @@ def test_every_named_fault_of_a_bundled_device_is_found(name):
     inputs = {wire: "0" for wire, own in model.device.inputs.items() if own.default is None}
     for component, connection in model.device.connections.items():
         for mode in connection.behaviour.faults.keys() - {"unknown"}:
-            found = guided_trial(model, {component: mode}, inputs).findings
+            found, _ = guided(model, {component: mode}, inputs)
             # A branch's relay and valve both stop its flow, so each hides the other's staying on.
             is_masked = name == "pump_skid" and mode in ("welded", "stuck_open", "passing")
             is_masked &= not (component.startswith("relay") and mode == "stuck_open")
@@ -51,10 +63,11 @@ def test_every_named_fault_of_a_bundled_device_is_found(name):
 
 def test_with_only_outputs_to_read_the_inputs_are_changed():
     model = model_of(bundled("adder", {"wires.points": "[carry4]"}))
-    trial = guided_trial(model, {"sum2": "stuck_at_1"}, dict.fromkeys(model.device.inputs, "0"))
-    assert trial.settings > 0
-    assert set(trial.probes) <= set(model.device.outputs)
-    assert next(iter(trial.findings.suspects)) == trial.findings.replace[0] == "sum2"
+    inputs = dict.fromkeys(model.device.inputs, "0")
+    found, occasions = guided(model, {"sum2": "stuck_at_1"}, inputs)
+    assert len(occasions) > 1
+    assert set().union(*occasions) <= {*inputs, *model.device.outputs}
+    assert next(iter(found.suspects)) == found.replace[0] == "sum2"
 
 
 def test_a_skipped_point_leaves_a_group_and_no_proof():

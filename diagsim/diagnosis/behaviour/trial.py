@@ -1,26 +1,15 @@
-"""One whole guided diagnosis of a simulated device, for experiments and benchmarks."""
+"""What the wires of a simulated faulty device read."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
 from diagsim.diagnosis.behaviour.case import case_of
 from diagsim.diagnosis.behaviour.model import BehaviourModel
 from diagsim.diagnosis.behaviour.simulation import simulate
-from diagsim.diagnosis.engine import Findings, History, Occasion
-
-
-@dataclass(frozen=True)
-class Trial:
-    """What a guided diagnosis took, after the outputs had been read once, and where it ended."""
-
-    probes: list[str]
-    settings: int  # How many times the inputs were changed.
-    cost: float
-    findings: Findings
+from diagsim.diagnosis.engine import History, Occasion
 
 
 def readings(
@@ -42,26 +31,3 @@ def readings(
     return {
         wire: str(own[made[circuit.node_of[wire]]]) for wire, own in model.device.domains.items()
     }
-
-
-def guided_trial(
-    model: BehaviourModel, faults: Mapping[str, str], inputs: Mapping[str, str], seed: int = 0
-) -> Trial:
-    """Read the outputs of a device with these faults, and follow the model's advice to its end."""
-    device, wires = model.device, readings(model, faults, inputs, seed)
-    occasions = [[*inputs.items(), *((wire, wires[wire]) for wire in device.outputs)]]
-    probes: list[str] = []
-    cost = 0.0
-    while True:
-        findings = model.findings(
-            History(tuple(Occasion(tuple(own)) for own in occasions)), listing=False
-        )
-        if (wire := findings.next_test) is None:
-            return Trial(probes, len(occasions) - 1, cost, findings)
-        if setting := findings.next_inputs:
-            cost += sum(device.inputs[own].cost for own in setting if setting[own] != wires[own])
-            wires = readings(model, faults, setting, seed)
-            occasions.append(list(setting.items()))
-        occasions[-1].append((wire, wires[wire]))
-        probes.append(wire)
-        cost += device.measurable[wire].cost
