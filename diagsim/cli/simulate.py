@@ -21,7 +21,7 @@ def command(
         list[str] | None, Option(metavar="PART=N", help="Change a stock. A site's is PART@SITE.")
     ] = None,
     exact: Annotated[
-        bool, Option("--exact", help="Solve Markov chains, where the scenario allows it.")
+        bool, Option("--exact", help="Solve the exact model, where the scenario allows it.")
     ] = False,
     learner: Annotated[
         str | None,

@@ -40,7 +40,7 @@ def fault_log(scenario: Scenario, model: Model, faults: Records) -> pd.DataFrame
     return pd.DataFrame(log)
 
 
-def _modes(model: Model, accounts: Records) -> pd.Categorical:
+def _modes(model: Model, accounts: Records) -> object:
     """The failure mode of each of these accounts, which is empty for a component's own."""
     return pd.Categorical([mode for _, mode in model.accounts])[accounts]
 

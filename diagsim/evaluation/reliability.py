@@ -27,7 +27,8 @@ def unreliability_curve(first_outages: Floats) -> Moments:
         slices.sort(axis=1)
 
     def by_slice(some: np.ndarray, weights: np.ndarray | None = None) -> Floats:
-        return np.cumsum(np.bincount(some.ravel(), weights, CURVE_BINS + 1)[:CURVE_BINS]) / systems
+        counts = np.bincount(some.ravel(), weights, CURVE_BINS + 1)[:CURVE_BINS]
+        return np.asarray(np.cumsum(counts) / systems)
 
     mean = by_slice(slices) / runs
     # The n-th system to go down raises the square of their number by 2n - 1.

@@ -62,14 +62,14 @@ class Batch:
         self.plant = Plant(*map(copied, fresh))._replace(
             deliveries=np.zeros(model.units + 2, layout.DELIVERY),
             tickets=np.zeros(2 * model.units + 4 * len(fresh.positions), layout.TICKET),
-            faults=np.zeros(fault_rows, layout.FAULT),
+            faults=np.empty(fault_rows, layout.FAULT),
         )
         components = model.components
         self.outputs = Outputs(
-            sites=np.zeros((len(runs), len(fresh.sites)), layout.SITE),
-            shelves=np.zeros((len(runs), len(fresh.shelves)), layout.SHELF),
-            curve=np.zeros((len(runs), layout.CURVE_BINS)),
-            first_outages=np.zeros((len(runs), model.systems)),
+            sites=np.empty((len(runs), len(fresh.sites)), layout.SITE),
+            shelves=np.empty((len(runs), len(fresh.shelves)), layout.SHELF),
+            curve=np.empty((len(runs), layout.CURVE_BINS)),
+            first_outages=np.empty((len(runs), model.systems)),
             mode_failures=np.zeros((len(runs), len(model.modes)), np.int64),
             accounts=self.plant.accounts,
             states=np.zeros((sample_rows * model.systems, 1 + components), np.int8),

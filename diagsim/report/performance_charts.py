@@ -50,7 +50,7 @@ def _over_time(
         curve = pd.DataFrame(points)
         time, time_label = in_time_unit(curve["time"])
         band(axes, time, curve[name], curve["low"], curve["high"], color=colour)
-        title = f"{name.title()}, with its 95% interval"
+        title = name.title() + ", with its 95% interval" * any(curve["low"] < curve["high"])
         axes.set(title=title, xlabel=time_label, ylabel=f"{meaning} (%)")
         percents(axes.yaxis)
 

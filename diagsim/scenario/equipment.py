@@ -11,7 +11,7 @@ from diagsim.scenario import limits
 from diagsim.scenario.component_table import ComponentEntries
 from diagsim.scenario.distributions import FROM_RECORDS, Distribution
 from diagsim.scenario.document import Place
-from diagsim.scenario.keys import ComponentKeys, LifeKeys, ModeKeys, PartKeys
+from diagsim.scenario.keys import ComponentKeys, InspectionKeys, LifeKeys, ModeKeys, PartKeys
 from diagsim.scenario.model import Component, Inspection, Maintenance, Mode, Part
 from diagsim.scenario.modes import check_lives, combined_life
 from diagsim.scenario.problems import Problems, Report
@@ -46,10 +46,7 @@ def read_parts(problems: Problems, given: Any) -> tuple[dict[str, Part], list[st
             modes=modes,
             hidden=keys.hidden,
             minimal_repair=keys.repair == "minimal",
-            inspection=(plan := keys.inspection)
-            and Inspection(
-                plan.every, plan.duration, plan.coverage, plan.offset, plan.cost, plan.stagger
-            ),
+            inspection=_inspection(keys.inspection) if keys.inspection else None,
             capacity=keys.capacity,
         )
     return parts, to_fit
@@ -84,6 +81,12 @@ def _supply_problems(keys: PartKeys, written: dict[str, Any]) -> Iterator[tuple[
         yield "lead_time", "only discarded parts are re-ordered. Add `discard: true`."
     if "reorder" in has and "lead_time" not in has:
         yield "reorder", "needs `lead_time`. Add it."
+
+
+def _inspection(keys: InspectionKeys) -> Inspection:
+    return Inspection(
+        keys.every, keys.duration, keys.coverage, keys.offset, keys.cost, keys.stagger
+    )
 
 
 def _maintenance(part: PartKeys, place: Place, problems: Problems) -> Maintenance | None:

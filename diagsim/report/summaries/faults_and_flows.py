@@ -16,7 +16,7 @@ _MOST_ROWS = 50
 def faults_and_flows(scenario: Scenario) -> Iterator[str | Grid]:
     """A table or a sentence for each of these that the scenario uses."""
     parts = scenario.parts.values()
-    tables = {
+    tables: dict[tuple[str, ...], list[tuple[str, ...]]] = {
         ("Faults", "Part", "Mode", "Mean life", "Noticed", "Put right"): [
             _fault(part, mode)
             for part in parts
