@@ -44,6 +44,9 @@ class Simulation(Performance, Result):
         The hours in one history.
     runs : int
         How many histories were simulated. It is 0 for an exact answer.
+    forced_runs : int
+        If outages were too rare for those, how many more histories had failures forced on them.
+        The availability, its curve and its causes then come from these.
     seed : int
         The seed of the histories.
     stopped_by : {"runs", "precision", "cap", "certainty", "exact"}
@@ -53,7 +56,7 @@ class Simulation(Performance, Result):
     downtime_hours : Estimate
         The hours that one system is down in one history.
     outages : Estimate or None
-        How often one system goes down in one history. The exact model gives none.
+        How often one system goes down in one history. None where the exact model has no value.
     running_cost : Estimate
         The cost of failures, planned replacements, discarded units and downtime in one history.
     parts : dict of str to PartPerformance
@@ -65,8 +68,8 @@ class Simulation(Performance, Result):
     causes : list of Downtime
         The downtime by component and cause, most first.
     reliability : Estimate or None
-        The probability that a system has no outage in the horizon. The exact model gives none,
-        nor any of the next four.
+        The probability that a system has no outage in the horizon. This and the next four are
+        None, or empty, where the exact model has no value.
     reliability_curve : list of dict
         The `reliability`, with `low` and `high`, up to each of 50 values of `time` in hours.
     time_to_first_outage : Estimate or None
@@ -162,7 +165,7 @@ def simulate(
     processes : sequence of callable
         SimPy generator functions, each of which is given the `Field` of every history.
     exact : bool, default False
-        Solve Markov chains in place of histories, where the scenario allows it.
+        Solve the exact model in place of histories, where the scenario allows it.
     faults_out, states_out : path, optional
         Tables to which the faults, and samples of the state, are written.
     every : float or str, optional

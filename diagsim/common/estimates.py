@@ -50,6 +50,10 @@ class Estimate:
         """The estimate of 1 minus this quantity, such as an unavailability."""
         return Estimate(1 - self.mean, 1 - self.high, 1 - self.low)
 
+    def is_within(self, share: float) -> bool:
+        """Whether half the interval's width is at most this share of the mean."""
+        return self.high - self.low <= 2 * share * self.mean
+
     def columns(self, name: str, prefix: str = "") -> dict[str, float]:
         """The three numbers as cells of a table's row: `name`, and the two ends after `prefix`."""
         return {name: self.mean, f"{prefix}low": self.low, f"{prefix}high": self.high}

@@ -21,11 +21,12 @@ from diagsim.evaluation.performance import (
     Performance,
     Sample,
     SitePerformance,
+    blamed,
     curve_of,
 )
 from diagsim.evaluation.reliability import outage_correlation, per_outage, time_to_first_outage
 from diagsim.evaluation.tally import Tally
-from diagsim.plant.layout import CAUSES, CURVE_BINS
+from diagsim.plant.layout import CURVE_BINS
 from diagsim.plant.model import Model
 
 TESTS = "tests", "located", "tests_and_located"  # The measures behind the tests per fault.
@@ -179,11 +180,7 @@ class Estimator:
 
     def _blamed(self, tally: Tally, field: str) -> list[Downtime]:
         """The downtime or the loss of each account and cause, most first."""
-        hours, names = tally.mean_hours(field, self.model.systems), self.model.accounts
-        blamed = sorted(zip(*np.nonzero(hours > 1e-12), strict=True), key=lambda at: -hours[at])
-        return [
-            Downtime(names[a][0], CAUSES[c], float(hours[a, c]), names[a][1]) for a, c in blamed
-        ]
+        return blamed(tally.mean_hours(field, self.model.systems), self.model.accounts, 1e-12)
 
     def _empty_shelves(self, measures: dict[str, Moments]) -> Iterator[EmptyShelf]:
         grid = self.model.grid

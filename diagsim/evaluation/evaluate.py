@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from diagsim.common.estimates import DEFAULT_SEED
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from diagsim.evaluation.closed_loop import Troubleshooting
     from diagsim.evaluation.field import Process
     from diagsim.evaluation.log_files import LogFiles
+    from diagsim.evaluation.rare.sampling import RareOutages
 
 _IN_THE_CALLER = Workers()
 
@@ -89,6 +91,11 @@ def evaluate(
     recording: AbstractContextManager[Recorder | None] = (
         logs.recording(scenario, model, runs or LOGGED_RUNS) if logs else nullcontext()
     )
+    rare = (
+        None
+        if troubleshooting or processes or logs or keep
+        else partial(_rare, scenario, seed, workers)
+    )
     with recording as recorder:
         if troubleshooting or processes:
             from diagsim.evaluation.closed_loop import field_sampler
@@ -100,4 +107,10 @@ def evaluate(
             estimator = Estimator(model, tails, is_certain(scenario), is_never_down(scenario))
         if recorder:  # Rows must reach the files in order.
             sampler, workers = replace(sampler, cap=min(sampler.cap, LOGGED_RUNS)), _IN_THE_CALLER
-        return sample(sampler, estimator, runs, first_run, workers)
+        return sample(sampler, estimator, runs, first_run, workers, rare)
+
+
+def _rare(scenario: Scenario, seed: int, workers: Workers) -> RareOutages:
+    from diagsim.evaluation.rare.sampling import RareOutages
+
+    return RareOutages(scenario, seed, workers)

@@ -6,6 +6,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+import numpy as np
+
 from diagsim.common.estimates import Estimate
 from diagsim.plant import layout
 
@@ -157,6 +159,7 @@ class Performance:
     mean_outage_hours: Estimate | None = None
     production: Estimate | None = None
     losses: list[Downtime] = field(default_factory=list)
+    forced_runs: int = 0
     sample: Sample | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -182,6 +185,15 @@ def _hours_by(rows: list[Downtime], key: Grouping) -> dict[str, float]:
     for row in rows:
         hours[row.name if key == "mode" else getattr(row, key)] += row.hours
     return dict(sorted(hours.items(), key=lambda item: -item[1]))
+
+
+def blamed(hours: Floats, accounts: list[tuple[str, str | None]], least: float) -> list[Downtime]:
+    """Rows for the hours by account and state that are above the `least`, most first."""
+    cells = sorted(zip(*np.nonzero(hours > least), strict=True), key=lambda at: -hours[at])
+    return [
+        Downtime(accounts[at][0], layout.CAUSES[state], float(hours[at, state]), accounts[at][1])
+        for at, state in cells
+    ]
 
 
 def hours_table(rows: list[Downtime]) -> pd.DataFrame:

@@ -30,13 +30,14 @@ class Lags:
     length: float
 
     @cached_property
-    def _grid(self) -> Floats:
+    def grid(self) -> Floats:
+        """Finer steps than the lags, up to the whole length."""
         steps = np.arange(-_DOUBLINGS * _STEPS_PER_DOUBLING, 1) / _STEPS_PER_DOUBLING
         return np.append(0, self.length * np.exp2(steps))
 
     @cached_property
     def hours(self) -> Floats:
-        return self._at_lags(self._grid[:-1])
+        return self._at_lags(self.grid[:-1])
 
     @staticmethod
     def _at_lags(values: Floats) -> Floats:
@@ -49,10 +50,10 @@ class Lags:
     def _beyond(self, delay: Distribution | None) -> Floats:
         if delay is None:
             return self.length - self.hours
-        return self._integrated(survival(delay, self._grid[:-1]))
+        return self._integrated(survival(delay, self.grid[:-1]))
 
     def _integrated(self, lasting: Floats) -> Floats:
-        pieces = lasting * np.diff(self._grid)
+        pieces = lasting * np.diff(self.grid)
         return self._at_lags(np.cumsum(pieces[::-1])[::-1])
 
     def unnoticed(self, inspection: Inspection | None) -> Floats:
@@ -62,7 +63,7 @@ class Lags:
         """
         if inspection is None or inspection.interval > self.length:
             return self._beyond(None)
-        late = self._grid[:-1] - max(inspection.offset - inspection.interval, 0)
+        late = self.grid[:-1] - max(inspection.offset - inspection.interval, 0)
         missed = np.floor(np.maximum(late, 0) / inspection.interval)
         return self._integrated((1 - inspection.coverage) ** missed)
 
@@ -86,7 +87,7 @@ class Lags:
             rate = share / float(np.min(life.scale))
             return rate, rate
         span = min(max(renewal, self.hours[1]), self.length)
-        times, slices = self._grid * (span / self.length), np.linspace(0, span * share, 21)
+        times, slices = self.grid * (span / self.length), np.linspace(0, span * share, 21)
         alive = survival(life, times * share)
         mean = float(np.max((1 - alive[..., -1]) / (alive[..., :-1] @ np.diff(times))))
         # Units that are new together wear out together.

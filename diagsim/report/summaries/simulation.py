@@ -28,7 +28,10 @@ def summary(
     method = (
         "solved exactly."
         if found.stopped_by == "exact"
-        else (f"{counted(found.runs, 'history', 'histories')}, seed {seed}.{_ending(found)}")
+        else (
+            f"{counted(found.runs, 'history', 'histories')}, "
+            f"seed {seed}.{_forced(found)}{_ending(found)}"
+        )
     )
     reliability = _reliability(found)
     measures = {
@@ -137,6 +140,13 @@ def _shares(
             ranked[_MOST_ROWS:] = [(f"{len(others):,} others", sum(value for _, value in others))]
         rows = [(name, f"{value:,.4g}", f"{value / total:.1%}") for name, value in ranked]
         yield Grid(f"{what} by {key}", (key.title(), unit, "Share"), rows)
+
+
+def _forced(found: Performance) -> str:
+    return bool(found.forced_runs) * (
+        " Outages are rare, so availability and downtime come from rare-event sampling: "
+        f"{found.forced_runs:,} more histories with forced failures, weighted to be unbiased."
+    )
 
 
 def _ending(found: Performance) -> str:

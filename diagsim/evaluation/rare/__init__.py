@@ -1,0 +1,1 @@
+"""Sampling outages that plain histories would take too long to meet."""
