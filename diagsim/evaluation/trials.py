@@ -19,6 +19,7 @@ from diagsim.common.workers import Workers
 from diagsim.evaluation.certainty import is_certain
 from diagsim.evaluation.long_outages.bound import LongOutages
 from diagsim.evaluation.pipelines import Pipelines, measure_pipelines, with_ample_stock
+from diagsim.evaluation.rare.sampling import Forced, RareOutages
 from diagsim.evaluation.tally import lost_production, unavailabilities
 from diagsim.plant.batch import Batch, batch_size, batches
 from diagsim.plant.build import build_model
@@ -29,6 +30,8 @@ from diagsim.scenario.shelves import Stock
 Aim: TypeAlias = Literal["availability", "production"]
 
 _CACHED_BYTES = 2_000_000
+_DOUBTFUL, _FORCED_PRECISION = 0.1, 0.07  # Half of an interval, as a share of its mean.
+_FEWEST_FORCED_EVENTS = 5e6
 
 
 class Provision(NamedTuple):
@@ -68,6 +71,7 @@ class Trials:
         self.scenario, self.grid, self.histories = scenario, self._model.grid, 0
         self._is_for_production = aim == "production"
         self._long_outages = LongOutages(scenario, self.grid)
+        self._rare = RareOutages(scenario, seed, Workers())
 
     @property
     def events(self) -> float:
@@ -108,7 +112,34 @@ class Trials:
         return found
 
     def measure(self, provisions: Sequence[Provision], runs: range, doing: str) -> list[Measured]:
-        """Estimate each one's losses, with the intervals that a report needs."""
+        """Estimate each one's losses, with the intervals that a report needs.
+
+        Where plain histories leave an unavailability in doubt, forced ones take their place.
+        """
+        found = self._plainly(provisions, runs, doing)
+        doubtful = [
+            at for at, own in enumerate(found) if not own.unavailability.is_within(_DOUBTFUL)
+        ]
+        if doubtful and self.can_force:
+            events = max(len(runs) * self.events, _FEWEST_FORCED_EVENTS)
+            stocks = (provisions[at].stock for at in doubtful)
+            sampled = self._workers.here().map(partial(self._forced, events), stocks)
+            for at, forced in zip(progress.each("Forcing outages", doubtful), sampled, strict=True):
+                if forced and forced.improves_on(found[at].unavailability):
+                    found[at] = Measured(forced.unavailability)
+        return found
+
+    @property
+    def can_force(self) -> bool:
+        """Whether rare outages can be sampled, so that fewer plain histories are needed."""
+        return self.scenario.workbench_cost is None and self._rare.is_possible
+
+    def _forced(self, events: float, stock: Stock) -> Forced | None:
+        return self._rare.sample(
+            stock, _FORCED_PRECISION, events, lambda needed: needed < 9 * events
+        )
+
+    def _plainly(self, provisions: Sequence[Provision], runs: range, doing: str) -> list[Measured]:
         found, measured = self._losses(provisions, runs, doing), []
         for provision, losses in zip(
             progress.each("Finding intervals", provisions), found, strict=True

@@ -30,6 +30,7 @@ from diagsim.spares.surrogate import SURROGATE, structure_by_part, surrogate_cat
 # Each stage has histories of its own, so that none that chose a design is used to report on it.
 _MEASURING, CHOOSING, REPORTING = (stage << 40 for stage in (1, 2, 3))
 _MOST_DESIGNS, _FEWEST_RUNS, _FEWEST_HISTORIES = 400, 10, 200
+_AMPLE_HISTORIES = 400_000  # More would only serve rare outages, which are better forced.
 _GUESSES = 5  # At where a target is reached, before the rest of the path is halved.
 _MOST_BENCH_COUNTS = 8
 WORKBENCHES = "(workbenches)"  # What they are called among the shelves.
@@ -191,6 +192,8 @@ class _Search:
                 f"or raise {option('effort')}.",
             )
         histories = max(events / trials.work, _FEWEST_HISTORIES)
+        if trials.work * _AMPLE_HISTORIES < EVENT_CAP and trials.can_force:
+            histories = max(_AMPLE_HISTORIES * events / EVENT_CAP, _FEWEST_HISTORIES)
         catalogues = self._surrogates(trials, histories / 20)
         designs = int(np.clip(0.5 * histories / 100, 10, _MOST_DESIGNS))
         runs = range(CHOOSING, CHOOSING + max(int(0.5 * histories / designs), _FEWEST_RUNS))

@@ -136,6 +136,7 @@ def test_a_rare_fault_that_takes_a_long_test():
 
 def test_the_stopping_rule_waits_for_the_long_outages(monkeypatch):
     monkeypatch.setattr("diagsim.evaluation.monte_carlo.EVENT_CAP", 2e6)
+    monkeypatch.setattr("diagsim.evaluation.monte_carlo._LOOK_AFTER", 2)  # Plain histories only.
     assert diagsim.simulate(SOLVABLE["a redundant pair"]()).stopped_by == "cap"
     harmless = beside_a_card({"mttf": 1e9, "replace_time": LONG}, 2, PAIR)
     result = diagsim.simulate(harmless)

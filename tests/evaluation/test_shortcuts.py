@@ -9,6 +9,7 @@ import diagsim
 from diagsim.evaluation.certainty import NEVER_DOWN, NOT_RANDOM
 from diagsim.evaluation.exact import EXACT
 from diagsim.evaluation.long_outages.bound import BOUND
+from diagsim.evaluation.rare.sampling import RARE
 from diagsim.scenario import model
 from diagsim.scenario.assumptions import FLATTERY
 from diagsim.scenario.distributions import KINDS, Distribution
@@ -27,7 +28,9 @@ def every_feature():
             yield from [f"{name}={value}" for value in values] or [name]
 
 
-@pytest.mark.parametrize("shortcut", [EXACT, NOT_RANDOM, NEVER_DOWN, BOUND, SURROGATE, FLATTERY])
+@pytest.mark.parametrize(
+    "shortcut", [EXACT, NOT_RANDOM, NEVER_DOWN, BOUND, SURROGATE, FLATTERY, RARE]
+)
 def test_each_shortcut_has_considered_every_feature(shortcut):
     assert shortcut.checked | shortcut.declines.keys() | NO_EFFECT == set(every_feature())
 
