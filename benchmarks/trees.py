@@ -94,7 +94,7 @@ def shuffled(path, folder):
 
 
 def beside_scram(folder, aralia, scratch):
-    """Both read each file. diagsim also finds every importance, and SCRAM's start-up is taken off."""
+    """Both read each file. diagsim finds every importance too. SCRAM's start-up is taken off."""
     (tiny := scratch / "tiny.xml").write_text(TINY)
     start_up = min(scram(tiny)[0] for _ in range(5))
     paths, table = [folder / "aralia" / f"{row['tree']}.xml" for row in aralia], []

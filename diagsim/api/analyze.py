@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from diagsim.report.style import Figure
 
 _TREE = ".xml"
+_TREES = (_TREE, ".opsa")
 _OUTPUTS = (*PICTURE_SUFFIXES, *TABLE_SUFFIXES, ".json")
 
 
@@ -165,7 +166,7 @@ def analyze(
         [files] if isinstance(files, Scenario | Mapping | str | os.PathLike) else [*files]
     )
     is_tree = [
-        isinstance(own, str | os.PathLike) and Path(own).suffix.lower() == _TREE for own in given
+        isinstance(own, str | os.PathLike) and Path(own).suffix.lower() in _TREES for own in given
     ]
     if given and all(is_tree):
         path = check_output(out, suffixes=_OUTPUTS, inputs=given)

@@ -23,6 +23,7 @@ from diagsim.structure.weak_points import Events, WeakPoints, weak_points
 
 _MOST_VALUES = 50_000_000  # The diagram's rows, times the times at which it is evaluated.
 _VALUES_OF_AN_EVENT = 10
+_LONGEST_NAME = 40
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ def analysed(scenario: Scenario, cut_sets: int, seed: int, workers: Workers) -> 
             causes[at].append(len(names))
         first, mode = shock.members[0]
         name = " ".join(names[at] for at, _ in shock.members)
+        if len(name) > _LONGEST_NAME:
+            name = f"{names[first]} and {len(shock.members) - 1:,} more"
         name = f"[{name}]" + f".{hazards[first][mode].mode}" * (len(hazards[first]) > 1)
         names.append(name + "'" * sum(own.startswith(name) for own in names))
     logic = Logic(len(names))

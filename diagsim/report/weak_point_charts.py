@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -15,20 +16,30 @@ from diagsim.report.style import BLUE, VERMILION, Figure, stacked, styled
 from diagsim.report.summaries.weak_points import MOST_ROWS, members
 
 if TYPE_CHECKING:
-    from diagsim.structure.weak_points import WeakPoints
+    from diagsim.structure.weak_points import CutSet, WeakPoints
+
+_MEMBER_WIDTH = 26
 
 
 @styled
 def weak_points(found: WeakPoints) -> Figure:
     """Draw what matters most and, below it, the likeliest cut sets."""
     names = list(islice(found.importance, MOST_ROWS))
-    sets = [members(own) for own in found.cut_sets[:MOST_ROWS]]
+    sets = [_label(own) for own in found.cut_sets[:MOST_ROWS]]
     heights = [1.3 + rows_height(labels(names))] + [0.9 + rows_height(labels(sets))] * bool(sets)
     figure, panels = stacked(heights)
     _importance(panels[0], found, names)
     if sets:
         _cut_sets(panels[1], found, sets)
     return figure
+
+
+def _label(cut_set: CutSet) -> str:
+    """Among several, a long id keeps its end, which is what tells like components apart."""
+    if len(cut_set.components) < 2:
+        return members(cut_set)
+    ends = ["…" * (len(own) > _MEMBER_WIDTH) + own[-_MEMBER_WIDTH:] for own in cut_set.components]
+    return members(replace(cut_set, components=ends))
 
 
 def _importance(panel: SubFigure, found: WeakPoints, names: list[str]) -> None:
