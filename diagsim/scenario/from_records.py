@@ -112,7 +112,7 @@ class Logs:
             self.problems.add(
                 ("parts", name, "life"),
                 "`records` takes each fault to renew its unit, which `repair: minimal` does not. "
-                "Write the Weibull `shape` and `scale` that `fit --repair minimal` gives.",
+                "Write the Weibull `shape` and `scale` that `fit` gives for minimal repair.",
             )
         stays_old = np.array([all(mended.get(name, [False])) for name in names])[group]
         listed = {name: tuple(mode.name for mode in parts[name].modes) for name in to_fit}
