@@ -29,7 +29,7 @@ from diagsim.spares.surrogate import SURROGATE, structure_by_part, surrogate_cat
 
 # Each stage has histories of its own, so that none that chose a design is used to report on it.
 _MEASURING, CHOOSING, REPORTING = (stage << 40 for stage in (1, 2, 3))
-_MOST_DESIGNS, _FEWEST_RUNS, _FEWEST_HISTORIES = 400, 10, 200
+_FEWEST_DESIGNS, _MOST_DESIGNS, _FEWEST_RUNS, _FEWEST_HISTORIES = 10, 400, 10, 200
 _AMPLE_HISTORIES = 400_000  # More would only serve rare outages, which are better forced.
 _GUESSES = 5  # At where a target is reached, before the rest of the path is halved.
 _MOST_BENCH_COUNTS = 8
@@ -195,7 +195,7 @@ class _Search:
         if trials.work * _AMPLE_HISTORIES < EVENT_CAP and trials.can_force:
             histories = max(_AMPLE_HISTORIES * events / EVENT_CAP, _FEWEST_HISTORIES)
         catalogues = self._surrogates(trials, histories / 20)
-        designs = int(np.clip(0.5 * histories / 100, 10, _MOST_DESIGNS))
+        designs = int(np.clip(0.5 * histories / 100, _FEWEST_DESIGNS, _MOST_DESIGNS))
         runs = range(CHOOSING, CHOOSING + max(int(0.5 * histories / designs), _FEWEST_RUNS))
         start = self.candidates(catalogues, _SIMULATED_END, most=designs // 2)
         if len(start) > designs // 2:
@@ -246,7 +246,8 @@ class _Search:
         if self.target is not None:
             low = _first_to_reach(1 - self.target, path, trials, runs)
             # Fresh histories will differ a little, so points on both sides of it are measured too.
-            steps = np.array([-8, -2, 0, 1, 2, 4, 8, 16]) * max(len(path) // 1000, 1)
+            steps = np.array([-8, -2, 0, 1, 2, 4, 8, 16] if count > _FEWEST_DESIGNS else [0, 1, 4])
+            steps *= max(len(path) // 1000, 1)
             chosen |= set(np.clip(low + steps, 0, len(path) - 1).tolist())
         return [path[at] for at in sorted(chosen)]
 
