@@ -13,7 +13,7 @@ from diagsim.evaluation.performance import CAUSES, Downtime, Performance
 from diagsim.report.axes import band, in_time_unit, labels, name_rows, percents, rows_height
 from diagsim.report.style import BLUE, GREEN, PALETTE, Figure, stacked, styled
 
-_MOST_BARS = 12
+_MOST_BARS, _FEWER_BARS = 12, 6  # For a panel that is alone, and for each of two.
 _COLOURS = dict(zip(CAUSES, (*PALETTE, "black"), strict=True))
 _Panel = tuple[float, Callable[[SubFigure], None]]  # Its height in inches, and what draws it.
 
@@ -30,7 +30,7 @@ def performance(found: Performance, *, is_mission: bool = False) -> Figure:
         (found.losses, "Why production is lost", "Hours of one system's demand, in one history"),
         (found.causes, "Why it is down", "Downtime of a system in one history (hours)"),
     ]
-    most = _MOST_BARS // 2 if found.losses and found.causes else _MOST_BARS
+    most = _FEWER_BARS if found.losses and found.causes else _MOST_BARS
     for rows, title, unit in blamed:
         if rows:
             hours = _worst(rows, most)
@@ -56,8 +56,12 @@ def _over_time(
 
 
 def _worst(rows: list[Downtime], most: int) -> pd.DataFrame:
-    """The hours, with a row for each of the worst components or modes, and a column by cause."""
-    table = pd.DataFrame([(row.name, row.cause, row.hours) for row in rows])
+    """The hours, with a row for each of the worst components, and a column for each cause.
+
+    Each mode has a row of its own if there is room for all.
+    """
+    by_mode = len({row.name for row in rows}) <= most
+    table = pd.DataFrame([(r.name if by_mode else r.component, r.cause, r.hours) for r in rows])
     hours = table.pivot_table(2, 0, 1, "sum", fill_value=0)
     hours = hours.loc[hours.sum(axis=1).sort_values(ascending=False).index]
     if len(hours) <= most:
@@ -74,6 +78,6 @@ def _bars(hours: pd.DataFrame, title: str, unit: str, place: SubFigure) -> None:
             axes.barh(rows, hours[cause], left=left, color=colour, label=cause)
             left += hours[cause].to_numpy()
     name_rows(axes, hours.index)
-    axes.set(title=title, xlabel=unit)
+    axes.set(title=title, xlabel=unit, xlim=(0, None))
     axes.grid(axis="y", visible=False)
     place.legend(loc="outside lower center", ncols=3)

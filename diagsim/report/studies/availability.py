@@ -10,7 +10,7 @@ from diagsim.report.account import HINTED, STOCK, Account, Decision
 from diagsim.report.alternatives import FOR_A_SPARE, amount, histories, most_awaited
 from diagsim.report.studies import Figures
 from diagsim.report.summaries.bounds import bounded
-from diagsim.report.summaries.simulation import probability
+from diagsim.report.summaries.simulation import probability, rare_events
 from diagsim.scenario.assumptions import flattering_defaults
 from diagsim.scenario.model import Scenario
 from diagsim.scenario.units import readable
@@ -35,7 +35,7 @@ def tell(scenario: Scenario, settings: Settings, found: Found) -> Account:
     findings.append("Assumed: " + " ".join(flattering_defaults(scenario)))
     question = (
         f"For how much of {readable(scenario.horizon or 0)} is a system up, and why is it down? "
-        f"It is simulated for {histories(performance.runs)}."
+        f"It is simulated for {histories(performance.runs)}.{rare_events(performance)}"
     )
     return Account(question, findings, [*_outages(performance), *_sites(performance)], decision)
 

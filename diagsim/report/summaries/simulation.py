@@ -30,7 +30,7 @@ def summary(
         if found.stopped_by == "exact"
         else (
             f"{counted(found.runs, 'history', 'histories')}, "
-            f"seed {seed}.{_forced(found)}{_ending(found)}"
+            f"seed {seed}.{rare_events(found)}{_ending(found)}"
         )
     )
     reliability = _reliability(found)
@@ -142,7 +142,8 @@ def _shares(
         yield Grid(f"{what} by {key}", (key.title(), unit, "Share"), rows)
 
 
-def _forced(found: Performance) -> str:
+def rare_events(found: Performance) -> str:
+    """A sentence that says that rare-event sampling was used, if it was."""
     return bool(found.forced_runs) * (
         " Outages are rare, so availability and downtime come from rare-event sampling: "
         f"{found.forced_runs:,} more histories with forced failures, weighted to be unbiased."
