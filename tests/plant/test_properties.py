@@ -156,6 +156,44 @@ def test_both_clocks_give_the_same_history(keys):
     ]
 
 
+@st.composite
+def plants_with_modes(draw):
+    keys = draw(plants())
+    modes = {
+        "worn": {"life": {"distribution": "weibull", "shape": 2, "mean": 30}},
+        "stuck": {"mttf": 40, "hidden": True},
+        "trip": {"mttf": 25, "repair": "minimal", "hidden": draw(st.booleans())},
+    }
+    inspection = {"every": 7, "duration": draw(DELAYS), "coverage": 0.8, "stagger": True}
+    keys["parts"]["p"] |= {"life": None, "modes": modes, "inspection": inspection, "capacity": 1}
+    return keys | {"demand": 1, "common_causes": [{"of": ["a.stuck", "b.stuck"], "beta": 0.5}]}
+
+
+@given(plants_with_modes())
+def test_both_clocks_agree_on_hidden_faults_shocks_and_production(keys):
+    system = scenario_of(**keys)
+    compiled, field = (diagsim.simulate(system, runs=1, processes=own) for own in ([], [ticking]))
+    assert (field.causes, field.losses) == (compiled.causes, compiled.losses)
+    assert field.time_to_first_outage.mean == compiled.time_to_first_outage.mean
+    assert sum(row.hours for row in compiled.losses) == pytest.approx(
+        120 * (1 - compiled.production.mean), abs=1e-8
+    )
+
+
+def meddling(field):
+    for step in itertools.count():
+        yield field.env.timeout(2.3)
+        (field.replace if step % 3 else field.fail)(IDS[step % 4])
+
+
+@given(plants_with_modes())
+def test_a_process_may_replace_or_break_a_unit_in_any_state(keys):
+    result = diagsim.simulate(scenario_of(**keys), runs=1, processes=[meddling])
+    assert sum(row.hours for row in result.causes) == pytest.approx(
+        result.downtime_hours.mean, abs=1e-8
+    )
+
+
 def full_chain_availability(structure, stock, horizon):
     """a, b and c share a shelf, and d has spares without limit.
 
