@@ -191,8 +191,20 @@ class Position:
             self.is_due = False
             self.plant.count(self, "maintenance_skipped")
 
+    def get_planned_spare(self, unit):
+        self.wants_spare = False
+        if self.has_cover():
+            self.book(unit)
+        else:
+            self.wait_for_cover(unit)
+
+    def wait_for_cover(self, spare):
+        self.spare = None
+        self.system.uncovered.append(self)
+        self.shelf.receive([spare])
+
     def book(self, unit):
-        self.spare, self.wants_spare = unit, False
+        self.spare = unit
         self.system.site.ask(self.start_planned_work)
 
     def start_planned_work(self):
@@ -202,9 +214,7 @@ class Position:
             self.locate()
             return False
         if not self.has_cover():
-            spare, self.spare = self.spare, None
-            self.system.uncovered.append(self)
-            self.shelf.receive([spare])
+            self.wait_for_cover(self.spare)
             return False
         self.plant.count(self, "maintained", self.preventive.get("cost", 0))
         self.leave()

@@ -44,7 +44,7 @@ class Shelf:
             if self.backorders:
                 self.backorders.popleft()(unit)
             elif self.planned:
-                self.planned.popleft().book(unit)
+                self.planned.popleft().get_planned_spare(unit)
             elif self.is_unlimited:
                 self.plant.units.remove(unit)
             else:
