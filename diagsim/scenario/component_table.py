@@ -65,18 +65,30 @@ def read_component_table(
 
 
 def components_in_table(
-    problems: Problems, found: ComponentTable, *, by: str | None, ages_matter: bool, is_wired: bool
+    problems: Problems,
+    found: ComponentTable,
+    *,
+    parts: Sequence[str],
+    behaviours: Sequence[str],
+    by: str | None,
+    ages_matter: bool,
 ) -> ComponentEntries:
     """Columns named like a component's keys are those keys, and the others are attributes.
 
     `by` names the column of parts. A column `age` is an attribute, such as old or new. If it holds
-    durations and `ages_matter`, it is the key as well. So is `capacity`, with a demand. Only in a
-    scenario that `is_wired` do the columns `behaviour`, `inputs` and `outputs` count as keys.
+    durations and `ages_matter`, it is the key as well. So is `capacity`, with a demand. Only where
+    there are `behaviours` do the columns `behaviour`, `inputs` and `outputs` count as keys. The
+    names of those and of the `parts` may be in any letter case.
     """
+    from diagsim.records.keys import spelled_as
+
     table, ids, id_column = found
     names = {key: key for key in COLUMN_KEYS} | {"part": by or "part"}
-    names |= {key: key for key in ("behaviour", *_WIRED_KEYS) if is_wired}
+    names |= {key: key for key in ("behaviour", *_WIRED_KEYS) if behaviours}
     columns = [(column, key) for key, name in names.items() if (column := table.find(name))]
+    for column, key in columns:
+        if known := {"part": parts, "behaviour": behaviours}.get(key):
+            table = spelled_as(table, column, known, strict=False)
     others = table.columns.keys() - {id_column, *dict(columns)}
     uses = [*columns, *((column, None) for column in table.columns if column in others)]
     if ages_matter and (age := table.find("age")) and any(map(is_duration, table.values(age))):

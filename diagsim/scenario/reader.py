@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from diagsim.common.errors import InputError, Place, Problem, quote
-from diagsim.scenario.behaviour.wiring import is_wired, read_device
+from diagsim.scenario.behaviour.wiring import behaviour_names, is_wired, read_device
 from diagsim.scenario.capacity import check_demand
 from diagsim.scenario.changes import with_value
 from diagsim.scenario.common_causes import check_common_causes, read_common_causes
@@ -142,7 +142,8 @@ def _component_entries(
         table,
         by=keys.records.by if keys.records else None,
         ages_matter=any(life and life.kind != "exponential" for life in lives),
-        is_wired=is_wired(keys),
+        parts=list(parts),
+        behaviours=behaviour_names(keys),
     )
     return entries, table
 

@@ -38,6 +38,12 @@ def is_wired(keys: ScenarioKeys) -> bool:
     )
 
 
+def behaviour_names(keys: ScenarioKeys) -> list[str]:
+    """The behaviours that a scenario's components may have: none, unless it is wired."""
+    own = keys.behaviours if isinstance(keys.behaviours, dict) else {}
+    return list({**own, **library()}) if is_wired(keys) else []
+
+
 def read_device(
     problems: Problems,
     keys: ScenarioKeys,

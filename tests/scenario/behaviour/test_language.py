@@ -210,3 +210,15 @@ def test_a_random_device_survives_as_written_and_when_put_into_another_scenario(
         assert rounded(again.device) == rounded(wanted.device)
         assert again.components == wanted.components
     jsonschema.Draft202012Validator(SCHEMA).validate(wanted.to_dict())
+
+
+def test_a_table_names_parts_and_behaviours_in_any_letter_case(write):
+    write("id,part,behaviour,inputs\nF1,HRC,Fuse,mains\nF2,hrc,SLOW,F1\n", "wiring.csv")
+    path = write("""
+        parts: {Hrc: {mttf: 100}}
+        behaviours: {Slow: {like: fuse}}
+        components: wiring.csv
+        wires: {inputs: [mains]}
+        """)
+    found = [(own.part, own.attributes["behaviour"]) for own in diagsim.load(path).components]
+    assert found == [("Hrc", "fuse"), ("Hrc", "Slow")]
