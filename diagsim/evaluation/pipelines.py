@@ -95,7 +95,8 @@ def _share_down(ample: Model, hours_down: Floats, removed: Floats, doubt: Floats
     hours = seen + doubt * np.maximum(spells.sum(axis=0) - seen, 0)
     by_site = removed + 1e-12 * grid.systems[:, None]
     positions = grid.systems[:, None] * np.maximum(grid.components, 1)
-    return np.minimum(hours * by_site / by_site.sum(axis=0) / positions / ample.horizon, 1.0)
+    shares: Floats = hours * by_site / by_site.sum(axis=0) / positions / ample.horizon
+    return np.minimum(shares, 1.0)
 
 
 def _usual_spell(part: Part, horizon: float) -> float:

@@ -53,7 +53,7 @@ class CompetingLives:
         # A unit of unknown age is as old as all its modes let it be, which no single life tells.
         is_undated = units.age_unknown & (sizes > 1)[units.group]
         undated = units.total(units.count * (failed & is_undated))
-        is_ageless = (2 * undated >= units.failures) & (units.total(1.0 * is_undated) > 0)
+        is_ageless = (2 * undated >= units.failures) & (units.total(units.count * is_undated) > 0)
         is_left_out = is_undated & ~is_ageless[units.group]
 
         copies = sizes[units.group] * ~is_left_out

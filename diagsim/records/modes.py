@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import fields, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -69,8 +70,10 @@ def _ranks(values: Ints) -> Ints:
 
 def _shared(spells: Spells, own: Ints, share: Floats) -> Spells:
     """These spells, each cut down to a share of its length and of its faults."""
-    arrays = {f.name: getattr(spells, f.name) for f in fields(spells)}
-    cut = replace(spells, **{n: a[own] for n, a in arrays.items() if isinstance(a, np.ndarray)})
+    arrays: dict[str, Any] = {
+        n: a[own] for n, a in vars(spells).items() if isinstance(a, np.ndarray)
+    }
+    cut = replace(spells, **arrays)
     length = (cut.time - cut.entry) * share
     return replace(
         cut, start=cut.end - length, time=cut.entry + length, faults=np.round(cut.faults * share)
