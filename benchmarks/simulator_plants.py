@@ -127,7 +127,7 @@ def cost_of_an_event():
             "components": [{"id": f"c{{0..{size - 1}}}", "part": "p"}],
             "common_causes": [{"of": pair, "beta": BETA} for pair in pairs],
         }
-        runs, times = 120_000 // size, []
+        runs, times = 36_000 // size, []
         for demand, structure in structures.items():
             plant = diagsim.load(keys | {"demand": demand, "structure": structure})
             few, many = (partial(diagsim.simulate, plant, runs=n, workers=1) for n in (1, runs + 1))

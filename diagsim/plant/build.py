@@ -86,6 +86,7 @@ class _Builder:
         piping = Piping(self.scenario, self.wiring, links)
         flows = piping.lay(len(self.site_of), details)
         clock, systems, agenda = self.timers(len(positions), len(calendars), len(shocks))
+        systems["top_flow"] = np.arange(len(systems)) * (len(flows) // len(systems))
         sites = np.zeros(len(self.sites), layout.SITE)
         sites["free_crews"] = self.scenario.crews or UNLIMITED
         shelves, ages = self.shelves(), self.ages()

@@ -69,7 +69,7 @@ def settle_blame(plant: Plant, position: Record) -> None:
             plant.accounts[position.account].downtime[position.state] += block.credit - place.mark
         place.mark = block.credit
         if len(plant.flows):
-            settle_loss(plant, index)
+            settle_loss(plant, index, system)
         index = place.next_place
 
 

@@ -14,17 +14,22 @@ from diagsim.common.records import NONE
 from diagsim.plant.layout import GREATEST_FLOW, LEAST, PLACE, WORKING, Plant
 
 
+@inlined
+def settle_loss(plant: Plant, node: Any, system: Record) -> None:
+    """Pass down all that a system has lost so far, as far as a node of its structure."""
+    _count_loss(plant, system)
+    if system.flows_with_loss:
+        _pass_down(plant, system, plant.details[node].flow)
+
+
 @outlined
-def settle_loss(plant: Plant, node: Any) -> None:
-    """Pass down all that has been lost so far, as far as a node of the structure."""
-    flows, target = plant.flows, plant.details[node].flow
-    at = target
+def _pass_down(plant: Plant, system: Record, target: Any) -> None:
+    flows, at = plant.flows, target
     while flows[at].parent != NONE:
         flows[flows[at].parent].trail = at
         at = flows[at].parent
-    _count_loss(plant, flows[at])
     while True:
-        _pass_on(plant, flows[at])
+        _pass_on(plant, system, flows[at])
         if at == target:
             return
         at = flows[at].trail
@@ -32,10 +37,9 @@ def settle_loss(plant: Plant, node: Any) -> None:
 
 @outlined
 def update_flow(plant: Plant, node: Any) -> None:
-    """Work out what a node that has changed passes, and each block above it."""
+    """Work out what a node that has changed passes, and each flow above it that this changes."""
     at = plant.details[node].flow
-    while at != NONE:
-        _work_out(plant, plant.flows[at])
+    while at != NONE and _work_out(plant, plant.flows[at]):
         at = plant.flows[at].parent
 
 
@@ -50,27 +54,34 @@ def start_flows(plant: Plant) -> None:
 def close_flows(plant: Plant) -> None:
     """Pass every loss down to its component at the end of a history."""
     for at in range(len(plant.flows)):
-        if plant.flows[at].parent == NONE:
-            _count_loss(plant, plant.flows[at])
-        _pass_on(plant, plant.flows[at])
+        system = plant.systems[plant.flows[at].system]
+        _count_loss(plant, system)
+        _pass_on(plant, system, plant.flows[at])
 
 
 @inlined
-def _count_loss(plant: Plant, top: Record) -> None:
-    counted, system = plant.clock[0].counted, plant.systems[top.system]
-    demand = plant.clock[0].demand
-    loss = (counted - system.loss_counted_until) * ((demand - top.passes) / demand)
-    system.loss_counted_until = counted
-    plant.sites[system.site].lost_production += loss
-    top.loss += loss
+def _count_loss(plant: Plant, system: Record) -> None:
+    clock, top = plant.clock[0], plant.flows[system.top_flow]
+    hours, system.loss_counted_until = clock.counted - system.loss_counted_until, clock.counted
+    if top.passes < clock.demand:
+        loss = hours * ((clock.demand - top.passes) / clock.demand)
+        plant.sites[system.site].lost_production += loss
+        _add_loss(system, top, loss)
 
 
 @inlined
-def _pass_on(plant: Plant, flow: Record) -> None:
+def _add_loss(system: Record, flow: Record, loss: float) -> None:
+    system.flows_with_loss += loss > 0 and not flow.loss
+    flow.loss += loss
+
+
+@inlined
+def _pass_on(plant: Plant, system: Record, flow: Record) -> None:
     """Share a flow's loss between the two below it, or charge it to a component."""
-    loss, flow.loss = flow.loss, 0.0
-    if not loss:
+    if not flow.loss:
         return
+    loss, flow.loss = flow.loss, 0.0
+    system.flows_with_loss -= 1
     if flow.rests:
         plant.accounts[flow.first_component].loss[WORKING] += loss
     elif flow.kind == PLACE:
@@ -84,13 +95,13 @@ def _pass_on(plant: Plant, flow: Record) -> None:
         else:
             first, second = left.most - left.passes, right.most - right.passes
         loss /= first + second
-        left.loss += loss * first
-        right.loss += loss * second
+        _add_loss(system, left, loss * first)
+        _add_loss(system, right, loss * second)
 
 
 @inlined
-def _work_out(plant: Plant, flow: Record) -> None:
-    """Set what a flow passes, from the two below it and the state of its node."""
+def _work_out(plant: Plant, flow: Record) -> bool:
+    """Set what a flow passes, from the two below it and its node. True if that has changed."""
     passes, ties = flow.most, 1
     if flow.kind != PLACE:
         left, right = plant.flows[flow.left], plant.flows[flow.right]
@@ -106,7 +117,9 @@ def _work_out(plant: Plant, flow: Record) -> None:
         elif flow.kind == GREATEST_FLOW:
             passes = _through_network(plant, flow)
         passes, ties = min(passes, flow.most), 1
+    has_changed = passes != flow.passes or ties != flow.ties
     flow.passes, flow.ties = passes, ties
+    return bool(has_changed)
 
 
 @merged

@@ -124,7 +124,7 @@ def _set_duty(plant: Plant, member: Any, on_duty: Any) -> None:
         if position.state <= UNNOTICED and not position.pulled:
             run_for(plant, index, hours)
     if len(plant.flows):
-        settle_loss(plant, member)
+        settle_loss(plant, member, plant.systems[plant.flows[plant.details[member].flow].system])
         update_flow(plant, member)
 
 
