@@ -5,7 +5,7 @@ from typing import Any
 from diagsim.common.arrays import Record
 from diagsim.common.compiled import inlined, outlined
 from diagsim.common.records import NONE
-from diagsim.plant.downtime import settle_blame, switch_system
+from diagsim.plant.downtime import settle_inline, switch_system
 from diagsim.plant.layout import NETWORK, STANDBY, WORKING, Plant
 from diagsim.plant.production import update_flow
 from diagsim.plant.standby import reassign_duty
@@ -14,7 +14,7 @@ from diagsim.plant.standby import reassign_duty
 @inlined
 def switch_position(plant: Plant, position: Record, state: Any) -> None:
     """Take a working position down, or bring one that is down back to work."""
-    settle_blame(plant, position)
+    settle_inline(plant, position)
     position.state = state
     counted = plant.clock[0].counted
     plant.accounts[position.component].hours_down += counted if state == WORKING else -counted

@@ -8,7 +8,7 @@ along the path to a place that is about to change, so an event's cost follows th
 from typing import Any
 
 from diagsim.common.arrays import Record
-from diagsim.common.compiled import inlined, outlined
+from diagsim.common.compiled import inlined, merged, outlined
 from diagsim.common.records import NONE
 from diagsim.plant.ageing import sync_system
 from diagsim.plant.layout import CURVE_BINS, WORKING, Plant
@@ -52,8 +52,14 @@ def count_outage(clock: Record, system: Record, site: Record) -> None:
         clock.curve[at] += max(min(end, (at + 1) * width) - max(start, at * width), 0.0)
 
 
-@inlined
+@outlined
 def settle_blame(plant: Plant, position: Record) -> None:
+    """`settle_inline`, compiled only once for all the callers that are in no hurry."""
+    settle_inline(plant, position)
+
+
+@merged
+def settle_inline(plant: Plant, position: Record) -> None:
     """Charge a position's share of downtime and lost production to the state that it now leaves."""
     nodes, system = plant.nodes, plant.systems[position.system]
     downtime = system.downtime

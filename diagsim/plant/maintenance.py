@@ -45,7 +45,7 @@ def age_reached(plant: Plant, index: Any) -> None:
     _fall_due(plant, index)
 
 
-@outlined
+@merged
 def date_reached(plant: Plant, number: int) -> None:
     """A calendar's date has come, so all of its units are due for replacement or inspection."""
     calendar = plant.calendars[number]
@@ -72,7 +72,7 @@ def _fall_due(plant: Plant, index: Any) -> None:
         join(plant, plant.clock[0].due, index, 0.0)
 
 
-@outlined
+@merged
 def attend(plant: Plant) -> None:
     """See to the units that are due, and to those that wait for a shelf that has been refilled."""
     clock = plant.clock[0]

@@ -14,7 +14,7 @@ from diagsim.common.records import NONE
 from diagsim.plant.layout import GREATEST_FLOW, LEAST, PLACE, WORKING, Plant
 
 
-@inlined
+@outlined
 def settle_loss(plant: Plant, node: Any, system: Record) -> None:
     """Pass down all that a system has lost so far, as far as a node of its structure."""
     _count_loss(plant, system)
@@ -22,7 +22,7 @@ def settle_loss(plant: Plant, node: Any, system: Record) -> None:
         _pass_down(plant, system, plant.details[node].flow)
 
 
-@outlined
+@merged
 def _pass_down(plant: Plant, system: Record, target: Any) -> None:
     flows, at = plant.flows, target
     while flows[at].parent != NONE:
