@@ -127,6 +127,13 @@ class Trials:
             for at, forced in zip(progress.each("Forcing outages", doubtful), sampled, strict=True):
                 if forced and forced.improves_on(found[at].unavailability):
                     found[at] = Measured(forced.unavailability)
+            # Outages that are not rare are hard to force, so those get the same work in plain ones.
+            left = [at for at in doubtful if not found[at].unavailability.is_within(_DOUBTFUL)]
+            if left and (more := int(events / self.events)) > 2 * len(runs):
+                longer = range(runs.start, runs.start + more)
+                again = self._plainly([provisions[at] for at in left], longer, doing)
+                for at, own in zip(left, again, strict=True):
+                    found[at] = own if own.unavailability.is_within(_DOUBTFUL) else found[at]
         return found
 
     @property
