@@ -78,6 +78,7 @@ class Batch:
                 (len(runs) * bool(len(self.outset.forcings)), components), layout.SNAPSHOT
             ),
         )
+        self._play = play
         self.clock = clock = self.plant.clock[0]
         clock["seed_key"] = seed_key(seed)
         clock["run"] = clock["first_run"] = runs.start
@@ -93,9 +94,12 @@ class Batch:
     ) -> int:
         """Call the entry point, and empty its buffers if they are full or the batch is over."""
         plant, outset, outputs = self.plant, self.outset, self.outputs
-        status = play(
+        status = self._play(
             plant, outset, outputs, float(until), budget, command, int(subject), int(units)
         )
+        if self._play is play and len(versions := getattr(play, "overloads", {})) == 1:
+            # Checking the types of forty arrays is half of a call, and the field makes many.
+            self._play = next(iter(versions.values())).entry_point
         if status in (BUFFER_FULL, FINISHED) or self.clock["fault_rows"] >= FAULT_ROWS:
             self.drain()
         return status
