@@ -194,7 +194,8 @@ def test_a_behaviour_model_with_two_faults_at_once():
     result = diagsim.simulate(system, learner="uniform", runs=1)
     probes = 2 * result.tests_per_fault.mean
     assert 3 <= probes <= 4  # The new b may be checked too.
-    assert (result.downtime_hours.mean, result.good_units_removed.mean) == (probes + 1, 0)
+    assert result.downtime_hours.mean == pytest.approx(probes + 1)
+    assert result.good_units_removed.mean == 0
 
 
 def test_a_hidden_fault_upstream_is_found_on_the_way():
