@@ -19,8 +19,8 @@ schema: .venv/genetic.installed
 	$(BIN)/diagsim schema > scenarios/scenario.schema.json
 
 benchmarks: .venv/benchmarks.installed
-	for name in simulator intervals networks diagnosis learning rates ages lives recorded_lives \
-		records stocking tables spares commands; do \
+	for name in simulator simulator_plants intervals rare_outages networks diagnosis several_faults \
+		troubleshooter learning rates ages lives recorded_lives records stocking tables spares commands; do \
 		$(BIN)/python benchmarks/$$name.py || exit 1; done
 
 .venv/%.installed: pyproject.toml | $(BIN)/python
