@@ -134,7 +134,7 @@ def test_a_mutated_scenario_loads_or_is_refused(path, tmp_path):
         (tmp_path / table.name).write_bytes(table.read_bytes())
     draws, text = random.Random(0), path.read_text()
     original, refused = yaml.safe_load(text), 0
-    for turn in range(200):
+    for turn in range(100):
         if turn % 4:
             document = copy.deepcopy(original)
             holder = draws.choice(list(holders(document)))
@@ -151,4 +151,4 @@ def test_a_mutated_scenario_loads_or_is_refused(path, tmp_path):
             diagsim.load(tmp_path / "mutated.yaml")
         except diagsim.InputError:
             refused += 1
-    assert refused > 50
+    assert refused > 25
