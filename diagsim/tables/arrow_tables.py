@@ -155,7 +155,7 @@ def _column(field: Any, chunks: Iterable[Any]) -> pd.Categorical:
         return tidy_column([cell for chunk in chunks for cell in chunk.to_pylist()])
     column = GrowingColumn()
     for chunk in chunks:
-        append(column, getattr(chunk, "storage", chunk))
+        _append(column, getattr(chunk, "storage", chunk))
     values = column.values()
     if (frequency := _period_frequency(field)) and len(values):
         values = pd.PeriodIndex.from_ordinals(values, freq=frequency)
@@ -163,7 +163,7 @@ def _column(field: Any, chunks: Iterable[Any]) -> pd.Categorical:
     return without_unused(finished) if pa.types.is_dictionary(kind) else finished
 
 
-def append(column: GrowingColumn, cells: Any) -> None:
+def _append(column: GrowingColumn, cells: Any) -> None:
     """Add a piece of an Arrow column."""
     if pa.types.is_float16(cells.type):
         cells = cells.cast(pa.float32())

@@ -130,7 +130,7 @@ def recode(codes: Any, cells: Sequence[Cell]) -> pd.Categorical:
         codes = _renumbered(codes, [position.get(text, -1) for text in texts])
     typed = {} if is_text else {t: c for t, c in zip(texts, cells, strict=True) if t is not c}
     values = [typed.get(text, text) for text in distinct] if typed else list(distinct)
-    return _categorical(codes, pd.Index(values, dtype=object))
+    return categorical(codes, pd.Index(values, dtype=object))
 
 
 def _renumbered(codes: Any, new_codes: Any) -> Any:
@@ -139,7 +139,8 @@ def _renumbered(codes: Any, new_codes: Any) -> Any:
     )
 
 
-def _categorical(codes: Any, values: Any) -> pd.Categorical:
+def categorical(codes: Any, values: Any) -> pd.Categorical:
+    """The column in which code i stands for `values[i]`, which are tidy, filled and distinct."""
     kind: Any = pd.CategoricalDtype(values)
     return pd.Categorical.from_codes(codes, dtype=kind, validate=False)
 
@@ -161,7 +162,7 @@ def coded_column(codes: Any, values: Any) -> pd.Categorical:
     if index.hasnans or not index.is_unique:
         new_codes, index = index.factorize()
         codes = _renumbered(codes, new_codes)
-    return _categorical(codes, index)
+    return categorical(codes, index)
 
 
 def text_column(texts: Sequence[str] | Any) -> pd.Categorical:
@@ -174,8 +175,8 @@ def tidy_column(cells: Any) -> pd.Categorical:
     if not hasattr(cells, "dtype"):
         cells = np.fromiter(cells, object, len(cells))
     if isinstance(cells.dtype, pd.CategoricalDtype):
-        categorical = getattr(cells, "array", cells)
-        return without_unused(coded_column(categorical.codes, categorical.categories))
+        coded = getattr(cells, "array", cells)
+        return without_unused(coded_column(coded.codes, coded.categories))
     # Among mixed objects True would pass for 1, and a list cannot be hashed at all.
     is_mixed = cells.dtype == object and pd.api.types.infer_dtype(cells).startswith("mixed")
     if not is_mixed:
@@ -211,7 +212,7 @@ def without_unused(column: pd.Categorical) -> pd.Categorical:
     used = occurring(column.codes, len(column.categories))
     if used.all():
         return column
-    return _categorical(_renumbered(column.codes, np.cumsum(used) - 1), column.categories[used])
+    return categorical(_renumbered(column.codes, np.cumsum(used) - 1), column.categories[used])
 
 
 class GrowingColumn:

@@ -12,7 +12,6 @@ import pandas as pd
 
 from diagsim.common.errors import InputError
 from diagsim.tables.assembly import columns_of, from_columns
-from diagsim.tables.cells import GrowingColumn, coded_column
 from diagsim.tables.header import ROWS_SEARCHED, Header, find_header, find_separator
 from diagsim.tables.stray_quotes import swallowing_row
 from diagsim.tables.table import Table
@@ -113,12 +112,12 @@ def _parse_large(
     import pyarrow as pa
     import pyarrow.csv
 
-    from diagsim.tables.arrow_tables import append
+    from diagsim.tables.text_columns import TextColumn
 
     names = [str(at) for at in range(len(top_rows[-1]))]
     if any(re.search("[\r\n]", cell) for row in top_rows for cell in row):
         return None  # Arrow skips lines, not rows.
-    growing = [GrowingColumn() for _ in names]
+    growing = [TextColumn() for _ in names]
     try:
         batches = pyarrow.csv.open_csv(
             path,
@@ -138,7 +137,7 @@ def _parse_large(
         )
         for batch in batches:
             for column, cells in zip(growing, batch.columns, strict=True):
-                append(column, cells)
+                column.append(cells)
     except pa.ArrowInvalid:
         return None
     del batches
@@ -148,10 +147,9 @@ def _parse_large(
     swallowed = re.compile(f'^ +".*"\\s*$|[\r\n].*{mark}|{mark}.*[\r\n]')
     columns = []
     while growing:
-        column = growing.pop(0)
-        codes, texts = column.codes(), column.values()
-        del column
-        if any(swallowed.search(t) for t in texts if '"' in t or "\n" in t or "\r" in t):
+        finished, unusual = growing.pop(0).finish()
+        if any(map(swallowed.search, unusual)):
             return None
-        columns.append(coded_column(codes, texts))
+        columns.append(finished)
+        pa.default_memory_pool().release_unused()
     return columns
