@@ -12,7 +12,7 @@ import pandas as pd
 from diagsim.common.arrays import Bools, Floats, Ints
 from diagsim.common.options import option
 from diagsim.tables.cells import Cell, spelled
-from diagsim.tables.dates import EPOCH, HOUR, Day, midnight_of, moment_of
+from diagsim.tables.dates import DAY_LENGTH, EPOCH, HOUR, Day, is_in_halves, midnight_of, moment_of
 from diagsim.tables.marks import is_no_date
 from diagsim.tables.table import Table
 from diagsim.tables.zones import in_utc
@@ -91,13 +91,22 @@ def _taken_apart(cells: Sequence[Cell]) -> tuple[list[Day], Ints, Floats, list[s
     days: dict[Day, int] = {}
     day_of, clocks = array("q", [-1]) * len(cells), array("d", [0]) * len(cells)
     zones = [""] * len(cells)
+    # A million times share a few thousand days, and at most 86,400 seconds of the day.
+    known_days: dict[str, int] = {}
+    known_clocks: dict[str, tuple[float, str]] = {}
     for at, cell in enumerate(cells):
-        if isinstance(cell, datetime):
+        if isinstance(cell, str):
+            first, rest = cell[:DAY_LENGTH], cell[DAY_LENGTH:]
+            if first in known_days and rest in known_clocks:
+                day_of[at], (clocks[at], zones[at]) = known_days[first], known_clocks[rest]
+            elif not cell.isdigit() and (moment := moment_of(cell)):
+                day, clocks[at], zones[at] = moment
+                day_of[at] = days.setdefault(day, len(days))
+                if is_in_halves(cell):
+                    known_days[first], known_clocks[rest] = day_of[at], moment[1:]
+        elif isinstance(cell, datetime):
             day_of[at] = days.setdefault(Day(cell.year, cell.month, cell.day), len(days))
             clocks[at] = (cell - cell.replace(hour=0, minute=0, second=0, microsecond=0)) / HOUR
-        elif isinstance(cell, str) and not cell.isdigit() and (moment := moment_of(cell)):
-            day, clocks[at], zones[at] = moment
-            day_of[at] = days.setdefault(day, len(days))
     return list(days), np.asarray(day_of), np.asarray(clocks), zones
 
 

@@ -15,6 +15,7 @@ from diagsim.tables.zones import is_zone
 
 EPOCH = datetime(1970, 1, 1)
 HOUR = timedelta(hours=1)
+DAY_LENGTH = len("2024-01-31T")
 
 # In English, German, French, Spanish, Italian, Portuguese and Dutch, without accents.
 _MONTH_NAMES = (
@@ -97,6 +98,11 @@ def moment_of(text: str) -> Moment | None:
             return moment
     day, _, zone = text.rpartition(" ")
     return _moment(text, "0", "") or (_moment(day, "0", "") if is_zone(zone) else None)
+
+
+def is_in_halves(text: str) -> bool:
+    """Whether its first `DAY_LENGTH` characters alone give the day, and the rest the time."""
+    return "." not in text and bool(_ISO.fullmatch(text))
 
 
 def is_date(text: str) -> bool:
