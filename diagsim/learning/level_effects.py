@@ -20,6 +20,8 @@ HYPOTHESIS = record(
     share=float,  # Of the levels that stand out, whose prior has the next two.
     shape=float,
     rate=float,
+    log_gamma_usual=float,  # Of the two shapes, since that is dear to work out for each level.
+    log_gamma_shape=float,
     prior=float,
     posterior=float,
     scale=float,  # The overall rate that suits it, relative to `expected`.
@@ -73,6 +75,8 @@ def weigh(levels: Records, hypotheses: Records) -> None:
     """
     best, total = -np.inf, 0.0
     for at in range(len(hypotheses)):
+        hypotheses[at].log_gamma_usual = math.lgamma(hypotheses[at].usual)
+        hypotheses[at].log_gamma_shape = math.lgamma(hypotheses[at].shape)
         hypotheses[at].posterior = math.log(hypotheses[at].prior) + _log_marginal(
             levels, hypotheses[at]
         )
@@ -90,23 +94,27 @@ def weigh(levels: Records, hypotheses: Records) -> None:
 
 
 @inlined
-def _log_likelihood(shape: float, rate: float, faults: float, expected: float) -> float:
+def _log_likelihood(
+    shape: float, log_gamma: float, rate: float, faults: float, expected: float
+) -> float:
     """Return that of a level's faults, up to a constant, if its effect has this gamma prior."""
     if shape == np.inf:
         return -expected
     found = -shape * math.log(1 + expected / rate)
     if faults > 0:
-        found += (
-            math.lgamma(shape + faults) - math.lgamma(shape) - faults * math.log(rate + expected)
-        )
+        found += math.lgamma(shape + faults) - log_gamma - faults * math.log(rate + expected)
     return found
 
 
 @inlined
 def _log_odds(hypothesis: Record, faults: float, expected: float) -> float:
     """Return the log Bayes factor for a level's standing out."""
-    apart = _log_likelihood(hypothesis.shape, hypothesis.rate, faults, expected)
-    return apart - _log_likelihood(hypothesis.usual, hypothesis.usual, faults, expected)
+    apart = _log_likelihood(
+        hypothesis.shape, hypothesis.log_gamma_shape, hypothesis.rate, faults, expected
+    )
+    return apart - _log_likelihood(
+        hypothesis.usual, hypothesis.log_gamma_usual, hypothesis.usual, faults, expected
+    )
 
 
 @inlined
@@ -145,7 +153,9 @@ def _log_marginal(levels: Records, hypothesis: Record) -> float:
     log_scale, log_marginal = math.log(scale), -math.log(faults) / 2
     for index in range(len(levels)):
         seen, mean = levels[index].faults, scale * levels[index].expected
-        log_marginal += seen * log_scale + _log_likelihood(usual, usual, seen, mean)
+        log_marginal += seen * log_scale + _log_likelihood(
+            usual, hypothesis.log_gamma_usual, usual, seen, mean
+        )
         if share > 0:
             odds = _log_odds(hypothesis, seen, mean)
             if odds > 50:
