@@ -24,7 +24,7 @@ benchmarks: .venv/benchmarks.installed
 		$(BIN)/python benchmarks/$$name.py || exit 1; done
 
 .venv/%.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --no-compile --editable ".[$*]"
+	$(BIN)/python -m pip install --quiet $(PIP_OPTIONS) --editable ".[$*]"
 	touch $@
 
 $(BIN)/python:
