@@ -1,3 +1,4 @@
+import os
 import resource
 import shutil
 import subprocess
@@ -113,6 +114,7 @@ def test_a_full_disk_ends_cleanly_and_leaves_the_old_file(tmp_path):
         [*COMMAND, "simulate", LINK, "--faults-out", "faults.csv"],
         cwd=tmp_path,
         capture_output=True,
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},  # The limit would cut that short too.
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
     )
     assert done.returncode == 2
