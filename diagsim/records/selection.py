@@ -11,7 +11,7 @@ from diagsim.common.errors import InputError, counted
 from diagsim.common.options import option
 from diagsim.records.conditions import Condition, checked, conditions_on
 from diagsim.records.inventory import Inventory
-from diagsim.records.keys import with_key
+from diagsim.records.keys import ids_of, with_key
 from diagsim.records.log import Log
 from diagsim.records.reading import Reading
 from diagsim.tables.table import Table
@@ -34,7 +34,7 @@ def choosing_components(
             if meets.all():
                 continue
             in_log = conditions_on(log.unfiltered, [given], lenient=True)
-            if not in_log or _agrees(in_log[0], log, _ids(inventory, key), meets):
+            if not in_log or _agrees(in_log[0], log, ids_of(inventory, tuple(key)), meets):
                 found.append(given)
     return found
 
@@ -47,7 +47,7 @@ def narrowed(
         return inventory
     conditions, spelling = conditions_on(inventory, given), logs[0].reading.spelling
     checked(conditions, inventory)
-    ids, chosen = _ids(inventory, key), inventory
+    ids, chosen = ids_of(inventory, tuple(key)), inventory
     pieces = tuple(map(inventory.values, key)) if len(key) > 1 else ()
     for log in logs:
         log.match(Inventory(ids, (), np.ones(len(ids)), key_values=pieces), inventory.source)
@@ -61,11 +61,6 @@ def narrowed(
     if not len(chosen):
         raise InputError(f"{inventory.source}: no component meets {option('where')}. Widen it.")
     return chosen
-
-
-def _ids(inventory: Table, key: Sequence[str]) -> list[str]:
-    keyed, column = with_key(inventory, key)
-    return keyed.ids(column)
 
 
 def _agrees(condition: Condition, log: Log, ids: list[str], meets: Bools) -> bool:
